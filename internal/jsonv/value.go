@@ -1,0 +1,136 @@
+package jsonv
+
+import (
+	"encoding/json"
+	"maps"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Equal reports whether two values are the same JSON. Numbers compare by value.
+func Equal(a, b any) bool {
+	switch a := a.(type) {
+	case map[string]any:
+		b, ok := b.(map[string]any)
+		return ok && maps.EqualFunc(a, b, Equal)
+	case []any:
+		b, ok := b.([]any)
+		return ok && slices.EqualFunc(a, b, Equal)
+	case json.Number:
+		b, ok := b.(json.Number)
+		return ok && (a == b || canonical(a) == canonical(b))
+	case nil, bool, string:
+		return a == b
+	}
+	return Key(a) == Key(b)
+}
+
+// MaxDigits bounds the length and the exponent of a number that Rat expands.
+const MaxDigits = 1000
+
+// Rat returns the exact value of n, or nil if n is past MaxDigits.
+func Rat(n json.Number) *big.Rat {
+	if len(n) > MaxDigits {
+		return nil
+	}
+	if i := strings.IndexAny(string(n), "eE"); i >= 0 {
+		if power, err := strconv.Atoi(string(n[i+1:])); err != nil || power > MaxDigits || power < -MaxDigits {
+			return nil
+		}
+	}
+	r, _ := new(big.Rat).SetString(string(n))
+	return r
+}
+
+// Pointer joins keys into a JSON pointer (RFC 6901).
+func Pointer(keys ...string) string {
+	var b strings.Builder
+	for _, k := range keys {
+		b.WriteByte('/')
+		b.WriteString(strings.ReplaceAll(strings.ReplaceAll(k, "~", "~0"), "/", "~1"))
+	}
+	return b.String()
+}
+
+// Split is the inverse of Pointer.
+func Split(pointer string) []string {
+	keys := strings.Split(pointer, "/")[1:]
+	for i, k := range keys {
+		keys[i] = strings.ReplaceAll(strings.ReplaceAll(k, "~1", "/"), "~0", "~")
+	}
+	return keys
+}
+
+// Get returns the part of v that the keys lead to.
+func Get(v any, keys ...string) (part any, ok bool) {
+	for _, k := range keys {
+		switch parent := v.(type) {
+		case map[string]any:
+			if v, ok = parent[k]; !ok {
+				return nil, false
+			}
+		case []any:
+			i, err := strconv.Atoi(k)
+			if err != nil || i < 0 || i >= len(parent) {
+				return nil, false
+			}
+			v = parent[i]
+		default:
+			return nil, false
+		}
+	}
+	return v, true
+}
+
+// At returns the part of v that the keys lead to if it is a T, else T's zero.
+func At[T any](v any, keys ...string) T {
+	part, _ := Get(v, keys...)
+	t, _ := part.(T)
+	return t
+}
+
+// Strings calls visit for every string in v, object keys included, in no fixed
+// order. The path is valid only during the call.
+func Strings(v any, visit func(path []string, s string, isKey bool)) {
+	var walk func(v any, path []string)
+	walk = func(v any, path []string) {
+		switch v := v.(type) {
+		case string:
+			visit(path, v, false)
+		case []any:
+			for i, item := range v {
+				walk(item, append(path, strconv.Itoa(i)))
+			}
+		case map[string]any:
+			for k, member := range v {
+				path := append(path, k)
+				visit(path, k, true)
+				walk(member, path)
+			}
+		}
+	}
+	walk(v, make([]string, 0, 32))
+}
+
+// Rewrite returns a copy of v with edit applied to every string and key.
+func Rewrite(v any, edit func(string) string) any {
+	switch v := v.(type) {
+	case string:
+		return edit(v)
+	case []any:
+		items := make([]any, len(v))
+		for i, item := range v {
+			items[i] = Rewrite(item, edit)
+		}
+		return items
+	case map[string]any:
+		members := make(map[string]any, len(v))
+		for _, k := range Keys(v) {
+			members[edit(k)] = Rewrite(v[k], edit)
+		}
+		return members
+	}
+	return v
+}

@@ -1,0 +1,188 @@
+// Package secret finds credentials in text and hides them.
+package secret
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/betterleaks/betterleaks/config"
+	"github.com/betterleaks/betterleaks/detect"
+)
+
+// A Match is a credential found in text.
+type Match struct {
+	Kind  string // the pattern's name, or the label of a credential that we were given
+	Value string
+}
+
+// Find returns the matches of betterleaks' patterns in text. It works offline
+// and ignores allow-comments, which a server could use to hide a secret.
+func Find(text string) []Match {
+	var found []Match
+	for _, part := range suspects(text) {
+		for _, p := range patterns().triggered(strings.ToLower(part)) {
+			for _, f := range p.detector().DetectString(part) {
+				m := Match{f.RuleID, f.Secret}
+				// The catch-all patterns also match prose such as "page token: abc123def456".
+				if placeholder(m.Value) || strings.HasPrefix(m.Kind, "generic-") && f.Attr("confidence") == "low" && !Real(m.Value) ||
+					m.Kind == "generic-api-key" && pagingBefore(part, m.Value) {
+					continue
+				}
+				if !slices.ContainsFunc(found, func(other Match) bool { return strings.Contains(other.Value, m.Value) }) {
+					found = append(found, m)
+				}
+			}
+		}
+	}
+	return found
+}
+
+// suspects returns the stretches of text around words that could be part of a
+// credential. The patterns are slow, and most text is prose with no such word.
+func suspects(text string) []string {
+	const before, after, longest = 200, 200, 1 << 14
+	if strings.Contains(text, "PRIVATE KEY") {
+		return []string{text}
+	}
+	var parts []string
+	from, to, at := 0, 0, 0
+	for word := range strings.FieldsSeq(text) {
+		start := at + strings.Index(text[at:], word)
+		if at = start + len(word); !odd(word) {
+			continue
+		}
+		if start-before > to || to-from > longest {
+			if to > from {
+				parts = append(parts, text[from:to])
+			}
+			from = max(start-before, 0)
+		}
+		to = min(at+after, len(text))
+		if rest := strings.IndexAny(text[to:], " \n"); rest >= 0 {
+			to += rest
+		} else {
+			to = len(text)
+		}
+	}
+	if to > from {
+		parts = append(parts, text[from:to])
+	}
+	return parts
+}
+
+func odd(word string) bool {
+	if len(word) < 8 {
+		return false
+	}
+	digits, capitals, run, longest := 0, 0, 0, 0
+	for _, c := range []byte(word) {
+		run++
+		switch {
+		case c >= '0' && c <= '9':
+			digits++
+		case c >= 'A' && c <= 'Z':
+			capitals++
+		case c < 'a' || c > 'z':
+			run = 0
+		}
+		longest = max(longest, run)
+	}
+	return digits > 0 && digits < len(word) || longest >= 20 || longest >= 12 && capitals >= 5 ||
+		strings.Contains(word, ":") && strings.Contains(word, "@")
+}
+
+func pagingBefore(text, value string) bool {
+	before, _, _ := strings.Cut(text, value)
+	return slices.ContainsFunc(words(before[max(len(before)-30, 0):]), func(w string) bool { return slices.Contains(paging, w) })
+}
+
+// A pattern is one rule of betterleaks' default configuration. Parsing all of
+// that takes longer than a whole check, so each is parsed when its keyword appears.
+type pattern struct {
+	order    int
+	detector func() *detect.Detector
+}
+
+type keyword struct {
+	text    string
+	pattern *pattern
+}
+
+// An index holds the keywords by their first two bytes.
+type index map[string][]keyword
+
+func (x index) triggered(lower string) []*pattern {
+	var found []*pattern
+	for i := range len(lower) - 1 {
+		for _, k := range x[lower[i:i+2]] {
+			if strings.HasPrefix(lower[i:], k.text) && !slices.Contains(found, k.pattern) {
+				found = append(found, k.pattern)
+			}
+		}
+	}
+	slices.SortFunc(found, func(a, b *pattern) int { return a.order - b.order })
+	return found
+}
+
+const ruleMark = "\n[[rules]]\n"
+
+var patterns = sync.OnceValue(func() index {
+	rules := strings.Split(config.DefaultConfig, ruleMark)
+	_, filter, _ := strings.Cut(rules[0], "\nfilter = ")
+	byID := map[string]string{}
+	x := index{}
+	for i, rule := range rules[1:] {
+		id, _, _ := strings.Cut(strings.TrimPrefix(rule, `id = "`), `"`)
+		if byID[id] = rule; strings.Contains(rule, "\nskipReport = true") {
+			continue
+		}
+		p := &pattern{order: i, detector: sync.OnceValue(func() *detect.Detector { return build("filter = "+filter, rule, byID) })}
+		if strings.HasPrefix(id, "generic-") {
+			p.order += len(rules) // a specific name is the better one to report
+		}
+		for _, k := range quoted(rule, "keywords") {
+			k = strings.ToLower(k)
+			x[k[:2]] = append(x[k[:2]], keyword{k, p})
+		}
+	}
+	return x
+})
+
+// quoted returns the strings in the array that a rule gives for key.
+func quoted(rule, key string) []string {
+	_, rest, found := strings.Cut(rule, "\n"+key+" = [")
+	list, _, _ := strings.Cut(rest, "]\n")
+	var items []string
+	for i, part := range strings.Split(list, `"`) {
+		if found && i%2 == 1 {
+			items = append(items, part)
+		}
+	}
+	return items
+}
+
+func build(header, rule string, byID map[string]string) *detect.Detector {
+	source := header + ruleMark + rule
+	for _, id := range quoted(rule, "components") {
+		if part, ok := byID[id]; ok {
+			source += ruleMark + part
+		}
+	}
+	cfg, err := config.ParseTOMLString(source, "")
+	if err != nil {
+		panic("secret: built-in pattern does not parse: " + err.Error()) // a test builds them all
+	}
+	for id, r := range cfg.Rules {
+		r.ValidateExpr = "" // never ask a vendor whether a key is live
+		// A token with its own prefix is a leak even without its other half.
+		if r.Regex != nil && !strings.HasPrefix(r.Regex.String(), "(?i") {
+			r.Components = nil
+		}
+		cfg.Rules[id] = r
+	}
+	d := detect.NewDetectorContext(context.Background(), cfg, detect.ValidationOptions{})
+	d.IgnoreGitleaksAllow = true
+	return d
+}

@@ -1,0 +1,104 @@
+package secret
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+var (
+	paging      = []string{"page", "next", "prev", "previous", "continuation", "cursor", "pagination", "sync", "resume", "idempotency", "progress"}
+	credentials = []string{
+		"password", "passwd", "pwd", "pass", "passphrase", "secret", "token", "credential", "credentials", "authorization",
+		"auth", "bearer", "cookie", "apikey", "apitoken", "accesstoken", "accesskey", "secretkey", "privatekey", "pat", "jwt",
+	}
+	// Keys that look things up rather than let someone in.
+	plainKeys = []string{
+		"issue", "project", "file", "sort", "partition", "primary", "foreign", "cache", "object", "public", "row", "group",
+		"space", "field", "flag", "item", "parent", "node", "component", "storage", "s3", "record", "lookup", "unique", "routing",
+	}
+	fillers = []string{
+		"your", "example", "placeholder", "changeme", "change-me", "change_me", "redacted", "dummy", "xxxx", "****", "...", "…",
+		"<", "${", "{{", "abcdefg", "1234567", "000000", "replace", "insert",
+	}
+)
+
+// words splits an identifier or phrase into lower-case words.
+func words(s string) []string {
+	var b strings.Builder
+	previous := ' '
+	for _, r := range s {
+		if unicode.IsUpper(r) && unicode.IsLower(previous) {
+			b.WriteByte(' ')
+		}
+		if previous = r; !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			r = ' '
+		}
+		b.WriteRune(unicode.ToLower(r))
+	}
+	return strings.Fields(b.String())
+}
+
+// Named reports whether a parameter, variable, flag or header of this name holds
+// a credential: "apiKey" and "GITHUB_TOKEN" do; "maxTokens" and "pageToken" do not.
+func Named(name string) bool {
+	parts := words(name)
+	if len(parts) == 0 || slices.ContainsFunc(parts, func(w string) bool { return slices.Contains(paging, w) }) {
+		return false
+	}
+	last := parts[len(parts)-1]
+	if last == "key" {
+		return len(parts) > 1 && !slices.Contains(plainKeys, parts[len(parts)-2])
+	}
+	return slices.Contains(credentials, last) || strings.HasSuffix(last, "password")
+}
+
+func placeholder(value string) bool {
+	if len(value) > 200 {
+		return false // long random text holds a filler by chance
+	}
+	lower := strings.ToLower(value)
+	return slices.ContainsFunc(fillers, func(f string) bool {
+		// A real token may hold a run of the alphabet; the patterns judge those by entropy.
+		return strings.Contains(lower, f) && (len(value) < 24 || !strings.ContainsAny(f[:1], "a10"))
+	})
+}
+
+// Real reports whether value looks like a generated credential or a chosen
+// password, rather than a word, a number, a path or a placeholder.
+func Real(value string) bool {
+	if scheme, rest, ok := strings.Cut(value, " "); ok && isScheme(scheme) {
+		value = rest
+	}
+	if len(value) < 8 || placeholder(value) || strings.ContainsAny(value, " \t\n") || strings.Contains(value, "://") ||
+		strings.ContainsAny(value[:1], "/$~.%") {
+		return false
+	}
+	// Random text keeps changing between digits, capitals and small letters.
+	changes, digits, symbols, previous := 0, 0, 0, 0
+	for _, r := range value {
+		class := 0
+		switch {
+		case unicode.IsDigit(r):
+			class, digits = 1, digits+1
+		case unicode.IsUpper(r):
+			class = 2
+		case unicode.IsLetter(r):
+			class = 3
+		case strings.ContainsRune("!@#$%^&*?", r):
+			symbols++
+		}
+		if class != 0 && previous != 0 && class != previous && (previous != 2 || class != 3) {
+			changes++
+		}
+		previous = class
+	}
+	if digits == 0 {
+		return len(value) >= 16 && changes*5 >= len(value)
+	}
+	return changes >= 3 || changes >= 1 && symbols > 0
+}
+
+func isScheme(s string) bool {
+	return slices.Contains([]string{"bearer", "basic", "token", "apikey"}, strings.ToLower(s))
+}

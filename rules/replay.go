@@ -1,0 +1,4 @@
+package rules
+
+// replayRules are reported for recorded calls.
+var replayRules = []Rule{}

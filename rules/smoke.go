@@ -1,0 +1,4 @@
+package rules
+
+// smokeRules are reported by the smoke command.
+var smokeRules = []Rule{}
