@@ -1,0 +1,139 @@
+// Package ecma gives JSON Schema patterns their ECMA-262 meaning, over code
+// points, and expresses them in Go's syntax wherever that is possible.
+package ecma
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/dlclark/regexp2/v2"
+)
+
+// MaxLength is the longest pattern accepted, in bytes.
+const MaxLength = 1 << 16
+
+var errSyntax = errors.New("not expressible in Go's syntax")
+
+// A Pattern is safe for concurrent use.
+type Pattern struct {
+	Source string
+	// Every string that the pattern matches satisfies all Parts. If Exact, no
+	// other string does.
+	Parts []Part
+	Exact bool
+
+	backtracker *regexp2.Regexp
+	stalled     atomic.Bool
+}
+
+// A Part is an unanchored Go expression that must match, or must not.
+type Part struct {
+	Regexp *regexp.Regexp
+	Want   bool
+}
+
+type compiled struct {
+	pattern *Pattern
+	err     error
+}
+
+// cache is kept for the life of the process: lists repeat a few patterns many times.
+var (
+	cache  sync.Map
+	cached atomic.Int64
+)
+
+// Compile parses a pattern.
+func Compile(source string) (*Pattern, error) {
+	if c, ok := cache.Load(source); ok {
+		return c.(compiled).pattern, c.(compiled).err
+	}
+	p, err := compile(source)
+	if cached.Add(int64(len(source))+100) < 1<<20 {
+		cache.Store(source, compiled{p, err})
+	}
+	return p, err
+}
+
+func compile(source string) (*Pattern, error) {
+	if len(source) > MaxLength {
+		return nil, fmt.Errorf("it is longer than %d bytes, which is the limit", MaxLength)
+	}
+	p := &Pattern{Source: source}
+	if p.Parts, p.Exact = translate(source); p.Exact {
+		return p, nil
+	}
+	re, err := regexp2.Compile(source, regexp2.ECMAScript|regexp2.Unicode)
+	if err != nil {
+		// Without the u flag, needless escapes such as \_ are allowed.
+		var again error
+		if re, again = regexp2.Compile(source, regexp2.ECMAScript); again != nil {
+			reason, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "error parsing regexp: "), " in `")
+			return nil, errors.New(reason)
+		}
+	}
+	re.MatchTimeout = 200 * time.Millisecond
+	p.backtracker = re
+	return p, nil
+}
+
+// translate turns each lookahead that directly follows ^ into a part of its
+// own. That is exact, and it is how generators write most of them.
+func translate(source string) (parts []Part, exact bool) {
+	defer func() {
+		if r := recover(); r == errSyntax { //nolint:errorlint // the panic value itself
+			parts, exact = nil, false
+		} else if r != nil {
+			panic(r)
+		}
+	}()
+	t := &translator{rest: source}
+	add := func(expr string, want bool) {
+		re, err := regexp.Compile(expr)
+		t.need(err == nil)
+		parts = append(parts, Part{re, want})
+	}
+	whole := t.sequence()
+	t.need(t.rest == "")
+	if !t.loose || t.branches || !strings.HasPrefix(source, "^") {
+		add(whole, true)
+		return parts, !t.loose
+	}
+	t, exact = &translator{rest: source[1:]}, true
+	for strings.HasPrefix(t.rest, "(?=") || strings.HasPrefix(t.rest, "(?!") {
+		want := t.rest[2] == '='
+		t.rest, t.loose = t.rest[3:], false
+		if ahead := t.inside(); want || !t.loose { // refusing too much would not be a loosening
+			add("^(?:"+ahead+")", want)
+		}
+		exact = exact && !t.loose
+	}
+	t.loose = false
+	add("^(?:"+t.sequence()+")", true)
+	return parts, exact && !t.loose
+}
+
+// Match reports whether the pattern matches anywhere in s. A pattern that is
+// not Exact may time out; after that it is never run again.
+func (p *Pattern) Match(s string) (bool, error) {
+	for _, part := range p.Parts {
+		if part.Regexp.MatchString(s) != part.Want {
+			return false, nil
+		}
+	}
+	if p.Exact {
+		return true, nil
+	}
+	if !p.stalled.Load() {
+		if ok, err := p.backtracker.MatchString(s); err == nil {
+			return ok, nil
+		}
+		p.stalled.Store(true)
+	}
+	return false, errors.New("a pattern backtracks too much to be run")
+}

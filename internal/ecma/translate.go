@@ -1,0 +1,238 @@
+package ecma
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+const (
+	spaces    = `\t-\r \xA0\x{1680}\x{2000}-\x{200A}\x{2028}\x{2029}\x{202F}\x{205F}\x{3000}\x{FEFF}`
+	nonSpaces = `\x00-\x08\x0E-\x1F!-\x9F\xA1-\x{167F}\x{1681}-\x{1FFF}\x{200B}-\x{2027}\x{202A}-\x{202E}\x{2030}-\x{205E}` +
+		`\x{2060}-\x{2FFF}\x{3001}-\x{FEFE}\x{FF00}-\x{10FFFF}`
+	anything = `[\x00-\x{10FFFF}]`
+)
+
+// A translator rewrites ECMA-262 syntax as Go's. What Go cannot say is replaced
+// by something that matches more, and loose is set.
+type translator struct {
+	rest  string
+	loose bool
+	depth int
+	// branches records a | outside all groups.
+	branches bool
+}
+
+func (t *translator) eat(prefix string) bool {
+	var ok bool
+	t.rest, ok = strings.CutPrefix(t.rest, prefix)
+	return ok
+}
+
+func (t *translator) next() rune {
+	r, size := utf8.DecodeRuneInString(t.rest)
+	t.rest = t.rest[size:]
+	return r
+}
+
+func (t *translator) need(ok bool) {
+	if !ok {
+		panic(errSyntax)
+	}
+}
+
+// sequence translates up to the end, or to the ) that closes the current group.
+func (t *translator) sequence() string {
+	t.depth++
+	t.need(t.depth < 200)
+	var b strings.Builder
+	for t.rest != "" && t.rest[0] != ')' {
+		switch r := t.next(); r {
+		case '(':
+			b.WriteString(t.group())
+		case '[':
+			b.WriteString(t.class())
+		case '.':
+			b.WriteString(`[^\n\r\x{2028}\x{2029}]`)
+		case '\\':
+			b.WriteString(t.escape())
+		case '{':
+			b.WriteString(t.repeat())
+		default:
+			t.branches = t.branches || r == '|' && t.depth == 1
+			b.WriteRune(r)
+		}
+	}
+	t.depth--
+	return b.String()
+}
+
+func (t *translator) inside() string {
+	s := t.sequence()
+	t.need(t.eat(")"))
+	return s
+}
+
+func (t *translator) group() string {
+	switch {
+	case t.eat("?=") || t.eat("?!") || t.eat("?<=") || t.eat("?<!"):
+		t.inside()
+		t.loose = true
+		return "(?:)"
+	case t.eat("?<") || t.eat("?P<"):
+		var named bool
+		_, t.rest, named = strings.Cut(t.rest, ">")
+		t.need(named)
+	case t.eat("?:"):
+	case t.eat("?i)"): // not ECMA-262, but servers in Python and Go mean it
+		return "(?i)"
+	case t.eat("?i:"):
+		return "(?i:" + t.inside() + ")"
+	}
+	t.need(!strings.HasPrefix(t.rest, "?"))
+	return "(?:" + t.inside() + ")"
+}
+
+// repeat loosens a count past Go's limit of 1000.
+func (t *translator) repeat() string {
+	end := strings.IndexFunc(t.rest, func(r rune) bool { return r != ',' && (r < '0' || r > '9') })
+	if end < 1 || t.rest[end] != '}' {
+		return `\{`
+	}
+	from, to, ranged := strings.Cut(t.rest[:end], ",")
+	least, err := strconv.Atoi(from)
+	most, _ := strconv.Atoi(to)
+	if err != nil || strings.Contains(to, ",") {
+		return `\{`
+	}
+	t.rest = t.rest[end+1:]
+	t.need(to == "" || least <= most)
+	switch {
+	case least > 1000 || most > 1000:
+		t.loose = true
+		return fmt.Sprintf("{%d,}", min(least, 1000))
+	case !ranged:
+		return fmt.Sprintf("{%d}", least)
+	case to == "":
+		return fmt.Sprintf("{%d,}", least)
+	}
+	return fmt.Sprintf("{%d,%d}", least, most)
+}
+
+func (t *translator) escape() string {
+	t.need(t.rest != "")
+	switch c := t.rest[0]; {
+	case c == 'b' || c == 'B' || c == 'A' || c == 'z':
+		return `\` + string(t.next())
+	case c == 'Z': // Python's end of text
+		t.next()
+		return `\z`
+	case c >= '1' && c <= '9':
+		t.rest, t.loose = strings.TrimLeft(t.rest, "0123456789"), true
+		return "(?:" + anything + "*)"
+	case t.eat("k<"):
+		_, t.rest, _ = strings.Cut(t.rest, ">")
+		t.loose = true
+		return "(?:" + anything + "*)"
+	}
+	member, _ := t.escaped()
+	return "[" + member + "]"
+}
+
+// escaped reads what follows a backslash, as part of a class: one character, or a set.
+func (t *translator) escaped() (member string, single bool) {
+	t.need(t.rest != "")
+	r := t.next()
+	switch r {
+	case 'd', 'D', 'w', 'W':
+		return `\` + string(r), false
+	case 's':
+		return spaces, false
+	case 'S':
+		return nonSpaces, false
+	case 'p', 'P':
+		return t.property(r), false
+	case 'b', 'f', 'n', 'r', 't', 'v', '0':
+		t.need(r != '0' || t.rest == "" || !unicode.IsDigit(rune(t.rest[0])))
+		r = rune("\b\f\n\r\t\v\x00"[strings.IndexRune("bfnrtv0", r)])
+	case 'c':
+		r = t.next()
+		t.need(r < utf8.RuneSelf && unicode.IsLetter(r))
+		r %= 32
+	case 'x':
+		r = t.hex(2)
+	case 'u':
+		if t.eat("{") {
+			r = t.hex(strings.IndexByte(t.rest, '}'))
+			t.eat("}")
+		} else if r = t.hex(4); r >= 0xD800 && r < 0xDC00 && len(t.rest) >= 6 && strings.HasPrefix(t.rest, `\u`) {
+			low, _ := strconv.ParseUint(t.rest[2:6], 16, 16)
+			if pair := utf16.DecodeRune(r, rune(low)); pair != utf8.RuneError {
+				r, t.rest = pair, t.rest[6:]
+			}
+		}
+	default:
+		t.need(r < '1' || r > '9')
+	}
+	return literal(r), true
+}
+
+func literal(r rune) string { return fmt.Sprintf(`\x{%X}`, r) }
+
+func (t *translator) hex(digits int) rune {
+	t.need(digits > 0 && digits <= len(t.rest))
+	n, err := strconv.ParseUint(t.rest[:digits], 16, 21)
+	t.need(err == nil)
+	t.rest = t.rest[digits:]
+	return rune(n)
+}
+
+func (t *translator) property(p rune) string {
+	name, rest, ok := strings.Cut(t.rest, "}")
+	t.need(ok && strings.HasPrefix(name, "{"))
+	t.rest, name = rest, name[1:]
+	for _, prefix := range []string{"Script=", "sc=", "General_Category=", "gc="} {
+		name = strings.TrimPrefix(name, prefix)
+	}
+	if alias, ok := unicode.CategoryAliases[name]; ok {
+		name = alias
+	}
+	t.need(unicode.Categories[name] != nil || unicode.Scripts[name] != nil)
+	return fmt.Sprintf(`\%c{%s}`, p, name)
+}
+
+func (t *translator) class() string {
+	open := "["
+	if t.eat("^") {
+		open = "[^"
+	}
+	member := func() (string, bool) {
+		t.need(t.rest != "")
+		if r := t.next(); r != '\\' {
+			return literal(r), true
+		}
+		return t.escaped()
+	}
+	var b strings.Builder
+	for !t.eat("]") {
+		from, single := member()
+		if b.WriteString(from); strings.HasPrefix(t.rest, "-]") || !t.eat("-") {
+			continue
+		}
+		if to, alsoSingle := member(); single && alsoSingle {
+			b.WriteString("-" + to)
+		} else {
+			b.WriteString(`\-` + to) // as in [\w-.], where the dash is itself
+		}
+	}
+	switch {
+	case b.Len() > 0:
+		return open + b.String() + "]"
+	case open == "[^":
+		return anything
+	}
+	return `[^\x00-\x{10FFFF}]`
+}

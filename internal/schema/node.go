@@ -1,0 +1,137 @@
+// Package schema reads JSON Schemas of any dialect into one graph, and validates
+// values against it. It never loads anything from a file or the network.
+package schema
+
+import (
+	"math/big"
+	"sync"
+
+	"github.com/santhosh-tekuri/jsonschema/v5"
+
+	"github.com/mcpdrift/mcpdrift/internal/ecma"
+	"github.com/mcpdrift/mcpdrift/internal/jsonv"
+)
+
+// A Schema is one document. It is safe for concurrent use.
+type Schema struct {
+	// Root is nil if a problem leaves the schema without a meaning.
+	Root     *Node
+	Problems []Problem
+	// Size counts subschemas and enum members.
+	Size int
+
+	mu        sync.Mutex
+	validator *jsonschema.Schema
+	steps     int
+}
+
+// A Problem is a reason why a schema is not valid.
+type Problem struct {
+	Path     string // JSON pointer to the keyword
+	Message  string
+	Dangling bool // a reference leads nowhere
+}
+
+// A Node is a subschema, in the terms of 2020-12 whatever its dialect, with its
+// references resolved. Absent keywords are zero, or -1 for the Max fields.
+type Node struct {
+	Path string         // JSON pointer from the document's root
+	Raw  map[string]any // nil for true and false
+
+	Never bool     // the schema false
+	Types []string // nil allows all
+	Enum  []any    // enum and const together; nil allows all
+	// Meta is the URL of a dialect's metaschema that the value must fit.
+	Meta string
+
+	Refs, AllOf, AnyOf, OneOf []*Node
+	Not, If, Then, Else       *Node
+
+	Minimum, ExclusiveMinimum, Maximum, ExclusiveMaximum, MultipleOf *big.Rat
+
+	MinLength, MaxLength int
+	Pattern              *ecma.Pattern
+	Format               string // only if known
+
+	MinItems, MaxItems, MinContains, MaxContains int
+	PrefixItems                                  []*Node
+	Items, Contains, UnevaluatedItems            *Node
+	UniqueItems                                  bool
+
+	MinProperties, MaxProperties int
+	Required                     []string
+	Properties                   map[string]*Node
+	PatternProperties            []PatternProperty
+	// Dependents holds dependentSchemas, and dependentRequired as schemas.
+	Dependents                                                 []Dependent
+	AdditionalProperties, PropertyNames, UnevaluatedProperties *Node
+}
+
+// A PatternProperty is one entry of patternProperties.
+type PatternProperty struct {
+	Pattern *ecma.Pattern
+	Node    *Node
+}
+
+// A Dependent is a schema that applies when a member is present.
+type Dependent struct {
+	Name string
+	Node *Node
+}
+
+// InPlace returns the subschemas that apply to the same value as n.
+func (n *Node) InPlace() []*Node {
+	var nodes []*Node
+	for _, list := range [][]*Node{n.Refs, n.AllOf, n.AnyOf, n.OneOf} {
+		nodes = append(nodes, list...)
+	}
+	for _, d := range n.Dependents {
+		nodes = append(nodes, d.Node)
+	}
+	return present(nodes, n.Not, n.If, n.Then, n.Else)
+}
+
+// Children returns every subschema that n applies, in a fixed order.
+func (n *Node) Children() []*Node {
+	nodes := append(n.InPlace(), n.PrefixItems...)
+	for _, name := range jsonv.Keys(n.Properties) {
+		nodes = append(nodes, n.Properties[name])
+	}
+	for _, p := range n.PatternProperties {
+		nodes = append(nodes, p.Node)
+	}
+	return present(nodes, n.Items, n.Contains, n.UnevaluatedItems, n.AdditionalProperties, n.PropertyNames, n.UnevaluatedProperties)
+}
+
+func present(nodes []*Node, optional ...*Node) []*Node {
+	for _, n := range optional {
+		if n != nil {
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes
+}
+
+// Reach returns the nodes that n applies at any depth, and n first, in a fixed order.
+func (n *Node) Reach() []*Node {
+	nodes, seen := []*Node{n}, map[*Node]bool{n: true}
+	for i := 0; i < len(nodes); i++ {
+		for _, child := range nodes[i].Children() {
+			if !seen[child] {
+				seen[child] = true
+				nodes = append(nodes, child)
+			}
+		}
+	}
+	return nodes
+}
+
+// Constrains reports whether n has a keyword that can refuse a value.
+func (n *Node) Constrains() bool {
+	for keyword := range n.Raw {
+		if Asserts(keyword) {
+			return true
+		}
+	}
+	return n.Never
+}

@@ -1,0 +1,48 @@
+package schema
+
+import (
+	"slices"
+	"strconv"
+)
+
+// Keywords whose value is a schema or a list of them, and whose value maps names to schemas.
+var (
+	holders = []string{
+		"additionalItems", "additionalProperties", "allOf", "anyOf", "contains", "contentSchema", "else", "if", "items",
+		"not", "oneOf", "prefixItems", "propertyNames", "then", "unevaluatedItems", "unevaluatedProperties",
+	}
+	tables = []string{"$defs", "definitions", "dependencies", "dependentSchemas", "patternProperties", "properties"}
+)
+
+// Walk visits each object in a schema position of a raw schema, parents first
+// and siblings in no fixed order. It follows no $ref and accepts invalid
+// schemas. The path is valid only during the call.
+func Walk(raw any, visit func(path []string, s map[string]any)) {
+	walk(raw, make([]string, 0, 16), visit)
+}
+
+func walk(raw any, path []string, visit func([]string, map[string]any)) {
+	s, ok := raw.(map[string]any)
+	if !ok {
+		return
+	}
+	visit(path, s)
+	for keyword, v := range s {
+		switch v := v.(type) {
+		case []any:
+			if slices.Contains(holders, keyword) {
+				for i, item := range v {
+					walk(item, append(path, keyword, strconv.Itoa(i)), visit)
+				}
+			}
+		case map[string]any:
+			if slices.Contains(tables, keyword) {
+				for name, member := range v {
+					walk(member, append(path, keyword, name), visit)
+				}
+			} else if slices.Contains(holders, keyword) {
+				walk(v, append(path, keyword), visit)
+			}
+		}
+	}
+}
