@@ -1,0 +1,109 @@
+package report
+
+import (
+	"bytes"
+	"encoding/xml"
+	"fmt"
+	"strings"
+	"time"
+)
+
+type junitCounts struct {
+	Tests    int `xml:"tests,attr"`
+	Failures int `xml:"failures,attr"`
+	Errors   int `xml:"errors,attr"`
+}
+
+func (n *junitCounts) add(c junitCase) {
+	if n.Tests++; c.Failure != nil {
+		n.Failures++
+	} else if c.Error != nil {
+		n.Errors++
+	}
+}
+
+type junitSuites struct {
+	XMLName xml.Name `xml:"testsuites"`
+	Name    string   `xml:"name,attr"`
+	junitCounts
+	Suites []junitSuite `xml:"testsuite"`
+}
+
+type junitSuite struct {
+	Name string `xml:"name,attr"`
+	junitCounts
+	Skipped int         `xml:"skipped,attr"`
+	Time    string      `xml:"time,attr"`
+	Cases   []junitCase `xml:"testcase"`
+}
+
+type junitCase struct {
+	Class   string        `xml:"classname,attr"`
+	Name    string        `xml:"name,attr"`
+	Time    string        `xml:"time,attr,omitempty"`
+	Failure *junitProblem `xml:"failure"`
+	Error   *junitProblem `xml:"error"`
+	Skipped *junitProblem `xml:"skipped"`
+	Out     string        `xml:"system-out,omitempty"`
+}
+
+type junitProblem struct {
+	Message string `xml:"message,attr"`
+	Type    string `xml:"type,attr,omitempty"`
+	Text    string `xml:",chardata"`
+}
+
+func seconds(d time.Duration) string { return fmt.Sprintf("%.3f", d.Seconds()) }
+
+// writeJUnit writes a suite per server.
+func writeJUnit(b *bytes.Buffer, r *Report) error {
+	doc := junitSuites{Name: "mcpdrift " + r.Command}
+	for _, s := range r.Servers {
+		suite := junitSuite{Name: clip(s.Name, maxName), Time: seconds(s.Duration), Cases: junitCases(r, s)}
+		for i, c := range suite.Cases {
+			if suite.Cases[i].Class = suite.Name; c.Skipped != nil {
+				suite.Skipped++
+			}
+			suite.add(c)
+			doc.add(c)
+		}
+		doc.Suites = append(doc.Suites, suite)
+	}
+	data, err := xml.MarshalIndent(doc, "", "  ")
+	b.WriteString(xml.Header + breakMarkers(string(data), "#&#35;") + "\n")
+	return err
+}
+
+// junitCases returns a case for reaching the server, one per cause, and the command's own.
+func junitCases(r *Report, s Server) []junitCase {
+	reach := junitCase{Name: r.Command, Time: seconds(s.Duration), Out: strings.Join(remarks(s), "\n")}
+	if s.Error != nil {
+		reach.Error = &junitProblem{r.verdict(s, nil), clip(s.Error.Step, maxName), strings.Join(splitLines(s.Error.Message), "\n")}
+	}
+	cases := []junitCase{reach}
+	for _, c := range causes(s.Findings) {
+		lines := c.plain()
+		test, body := junitCase{Name: fmt.Sprintf("%s: %s (%s)", c.who(), c.Rule, c.ID)}, strings.Join(lines, "\n")
+		switch {
+		case r.Fails(c.Finding):
+			test.Failure = &junitProblem{lines[0], c.Rule, body}
+		case c.Waived != nil:
+			test.Skipped, test.Out = &junitProblem{Message: lines[len(lines)-1]}, body
+		default:
+			test.Out = label(c.Finding) + ": " + body
+		}
+		cases = append(cases, test)
+	}
+	for _, d := range s.Details {
+		for _, c := range d.Cases {
+			test := junitCase{Name: clip(c.Name, maxMessage), Time: seconds(c.Duration)}
+			if why := (&junitProblem{Message: clip(c.Reason, maxMessage)}); c.Failed {
+				test.Failure = why
+			} else if c.Skipped {
+				test.Skipped = why
+			}
+			cases = append(cases, test)
+		}
+	}
+	return cases
+}

@@ -1,0 +1,94 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"github.com/mcpdrift/mcpdrift/rules"
+)
+
+type object = map[string]any
+
+// sarifText makes a message. In SARIF, brackets make links and braces placeholders.
+func sarifText(lines ...string) object {
+	escape := strings.NewReplacer("[", `\[`, "]", `\]`, "{", "{{", "}", "}}", `\`, `\\`)
+	return object{"text": escape.Replace(strings.Join(lines, "\n"))}
+}
+
+func fileURI(path string) string {
+	u := url.URL{Path: path}
+	if filepath.IsAbs(path) {
+		u = url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(path, "/")}
+	}
+	return u.String()
+}
+
+// writeSARIF writes SARIF 2.1.0, with a result per finding.
+func writeSARIF(b *bytes.Buffer, r *Report) error {
+	catalogue, results, failures := []object{}, []object{}, []object{}
+	indexes := map[string]int{}
+	for _, s := range r.Servers {
+		if s.Error != nil {
+			lines := append([]string{title(s) + ": " + r.verdict(s, nil)}, splitLines(s.Error.Message)...)
+			failures = append(failures, object{"level": "error", "message": sarifText(lines...)})
+		}
+		if len(s.Findings) == 0 {
+			continue
+		}
+		file := readSource(s.File)
+		for _, f := range s.Findings {
+			if _, ok := indexes[f.Rule]; !ok {
+				indexes[f.Rule], catalogue = len(catalogue), append(catalogue, sarifRule(f.Rule))
+			}
+			result := sarifResult(s, f, file)
+			result["ruleIndex"], result["level"] = indexes[f.Rule], r.level(f, "note")
+			results = append(results, result)
+		}
+	}
+	return encode(b, object{
+		"$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+		"version": "2.1.0",
+		"runs": []object{{
+			"tool":    object{"driver": object{"name": "mcpdrift", "version": cmp.Or(r.Version, "unknown"), "rules": catalogue}},
+			"results": results,
+			"invocations": []object{{
+				"executionSuccessful": len(failures) == 0, "exitCode": r.ExitCode(), "toolExecutionNotifications": failures,
+			}},
+		}},
+	})
+}
+
+func sarifRule(id string) object {
+	rule, ok := rules.Lookup(id)
+	if !ok {
+		return object{"id": id}
+	}
+	return object{
+		"id":                   id,
+		"shortDescription":     sarifText(rule.Summary),
+		"fullDescription":      sarifText(rule.Summary, rule.Example),
+		"help":                 sarifText(rule.Fix),
+		"defaultConfiguration": object{"level": new(Report).level(rules.Finding{Severity: rule.Severity}, "note")},
+	}
+}
+
+func sarifResult(s Server, f rules.Finding, file *source) object {
+	location := object{"logicalLocations": []object{{"name": subject(f), "fullyQualifiedName": s.Name + "/" + f.Tool + f.Path}}}
+	if s.File != "" {
+		location["physicalLocation"] = object{"artifactLocation": object{"uri": fileURI(s.File)}, "region": object{"startLine": file.line(f)}}
+	}
+	result := object{
+		"ruleId":              f.Rule,
+		"message":             sarifText(causes([]rules.Finding{f})[0].plain()...),
+		"locations":           []object{location},
+		"partialFingerprints": object{"mcpdrift/v1": s.Name + "/" + f.ID},
+		"properties":          object{"server": s.Name, "severity": f.Severity},
+	}
+	if f.Waived != nil {
+		result["suppressions"] = []object{{"kind": "external", "status": "accepted", "justification": f.Waived.Reason}}
+	}
+	return result
+}
