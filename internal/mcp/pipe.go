@@ -1,0 +1,192 @@
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpdrift/mcpdrift/internal/proc"
+)
+
+// A Pipe carries JSON-RPC messages to and from one server, unchanged, and
+// makes no handshake of its own. Over HTTP it learns the session, the revision
+// and tools' header parameters from the traffic. It is safe for concurrent use.
+type Pipe struct {
+	target    Target
+	relay     *Relay // nil under a Session
+	transport interface {
+		send(context.Context, outgoing) error
+		close()
+	}
+	inbox chan Incoming
+
+	life    context.Context // its cause says why the pipe died
+	die     context.CancelCauseFunc
+	closing sync.Once
+
+	replies, logged meter
+	stderr, stray   proc.Log    // stray is what came in place of messages
+	heard           atomic.Bool // a message has arrived
+	called          atomic.Bool // a tool was called, so the server may have state to save
+}
+
+// Relay holds the options of a Pipe that stands between a client and a server.
+type Relay struct {
+	// Stderr, if set, gets a child's stderr and the lines of its stdout that
+	// are not messages, unmasked.
+	Stderr io.Writer
+	// Listen opens the standalone GET stream of a Streamable HTTP session.
+	Listen bool
+}
+
+// Incoming is a message, or a batch, from the server.
+type Incoming struct {
+	// Data is one line of JSON, without a line ending.
+	Data json.RawMessage
+	// Err is set if a request failed in transit or was refused over HTTP. Data
+	// is then an error reply to it, made here.
+	Err error
+
+	messages []message
+}
+
+type outgoing struct {
+	data     []byte
+	messages []message
+	schema   gjson.Result // the input schema of a called tool, if known
+}
+
+// first is the zero message if data is not JSON-RPC.
+func (o outgoing) first() message {
+	if len(o.messages) == 0 {
+		return message{}
+	}
+	return o.messages[0]
+}
+
+// Dial starts the target's command, or prepares to reach its URL. The pipe
+// lives until Close. An error is an *Error.
+func Dial(t Target, r Relay) (*Pipe, error) {
+	p, err := dial(t.withDefaults(), &r)
+	if err != nil {
+		return nil, p.explain(StepStart, err)
+	}
+	return p, nil
+}
+
+// dial returns a pipe even with an error, to explain it.
+func dial(t Target, r *Relay) (p *Pipe, err error) {
+	p = &Pipe{target: t, relay: r, inbox: make(chan Incoming)}
+	p.replies.what, p.replies.limit = "the server's reply", t.Limits.Bytes
+	p.logged.what, p.logged.limit = "the server's output on stderr", max(t.Limits.Bytes, DefaultBytes)
+	p.life, p.die = context.WithCancelCause(context.Background())
+	switch {
+	case (t.Command == "") == (t.URL == ""):
+		err = &Error{Step: StepStart, Message: "a server needs either a command or a url"}
+	case t.URL != "":
+		p.transport, err = dialHTTP(p)
+	default:
+		p.transport, err = startChild(p)
+	}
+	if err != nil {
+		p.die(err)
+	}
+	return p, err
+}
+
+// Send passes on one message or batch. It does not wait for a reply: that, or
+// the request's failure, comes from Recv, which must be running meanwhile.
+// Over HTTP, ctx bounds the wait for the reply too.
+func (p *Pipe) Send(ctx context.Context, data json.RawMessage) error {
+	return p.send(ctx, data, gjson.Result{})
+}
+
+func (p *Pipe) send(ctx context.Context, data []byte, schema gjson.Result) error {
+	if err := context.Cause(p.life); err != nil {
+		return err
+	}
+	out := outgoing{data: oneLine(data), messages: parse(data), schema: schema}
+	for _, m := range out.messages {
+		if m.method() == "tools/call" {
+			p.called.Store(true)
+		}
+	}
+	return p.transport.send(ctx, out)
+}
+
+// Recv waits for the next message. Once the connection has died or been
+// closed, the error is ErrClosed, with the reason.
+func (p *Pipe) Recv(ctx context.Context) (Incoming, error) {
+	select {
+	case in := <-p.inbox:
+		return in, nil
+	case <-p.life.Done():
+		return Incoming{}, context.Cause(p.life)
+	case <-ctx.Done():
+		return Incoming{}, ctx.Err()
+	}
+}
+
+// Close ends the HTTP session, or the child and its whole process tree.
+func (p *Pipe) Close() error {
+	p.closing.Do(func() {
+		p.die(ErrClosed)
+		p.transport.close()
+	})
+	return nil
+}
+
+// Log returns the start and end of a child's stderr, and of the lines on its
+// stdout that were not messages. It is unmasked, and complete after Close.
+func (p *Pipe) Log() string {
+	stderr, stray := p.stderr.String(), p.stray.String()
+	if stderr != "" && stray != "" {
+		return stderr + "\n" + stray
+	}
+	return stderr + stray
+}
+
+// deliver hands over data, which holds the given messages, and keeps no part of it.
+func (p *Pipe) deliver(data []byte, messages []message, err error) {
+	in := Incoming{Err: err, messages: messages}
+	if p.relay != nil {
+		in.Data = oneLine(data)
+	}
+	if err == nil {
+		p.heard.Store(true)
+	}
+	select {
+	case p.inbox <- in:
+	case <-p.life.Done():
+	}
+}
+
+// fail answers a request that the server will not.
+func (p *Pipe) fail(request message, err error) {
+	reply, ok := errors.AsType[*RPCError](err)
+	if !ok {
+		reply = &RPCError{Code: codeInternal}
+		if p.relay != nil {
+			reply.Message = "mcpdrift: " + p.explain(StepConnect, err).Message
+		}
+	}
+	data := errorReply(request, reply)
+	p.deliver(data, parse(data), err)
+}
+
+// oneLine copies JSON with its line breaks, which are only spacing, made spaces.
+func oneLine(data []byte) []byte {
+	line := bytes.Clone(trim(data))
+	for i, c := range line {
+		if c == '\n' || c == '\r' {
+			line[i] = ' '
+		}
+	}
+	return line
+}
