@@ -1,0 +1,4 @@
+package config
+
+// Replay is a server's replay block.
+type Replay struct{}

@@ -1,0 +1,4 @@
+package config
+
+// Smoke is a server's smoke_test block.
+type Smoke struct{}

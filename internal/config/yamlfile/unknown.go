@@ -1,0 +1,31 @@
+package yamlfile
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/xrash/smetrics"
+
+	"github.com/mcpdrift/mcpdrift/internal/secret"
+	"github.com/mcpdrift/mcpdrift/internal/text"
+)
+
+// Unknown returns the error for a name that is not among the valid ones. It
+// offers the nearest, if one is near, and otherwise lists them.
+func Unknown(what, name string, valid []string) error {
+	name = text.Clip((*secret.Masker)(nil).Mask(name), 80)
+	fold := func(s string) string { return strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(s)) }
+	nearest, least := "", len(name)/3+2
+	for _, v := range valid {
+		if distance := smetrics.WagnerFischer(fold(name), fold(v), 1, 1, 2); distance < least {
+			nearest, least = v, distance
+		}
+	}
+	switch {
+	case nearest != "":
+		return fmt.Errorf("unknown %s %q; did you mean %q?", what, name, nearest)
+	case len(valid) == 0:
+		return fmt.Errorf("unknown %s %q; there are none", what, name)
+	}
+	return fmt.Errorf("unknown %s %q; there are %s", what, name, text.List(valid, 25))
+}
