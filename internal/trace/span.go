@@ -1,0 +1,190 @@
+package trace
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// The attributes that mcpdrift adds to OpenTelemetry's.
+const (
+	formatKey  = "mcpdrift.format.version"
+	serverKey  = "mcpdrift.server.name"
+	versionKey = "mcpdrift.server.version"
+	unendedKey = "mcpdrift.outcome.unknown"
+)
+
+// attributes reads OTLP's list of keys and typed values, or a plain object.
+func attributes(v gjson.Result, room object) object {
+	if v.IsObject() {
+		return members(v, room)
+	}
+	for _, pair := range v.ForEach {
+		var m member
+		for key, value := range pair.ForEach {
+			if key.Str == "key" {
+				m.key = value.Str
+			} else if key.Str == "value" {
+				m.value = value
+			}
+		}
+		// Spans of model calls have thousands of these.
+		if !strings.HasPrefix(m.key, "llm.") && len(room) < maxMembers {
+			m.value = plain(m.value, 0)
+			room = append(room, m)
+		}
+	}
+	return room
+}
+
+// plain returns the JSON that an OTLP AnyValue stands for.
+func plain(v gjson.Result, depth int) gjson.Result {
+	for kind, value := range v.ForEach {
+		switch kind.Str {
+		case "intValue", "int_value", "doubleValue", "double_value":
+			if number := gjson.Parse(value.Str); number.Type == gjson.Number && valid(value.Str) {
+				return number
+			}
+		case "arrayValue", "array_value":
+			return container(value, "[]", depth)
+		case "kvlistValue", "kvlist_value":
+			return container(value, "{}", depth)
+		}
+		return value
+	}
+	return gjson.Parse("null")
+}
+
+func container(v gjson.Result, brackets string, depth int) gjson.Result {
+	if depth > 32 { // each level reads the text again
+		return gjson.Result{}
+	}
+	b := []byte{brackets[0]}
+	for _, item := range v.Get("values").ForEach {
+		if len(b) > 1 {
+			b = append(b, ',')
+		}
+		if brackets == "{}" {
+			b = append(gjson.AppendJSONString(b, item.Get("key").Str), ':')
+			item = item.Get("value")
+		}
+		part := plain(item, depth+1)
+		if !part.Exists() {
+			return part
+		}
+		b = append(b, part.Raw...)
+	}
+	return gjson.Parse(string(append(b, brackets[1])))
+}
+
+// parsed returns the JSON that an attribute holds, as text or as structure.
+func parsed(v gjson.Result) gjson.Result {
+	if text := strings.TrimSpace(v.Str); text != "" && (text[0] == '{' || text[0] == '[') && valid(text) {
+		return gjson.Parse(text)
+	}
+	return v
+}
+
+func (f *file) resource(v gjson.Result) {
+	var room [8]member
+	f.service = strings.Clone(attributes(v.Get("attributes"), room[:0]).get("service.name").Str)
+}
+
+// span reads a span or a log record, if it describes a tool call.
+func (f *file) span(o object) {
+	var room [24]member
+	a := attributes(o.get("attributes"), room[:0])
+	c := &Call{roles: framework, Outcome: Succeeded}
+	var arguments, result gjson.Result
+	switch method := a.get("mcp.method.name").Str; {
+	case method == "tools/call" || method == "" && a.get("gen_ai.operation.name").Str == "execute_tool":
+		c.Tool, c.id = a.get("gen_ai.tool.name", "mcp.tool.name").Str, a.get("gen_ai.tool.call.id").Str
+		arguments, result = a.get("gen_ai.tool.call.arguments"), a.get("gen_ai.tool.call.result")
+		if operation, target, _ := strings.Cut(o.get("name").Str, " "); c.Tool == "" && (operation == "tools/call" || operation == "execute_tool") {
+			c.Tool = target
+		}
+		if method != "" {
+			f.side(c, o, a)
+		}
+	case strings.EqualFold(a.get("openinference.span.kind").Str, "TOOL"):
+		c.Tool, c.id = cmp.Or(a.get("tool.name").Str, o.get("name").Str), a.get("tool.id", "tool_call.id").Str
+		arguments, result = a.get("input.value"), a.get("output.value")
+	case a.get("ai.toolCall.name").Exists():
+		c.Tool, c.id = a.get("ai.toolCall.name").Str, a.get("ai.toolCall.id").Str
+		arguments, result = a.get("ai.toolCall.args", "ai.toolCall.input"), a.get("ai.toolCall.result", "ai.toolCall.output")
+	case strings.TrimPrefix(cmp.Or(a.get("event.name").Str, o.get("eventName").Str, plain(o.get("body"), 0).Str), "claude_code.") == "tool_result":
+		f.event(c, o, a)
+		return
+	default:
+		return
+	}
+	// Text that is not an object was cut or is a summary, which says nothing of what was sent.
+	if arguments = parsed(arguments); arguments.IsObject() || c.roles == proxy && valid(arguments.String()) {
+		c.Arguments = arguments.String()
+	}
+	status, code := o.get("status"), a.get("rpc.response.status_code", "error.type").String()
+	if state := status.Get("code"); a.get("error.type").Exists() || state.Int() == 2 || strings.HasSuffix(state.Str, "ERROR") {
+		c.fail(code, cmp.Or(status.Get("message").Str, exception(o)))
+		if http := a.get("http.response.status_code"); http.Int() >= 400 {
+			c.Error = "HTTP " + http.String() + " " + c.Error
+		}
+	}
+	if c.answer(parsed(result)); a.get(unendedKey).Bool() {
+		c.Outcome = Unrecorded
+	}
+	c.Trace, c.Span, c.Parent = o.get("traceId", "trace_id").Str, o.get("spanId", "span_id").Str, o.get("parentSpanId", "parent_span_id").Str
+	c.Start, c.End = o.get("startTimeUnixNano", "start_time_unix_nano").Int(), o.get("endTimeUnixNano", "end_time_unix_nano").Int()
+	// A span with no parent is a trace to itself, so its session says more of the run.
+	if c.Run = c.Trace; c.Parent == "" {
+		c.Run = cmp.Or(a.get("gen_ai.conversation.id", "session.id").Str, c.session, c.Trace)
+	}
+	f.hold(c)
+}
+
+// side fills in what only a span of MCP itself says.
+func (f *file) side(c *Call, o, a object) {
+	c.Source, c.roles = Telemetry, caller
+	c.Server, c.Peer = a.get(serverKey, "mcp.server.name").Str, a.get("server.address").Str
+	c.Version, c.Protocol = a.get(versionKey).Str, a.get("mcp.protocol.version").Str
+	c.Request, c.session = a.get("jsonrpc.request.id").String(), a.get("mcp.session.id").Str
+	if kind := o.get("kind"); kind.Int() == 2 || strings.HasSuffix(kind.Str, "SERVER") {
+		c.roles, c.Peer = callee, f.service
+	} else if a.get(formatKey).Exists() {
+		c.roles, c.Source = proxy, Connection
+	}
+}
+
+func exception(o object) string {
+	for _, event := range o.get("events").ForEach {
+		if event.Get("name").Str == "exception" {
+			a := attributes(event.Get("attributes"), nil)
+			return strings.TrimSpace(a.get("exception.type").Str + " " + a.get("exception.message").Str)
+		}
+	}
+	return ""
+}
+
+// event reads Claude Code's tool_result event.
+func (f *file) event(c *Call, o, a object) {
+	// It cuts a value at 512 characters, and the whole near 4,000.
+	const valueCut, wholeCut = 512, 3800
+	details := parsed(a.get("tool_parameters"))
+	c.Tool = cmp.Or(details.Get("mcp_tool_name").Str, a.get("mcp_tool_name", "tool_name").Str)
+	c.Server = cmp.Or(details.Get("mcp_server_name").Str, a.get("mcp_server_name").Str)
+	switch {
+	case c.Tool == "mcp_tool": // an MCP tool whose name was kept back
+		c.Tool = ""
+	case c.Server == "" && !strings.HasPrefix(c.Tool, "mcp__"):
+		c.Server = client
+	}
+	if input := parsed(a.get("tool_input")); input.IsObject() && len(input.Raw) < wholeCut {
+		c.Arguments, c.Clip = input.Raw, valueCut
+	}
+	if success := a.get("success"); success.Exists() && !success.Bool() {
+		c.fail(a.get("error_type").Str, a.get("error").Str)
+	}
+	c.Run, c.Trace, c.id = a.get("prompt.id", "session.id").Str, o.get("traceId", "trace_id").Str, a.get("tool_use_id").Str
+	c.Start = o.get("timeUnixNano", "time_unix_nano").Int()
+	f.hold(c)
+}
