@@ -29,27 +29,22 @@ func Add(path, name string, a Address) (notes []string, err error) {
 			return err
 		}
 		v.reserve(string(doc.Bytes()))
-		return v.add(doc, s)
+		v.protect(s)
+		if !doc.Has("version") {
+			if err := doc.Set([]string{"version"}, Version); err != nil {
+				return err
+			}
+		}
+		if err := doc.Set([]string{"servers", name}, s); err != nil {
+			return err
+		}
+		_, err := decode(doc)
+		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 	return slices.Compact(v.notes), nil
-}
-
-// add writes s into doc without its credentials, and checks that doc still loads.
-func (v *vault) add(doc *yamlfile.Doc, s *Server) error {
-	v.protect(s)
-	if !doc.Has("version") {
-		if err := doc.Set([]string{"version"}, Version); err != nil {
-			return err
-		}
-	}
-	if err := doc.Set([]string{"servers", s.Name}, s); err != nil {
-		return err
-	}
-	_, err := decode(doc)
-	return err
 }
 
 // workingDirFrom returns the cwd setting that leads from dir to the working directory.

@@ -190,10 +190,7 @@ func (v *vault) replace(server, where, wish, text string, secrets []string) temp
 		}
 		name := v.variable(server, wish, s)
 		v.notes = append(v.notes, fmt.Sprintf("The credential in %s of %s was written as ${%s}; set %[3]s wherever mcpdrift runs.", where, server, name))
-		again := secrets[i+1:]
-		if len(s) >= 12 {
-			again = secrets[i:]
-		}
+		again := slices.DeleteFunc(slices.Clone(secrets[i:]), func(next string) bool { return next == s && len(s) < 12 })
 		return slices.Concat(v.replace(server, where, wish, text[:at], again), template{{variable: name}}, v.replace(server, where, wish, text[at+len(s):], again))
 	}
 	return template{{text: text}}
@@ -210,7 +207,7 @@ func (v *vault) protect(s *Server) {
 	}
 	for _, name := range jsonv.Keys(s.Env) {
 		wish := variableName(name)
-		if !secret.Named(name) && !random(name, s.Env[name]) {
+		if !secret.Named(name) && strings.ContainsAny(s.Env[name], " ;:") {
 			wish += "_SECRET" // only a part of the value is hidden
 		}
 		s.Env[name] = v.hide(s.Name, "env "+name, wish, name, s.Env[name])

@@ -99,7 +99,7 @@ func (d *Doc) change(keys []string, value *yaml.Node) error {
 	if d.src == "" {
 		lines = nil
 	}
-	s := splice{from: len(lines), to: len(lines), node: d.root}
+	s := splice{from: len(lines), to: len(lines), node: d.root, whole: true}
 	if !isNull(d.root) {
 		s.from = 0
 	}
@@ -113,7 +113,7 @@ func (d *Doc) change(keys []string, value *yaml.Node) error {
 			if err := grow(n, keys, value); err != nil {
 				return errors.Join(d.Errorf(nil, "cannot edit %s: %v", keys[0], err), d.load(d.src))
 			}
-			if inBlock {
+			if s.grows = true; inBlock {
 				s.node.Content = n.Content[at:]
 			}
 			break
@@ -134,7 +134,7 @@ func (d *Doc) change(keys []string, value *yaml.Node) error {
 		}
 	}
 	want, old := toJSON(d.root), d.src
-	whole := splice{to: len(lines), node: d.root}
+	whole := splice{to: len(lines), node: d.root, whole: true}
 	indent := indentOf(lines)
 	for _, src := range []string{s.apply(lines, indent), whole.apply(lines, indent)} {
 		if d.load(src) == nil && jsonv.Equal(toJSON(d.root), want) {

@@ -12,6 +12,8 @@ type splice struct {
 	from, to int
 	prefix   string // of the first line: its indent, and any dashes of lists
 	node     *yaml.Node
+	whole    bool // node is the root
+	grows    bool // nothing is replaced, so every comment still applies
 }
 
 // entrySplice returns the splice for the entry of the block collection n that
@@ -61,11 +63,16 @@ func (s splice) apply(lines []string, indent int) string {
 			added[i] = strings.Repeat(" ", len(s.prefix)) + line
 		}
 	}
+	if comments := lost(lines[s.from:s.to], added); s.whole {
+		added = append(comments, added...)
+	} else if s.grows {
+		added = append(added, comments...)
+	}
 	return strings.Join(slices.Concat(lines[:s.from], added, lines[s.to:]), "\n") + "\n"
 }
 
 // trim leaves each comment in the file once. The parser hangs comments from
-// around an entry on its nodes, and keeps those around the root to itself.
+// around an entry on its nodes.
 func (s splice) trim(added, lines []string) []string {
 	outside := map[string]bool{"": true}
 	for _, line := range slices.Concat(lines[:s.from], lines[s.to:]) {
@@ -79,20 +86,20 @@ func (s splice) trim(added, lines []string) []string {
 	for s.from < s.to && len(added) > 0 && outside[strings.TrimSpace(added[len(added)-1])] {
 		added = added[:len(added)-1]
 	}
-	if s.from > 0 || s.to < len(lines) {
-		return added
-	}
+	return added
+}
+
+// lost returns the comment lines of old that added lacks. The parser drops those
+// that have no node to hang on.
+func lost(old, added []string) []string {
 	kept := map[string]bool{}
 	for _, line := range added {
 		kept[strings.TrimSpace(line)] = true
 	}
-	var lost []string
-	for _, line := range lines {
-		if strings.HasPrefix(line, "#") && !kept[strings.TrimSpace(line)] {
-			lost = append(lost, line)
-		}
-	}
-	return append(lost, added...)
+	return slices.DeleteFunc(slices.Clone(old), func(line string) bool {
+		line = strings.TrimSpace(line)
+		return kept[line] || !strings.HasPrefix(line, "#")
+	})
 }
 
 // indentOf returns the step by which lines are indented.

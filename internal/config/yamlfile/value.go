@@ -23,6 +23,15 @@ func (v Value) IsZero() bool { return !v.Set && v.JSON == nil }
 // MarshalYAML implements yaml.Marshaler.
 func (v Value) MarshalYAML() (any, error) { return toNode(v.JSON) }
 
+// A Mapping is written by Set with its keys in order.
+type Mapping []Entry
+
+// An Entry is one key of a Mapping.
+type Entry struct {
+	Key   string
+	Value any
+}
+
 func isNumber(s string) bool {
 	return s != "" && (s[0] == '-' || s[0] >= '0' && s[0] <= '9') && json.Valid([]byte(s))
 }
@@ -69,6 +78,11 @@ func toNode(v any) (*yaml.Node, error) {
 		return n, nil
 	case []any:
 		n.Kind, children = yaml.SequenceNode, v
+	case Mapping:
+		n.Kind = yaml.MappingNode
+		for _, e := range v {
+			children = append(children, e.Key, e.Value)
+		}
 	case map[string]any:
 		n.Kind = yaml.MappingNode
 		for _, k := range jsonv.Keys(v) {

@@ -1,0 +1,148 @@
+package config
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/mcpdrift/mcpdrift/internal/secret"
+)
+
+func TestAddKeepsLayout(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const before = `# ours
+version: 1
+
+servers:
+    # the main one
+    a:
+        command:   'x'   # why
+
+        env: {KEY: "${API_KEY}"}
+%s
+# policy
+clients: [ openai-strict ]
+`
+	must(0, os.WriteFile("m.yaml", fmt.Appendf(nil, before, ""), 0o644))
+	notes := must(Add("m.yaml", "b", Address{Command: "npx", Args: []string{"-y", "true", "${1}"}, Env: map[string]string{"API_KEY": token}}))
+	want := fmt.Sprintf(before, "    b:\n        command: npx\n        args: [-y, \"true\", '$${1}']\n        env:\n            API_KEY: ${B_API_KEY}\n")
+	equal(t, string(must(os.ReadFile("m.yaml"))), want)
+	equal(t, notes, []string{"The credential in env API_KEY of b was written as ${B_API_KEY}; set B_API_KEY wherever mcpdrift runs."})
+
+	must(Add("m.yaml", "a", Address{URL: "https://elsewhere.example"}))
+	equal(t, string(must(os.ReadFile("m.yaml"))), want)
+	if _, err := Add("m.yaml", "A", Address{}); err == nil {
+		t.Error("added a name that differs only in case")
+	}
+}
+
+func TestAddFromAnotherFolder(t *testing.T) {
+	t.Chdir(t.TempDir())
+	path := filepath.Join("ci", "m.yaml")
+	must(Add(path, "a", Address{Command: "./server"}))
+	must(Add(path, "saved", Address{}))
+	f := must(Load(path))
+	equal(t, []any{f.Version, len(f.Servers), must(f.Server("a").Target(nil)).Dir}, []any{1, 2, "."})
+}
+
+func TestAddAtOnce(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "m.yaml")
+	var group sync.WaitGroup
+	for i := range 12 {
+		group.Go(func() { must(Add(path, fmt.Sprint("s", i), Address{URL: "https://a.example"})) })
+	}
+	group.Wait()
+	equal(t, len(must(Load(path)).Servers), 12)
+	equal(t, len(must(os.ReadDir(filepath.Dir(path)))), 1)
+}
+
+func TestAddUsesTheShellsVariable(t *testing.T) {
+	t.Setenv("MY_VENDOR_TOKEN", token)
+	path := filepath.Join(t.TempDir(), "m.yaml")
+	must(Add(path, "v", Address{URL: "https://a.example", Headers: map[string]string{"Authorization": "Bearer " + token}}))
+	equal(t, must(Load(path)).Servers[0].Headers["Authorization"], "Bearer ${MY_VENDOR_TOKEN}")
+}
+
+// What is written holds a variable in place of the credential,
+// and with the variable set, the server gets what it got before.
+func TestCredentials(t *testing.T) {
+	args := func(words ...string) Address { return Address{Command: "c", Args: words} }
+	env := func(k, v string) Address { return Address{Command: "c", Env: map[string]string{k: v}} }
+	header := func(k, v string) Address { return Address{URL: "https://a.example", Headers: map[string]string{k: v}} }
+	for variable, cases := range map[string]func(string) []Address{
+		"S_TOKEN": func(c string) []Address {
+			return []Address{
+				header("Authorization", "Bearer "+c), header("X-Custom", "Bearer "+c), {URL: "https://a.example/mcp?v=1&api_key=" + c},
+				{URL: "https://me:" + c + "@a.example"}, {URL: "https://a.example/s/" + c + "/mcp"},
+				args("--token", c), args("--token=" + c), args("--key", c), args("--header", "Authorization: Bearer "+c),
+				args("postgres://me:" + c + "@db/x"), args("--config", `{"apiKey":"`+c+`","n":"1"}`),
+				args("-c", "exec server --token "+c+" --quiet"), args("-c", "curl -H 'Authorization: Bearer "+c+"' https://a.example"),
+			}
+		},
+		"S_API_KEY": func(c string) []Address {
+			return []Address{header("X-API-Key", c), args("-e", "API_KEY="+c), args("--env=API_KEY=" + c)}
+		},
+		"NOTES_KEY": func(c string) []Address { return []Address{env("NOTES_KEY", c)} },
+		"DB_SECRET": func(c string) []Address {
+			return []Address{env("DB", "mysql://me:"+c+"@db/x"), env("DB", "Server=db;Password="+c+";Ssl=true")}
+		},
+	} {
+		for i, a := range cases(token) {
+			t.Run(fmt.Sprint(variable, i), func(t *testing.T) {
+				t.Chdir(t.TempDir())
+				notes := must(Add("m.yaml", "s", a))
+				if written := string(must(os.ReadFile("m.yaml"))) + fmt.Sprint(notes); strings.Contains(written, token) || strings.Count(written, "${"+variable+"}") != 2 {
+					t.Fatalf("wrote %s", written)
+				}
+				t.Setenv(variable, token)
+				m := new(secret.Masker)
+				want := must((&Server{}).At(a).Target(m))
+				equal(t, m.Mask(token), secret.Hidden)
+				got := must(must(Load("m.yaml")).Servers[0].Target(m))
+				got.Dir = want.Dir
+				equal(t, got, want)
+			})
+		}
+	}
+}
+
+func TestWhatIsHidden(t *testing.T) {
+	for _, c := range [][3]string{
+		{"PASSWORD", "hunter2", "${V}"},
+		{"OPAQUE", token, "${V}"},
+		{"url", "postgres://postgres:postgres@db/postgres", "postgres://postgres:${V}@db/postgres"},
+		{"API_KEY", "${K:-" + token + "}", "${K}"},
+		{"url", "https://${HOST}/mcp?token=" + token, "https://${HOST}/mcp?token=${V}"},
+		{"Cookie", "a=${A}; session=" + token, "a=${A}${V}"},
+		{"Authorization", "Bearer ${T}", ""},
+		{"LOG_LEVEL", "debug", ""},
+		{"MAX_TOKENS", "100000", ""},
+		{"USE_AUTH", "false", ""},
+		{"WORKSPACE_ID", token, ""},
+		{"GOOGLE_APPLICATION_CREDENTIALS", "/etc/gcp/key.json", ""},
+		{"argument", "@modelcontextprotocol/server-everything@2025.11.25", ""},
+	} {
+		if c[2] == "" {
+			c[2] = c[1]
+		}
+		equal(t, new(vault).hide("s", "here", "V", c[0], c[1]), c[2])
+	}
+}
+
+// Whatever is typed comes back the same from the file, unless it became a variable.
+func FuzzAdd(f *testing.F) {
+	f.Add("--flag", " a: b\n#c", "010")
+	f.Add("$${", "--token=", "{\"a\":[\"b c\"]}")
+	f.Fuzz(func(t *testing.T, a, b, c string) {
+		path := filepath.Join(t.TempDir(), "m.yaml")
+		notes, err := Add(path, "s", Address{Command: "c", Args: []string{a, b}, Env: map[string]string{"E": escape(c)}})
+		if err != nil || notes != nil {
+			return
+		}
+		target := must(must(Load(path)).Servers[0].Target(nil))
+		equal(t, append(target.Args, target.Env["E"]), []string{a, b, c})
+	})
+}

@@ -1,0 +1,131 @@
+package yamlfile
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/mcpdrift/mcpdrift/internal/jsonv"
+)
+
+func read(t *testing.T, src string) (*Doc, any) {
+	t.Helper()
+	d, err := Parse("f", []byte(src))
+	if err != nil {
+		t.Fatalf("%q: %v", src, err)
+	}
+	return d, toJSON(d.root)
+}
+
+func TestValuesAreExact(t *testing.T) {
+	const want = `["2025-11-25","010",1.10,123456789012345678901234567890,1e999,"0x1F","yes",true,null,"7","8",".inf",{"1":-0.5}]`
+	_, v := read(t, `[2025-11-25, 010, 1.10, 123456789012345678901234567890, 1e999, 0x1F, yes, True, ~, "7", !!str 8, .inf, {1: -0.5}]`)
+	if got := jsonv.Compact(v); got != want {
+		t.Errorf("got %s", got)
+	}
+	d, _ := read(t, "")
+	type holder struct{ Args Value }
+	if err := d.Set([]string{"a"}, holder{Value{JSON: v}}); err != nil {
+		t.Fatal(err)
+	}
+	var back map[string]holder
+	if err := d.Decode(&back); err != nil || jsonv.Compact(back["a"].Args.JSON) != want {
+		t.Errorf("%v, after writing\n%s", err, d.Bytes())
+	}
+}
+
+func TestFaults(t *testing.T) {
+	bomb := "a0: &a0 [x, x]\n"
+	for i := range 40 {
+		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+	}
+	type step struct {
+		Kind  string `yaml:"kind" enum:"read,write"`
+		Count int    `yaml:"count"`
+	}
+	for src, want := range map[string]string{
+		bomb:                    "aliases expand to more than",
+		"a: &a [*a]":            "f:1: alias *a holds itself",
+		"a: {}\nb: {}\na: {}":   `f:3: key "a" is already set on line 1`,
+		"a: {}\n---\nb: {}":     "f:2: a second document",
+		"a:\n\tkind: read":      "f:2: is indented with a tab",
+		"a:\n<<<<<<< HEAD\nb: ": "f:2: holds merge-conflict markers",
+		`a: "C:\Users"`:         "'single quotes'",
+		"a: {<<: 1}":            "f:1: << needs a mapping",
+		"a: {kind: !x y}":       "f:1: kind starts with !",
+		"a:\n  count: 1.9":      `f:2: count: "1.9" is not a whole number`,
+		"a:\n  kind: reed":      `f:2: kind: unknown value "reed"; did you mean "read"?`,
+		"a: \xe9":               "f: line 1 is not UTF-8",
+		strings.Repeat("[", 300) + strings.Repeat("]", 300): "nested more than 256 deep",
+	} {
+		d, err := Parse("f", []byte(src))
+		if err == nil {
+			err = d.Decode(new(map[string]step))
+		}
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.40q: got %v, want %s", src, err, want)
+		}
+	}
+}
+
+var edits = []struct {
+	before, keys string
+	value        any // nil deletes
+	after        string
+}{
+	{"", "a.b", "x", "a:\n  b: x\n"},
+	{"# only\n", "a", "x", "# only\na: x\n"},
+	{"a:   1 # one", "b", json.Number("1.10"), "a:   1 # one\nb: 1.10\n"},
+	{"\uFEFFa: 1\r\n\r\n# end\r\n", "b", true, "\uFEFFa: 1\r\nb: true\r\n\r\n# end\r\n"},
+	{"# top\n\na: {}\n\n# b\nb:  2\n", "a.k", "x", "# top\n\na:\n  k: x\n\n# b\nb:  2\n"},
+	{"a: # none yet\nb:  2\n", "a.k", "x", "a: # none yet\n  k: x\nb:  2\n"},
+	{"a:\n  # k: example\n", "a.k", "x", "a:\n  k: x\n  # k: example\n"},
+	{"a: {j: 1} # flow\n\nb:  2\n", "a.k", "x", "a: {j: 1, k: x} # flow\n\nb:  2\n"},
+	{"# a\na: 1 # why\n\nb:  2\n", "a", "x", "# a\na: x # why\n\nb:  2\n"},
+	{"a:\n  t: |\n    text\n    # kept\n\nb:  2\n", "a.k", "x", "a:\n  t: |\n    text\n    # kept\n  k: x\n\nb:  2\n"},
+	{"a:\n- n: 1\n  m:  2\n\n- n: 3\n", "a.0.n", "x", "a:\n- n: x\n  m:  2\n\n- n: 3\n"},
+	{"a:\n- n:  1\nb:  2\n", "a.-", Mapping{{"z", "1"}, {"y", "x"}}, "a:\n- n:  1\n- z: \"1\"\n  \"y\": x\nb:  2\n"},
+	{"a:  1\nb:\n  - x\n\n# c\nc:  3\n", "b", nil, "a:  1\n\n# c\nc:  3\n"},
+	{"a: &s {j: 1}\nb: *s\n", "b.k", "x", "a: &s {j: 1}\nb: {j: 1, k: x}\n"},
+	{"---\na:  1\n...\n", "b", "x", "---\na:  1\nb: x\n...\n"},
+	{"# json\n{\"a\": 1}\n", "b", "x", "# json\n{\"a\": 1, b: x}\n"},
+}
+
+func TestEdits(t *testing.T) {
+	for _, c := range edits {
+		d, _ := read(t, c.before)
+		err := d.Delete(strings.Split(c.keys, ".")...)
+		if c.value != nil {
+			d, _ = read(t, c.before)
+			err = d.Set(strings.Split(c.keys, "."), c.value)
+		}
+		if got := string(d.Bytes()); err != nil || got != c.after {
+			t.Errorf("%s in %q: got %q, %v; want %q", c.keys, c.before, got, err, c.after)
+		}
+	}
+}
+
+// An edit sets what it was asked to, or fails and changes nothing.
+func FuzzSet(f *testing.F) {
+	for _, c := range edits {
+		f.Add(c.before, c.keys, " x\n")
+	}
+	f.Fuzz(func(t *testing.T, src, path, value string) {
+		d, err := Parse("f", []byte(src))
+		if err != nil {
+			return
+		}
+		before, keys := string(d.Bytes()), strings.Split(strings.ReplaceAll(path, "-", ""), ".")
+		if err := d.Set(keys, value); err != nil {
+			if string(d.Bytes()) != before {
+				t.Errorf("a failed edit left %q", d.Bytes())
+			}
+			return
+		}
+		_, v := read(t, string(d.Bytes()))
+		if got, _ := jsonv.Get(v, keys...); got != value {
+			t.Errorf("got %q from %q", got, d.Bytes())
+		}
+	})
+}
