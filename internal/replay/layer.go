@@ -1,0 +1,149 @@
+package replay
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/internal/trace"
+)
+
+// The layers at which a run can fail.
+const (
+	schemaLayer = "schema"
+	prompt      = "prompt"
+	workflow    = "workflow"
+	environment = "environment"
+	unknown     = "unknown"
+)
+
+// Runs sums up the trajectories.
+type Runs struct {
+	Total  int            `json:"total"`
+	Failed int            `json:"failed"`
+	Layers map[string]int `json:"layers"`
+	List   []Run          `json:"list"`
+}
+
+// A Run is a failed run, with the earliest sign of why.
+type Run struct {
+	Signal
+	Calls int      `json:"calls"`
+	Also  []Signal `json:"also,omitempty"`
+
+	number int
+}
+
+// A Signal is one sign of why a run failed.
+type Signal struct {
+	Layer     string `json:"layer"`
+	Signature string `json:"signature"`
+	Tool      string `json:"tool"`
+	Evidence  string `json:"evidence"` // goes on from the tool's name
+	// From and To are the last version that the call fits and the first that it does not.
+	From  string `json:"from,omitempty"`
+	To    string `json:"to,omitempty"`
+	Field string `json:"field,omitempty"`
+	// Call counts from 1, in the run, to the earliest call that shows it.
+	Call int `json:"call"`
+	Sample
+}
+
+func (s Signal) as(layer, signature, evidence string) Signal {
+	s.Layer, s.Signature, s.Evidence = layer, signature, evidence
+	return s
+}
+
+// blame says why a call failed, by its error and by the versions that it fits.
+// refused is whether it misfits the pin: with no outcome on record, that is a failure too.
+func (r *Replay) blame(e *event, v value, bad error, refused bool) {
+	class := unclassed
+	if e.Outcome == trace.Failed {
+		class = classify(e.Call)
+	} else if e.Outcome == trace.Succeeded || !refused {
+		return
+	}
+	if class > rejected {
+		k := classes[class-rejected]
+		t := r.pinned[e.Tool]
+		// After a timeout the work may have been done, so only a harmless call can be sent again.
+		e.retryable = class == limited || class == unavailable || class == timedOut && (t.hint("readOnlyHint") || t.hint("idempotentHint"))
+		e.cause = &Signal{Layer: environment, Signature: k.signature, Evidence: k.evidence}
+		return
+	}
+	if e.Code == "cancelled" {
+		return // by the user
+	}
+	e.cause = &Signal{Layer: unknown, Signature: "unexplained", Evidence: "failed, and nothing recorded says why"}
+	switch {
+	case e.Tool != "" && !slices.ContainsFunc(r.history(e.Tool), func(t *tool) bool { return t != nil }):
+		e.cause = &Signal{Layer: prompt, Signature: "unknown-tool", Evidence: "is in no version"}
+	case errors.Is(bad, errNotJSON):
+		e.cause = &Signal{Layer: prompt, Signature: "invalid-arguments", Evidence: "got arguments that are not JSON"}
+	case bad == nil && e.Tool != "":
+		r.blameContract(e, v, class == rejected)
+	}
+}
+
+func (r *Replay) blameContract(e *event, v value, rejection bool) {
+	tools := r.history(e.Tool)
+	faults := make([][]fault, len(tools))
+	fits := func(i int) bool { return len(faults[i]) == 0 }
+	served := func(i int) bool { return e.Version != "" && r.versions[i].Label == contract.Label(e.Version) }
+	// drift is the last version that stopped accepting the call, and nearest the one it comes closest to.
+	drift, nearest, accepted := 0, -1, false
+	for i, t := range tools {
+		var err error
+		if e.Arguments != "" || t == nil {
+			faults[i], err = v.misfits(t, tools[:i]...)
+		}
+		switch {
+		case err != nil, fits(i) && served(i) && !rejection:
+			return
+		case fits(i):
+			accepted = true
+			continue
+		case i > 0 && fits(i-1):
+			drift = i
+		}
+		if t != nil && (nearest < 0 || len(faults[i]) <= len(faults[nearest])) {
+			nearest = i
+		}
+	}
+	// A call can fail for its own reasons and also misfit a list that it never met.
+	met := rejection || served(drift) || drift < r.pins && !fits(r.pins-1)
+	switch {
+	case !accepted && nearest >= 0:
+		f := faults[nearest][0]
+		e.faults, e.cause = faults[nearest], &Signal{Layer: prompt, Signature: "invalid-arguments", Field: f.field, Evidence: "fits no version: " + f.String()}
+	case drift > 0 && met:
+		f, from, to := faults[drift][0], r.versions[drift-1].Label, r.versions[drift].Label
+		if to == from || to == "" {
+			to = "the new list"
+		}
+		e.faults = faults[drift]
+		e.cause = &Signal{Layer: schemaLayer, Signature: "schema-drift", From: from, To: to, Evidence: fmt.Sprintf("fits %s and not %s: %s", from, to, f)}
+		if f.keyword != noTool {
+			e.cause.Field = f.field
+		}
+	case rejection:
+		r.blameStranger(e, v, tools)
+	}
+}
+
+// blameStranger looks for an argument that every schema lets through and none declares.
+func (r *Replay) blameStranger(e *event, v value, tools []*tool) {
+	object, _ := v.json.(map[string]any)
+	p := top(object, inputs(tools)...)
+	var strangers []string
+	for name := range object {
+		if !p.declares(name) && !p.keyed(true) && identifier(name) {
+			strangers, e.faults = append(strangers, name), append(e.faults, fault{at: []string{name}})
+		}
+	}
+	if strangers != nil {
+		name := slices.Min(strangers)
+		e.cause = &Signal{Layer: prompt, Signature: "invalid-arguments", Field: name, Evidence: "fits no version: " + name + " was never declared"}
+	}
+}

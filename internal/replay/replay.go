@@ -1,0 +1,231 @@
+// Package replay judges recorded calls against contracts, says which layer a
+// failed run went wrong at, and keeps calls as a regression gate.
+//
+// Its memory depends on the contracts and not on the number of calls.
+package replay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/internal/config"
+	"github.com/mcpdrift/mcpdrift/internal/jsonv"
+	"github.com/mcpdrift/mcpdrift/internal/secret"
+	"github.com/mcpdrift/mcpdrift/internal/trace"
+	"github.com/mcpdrift/mcpdrift/rules"
+)
+
+// Options says what calls are judged against.
+type Options struct {
+	Name   string
+	Host   string // of the server's URL, if it has one
+	Config config.Replay
+	// Pins holds every pinned version in order, and Pin indexes the one compared.
+	Pins []Version
+	Pin  int
+	// Against is the new list.
+	Against Version
+	Policy  rules.Policy
+	// Masker knows the server's credentials; it may be nil.
+	Masker *secret.Masker
+	// ShowValues puts recorded arguments and errors in the report.
+	ShowValues bool
+	// Collect keeps a call of each shape, for Save and Specimens.
+	Collect bool
+}
+
+// A Replay takes in traces and then reports on them.
+type Replay struct {
+	Options
+	versions        []Version // the pins and, if it is not one of them, the new list
+	pins            int
+	lists           []map[string]*tool // by version
+	pinned, against map[string]*tool
+	names           names
+
+	reader    trace.Reader
+	calls     Calls
+	traffic   traffic
+	runs      *runs
+	outlines  outlines
+	others    map[string]int // calls by the server or tool that they went to instead
+	specimens specimens
+}
+
+// New compares the pin with the new list, ready for traces.
+func New(o Options) *Replay {
+	r := &Replay{Options: o, versions: slices.Clip(o.Pins), pins: len(o.Pins), runs: newRuns(o.Config), others: map[string]int{}}
+	against := slices.IndexFunc(o.Pins, func(v Version) bool {
+		return slices.EqualFunc(v.Snapshot.Tools, o.Against.Snapshot.Tools, func(a, b contract.Item) bool { return jsonv.Equal(a.Value, b.Value) })
+	})
+	if against < 0 {
+		against, r.versions = len(r.versions), append(r.versions, o.Against)
+	}
+	snapshots := make([]*contract.Snapshot, len(r.versions))
+	for i, v := range r.versions {
+		snapshots[i] = v.Snapshot
+	}
+	r.lists = catalogs(snapshots...)
+	r.pinned, r.against, r.names = r.lists[o.Pin], r.lists[against], newNames(o, r.lists)
+	r.Policy.Uses = nil // the calls show what is used
+	r.traffic = newTraffic(rules.Check(snapshots[o.Pin], o.Against.Snapshot, r.Policy).Findings)
+	r.outlines = outlines{byCall: map[string]*outline{}, room: maxOutlines}
+	r.reader = trace.Reader{Name: r.names.resolve, Call: r.add, Late: r.late}
+	return r
+}
+
+// Read takes in one trace.
+func (r *Replay) Read(ctx context.Context, name string, content io.Reader) error {
+	return r.reader.Read(ctx, name, content)
+}
+
+// history returns a tool as each version has it, or nil where it has none.
+func (r *Replay) history(name string) []*tool {
+	tools := make([]*tool, len(r.lists))
+	for i, list := range r.lists {
+		tools[i] = list[name]
+	}
+	return tools
+}
+
+func (r *Replay) add(c *trace.Call) {
+	e := &event{Call: c, own: r.names.owns(c)}
+	e.sample = func() Sample { return r.sample(c) }
+	defer r.runs.add(e)
+	if !e.own {
+		r.other(c)
+		return
+	}
+	r.calls.Total++
+	v, bad := r.arguments(c)
+	e.arguments = v.json
+	r.traffic.touch(e, v)
+	refused := r.judge(e, v, bad)
+	r.blame(e, v, bad, refused)
+	r.result(e, v)
+}
+
+func (r *Replay) arguments(c *trace.Call) (value, error) {
+	if c.Arguments == "" {
+		return value{}, nil
+	}
+	return decode(c.Arguments, c.Clip, false)
+}
+
+// late judges a call that was counted before its arguments turned up.
+func (r *Replay) late(c *trace.Call) {
+	if r.names.owns(c) && r.pinned[c.Tool] != nil && r.against[c.Tool] != nil && r.traffic.retract(c.Tool) {
+		r.calls.Unjudged--
+		v, bad := r.arguments(c)
+		r.judge(&event{Call: c, sample: func() Sample { return r.sample(c) }}, v, bad)
+	}
+}
+
+// maxNames bounds the names that are remembered of other servers and tools.
+const maxNames = 100
+
+func (r *Replay) other(c *trace.Call) {
+	r.calls.Other++
+	name := c.Server
+	if name == "" {
+		if name = c.Peer; name == "" {
+			name = "the tool " + c.Tool
+		}
+	}
+	if _, known := r.others[name]; known || len(r.others) < maxNames {
+		r.others[strings.Clone(name)]++
+	}
+}
+
+// judge gives a call its verdict, and reports whether the pin refuses it.
+func (r *Replay) judge(e *event, v value, bad error) (refused bool) {
+	old, new := r.pinned[e.Tool], r.against[e.Tool]
+	var before, after []fault
+	switch {
+	case e.Tool == "":
+		bad = errors.New("the tool's name was not recorded")
+	case old == nil:
+		before, bad = v.misfits(nil)
+	case errors.Is(bad, errNotJSON):
+		before, bad = []fault{{keyword: "json", field: "the input", pointer: "/inputSchema", problem: "is not JSON"}}, nil
+	case e.Arguments == "" && new != nil:
+		bad = errNoArguments
+	case e.Arguments != "" && bad == nil:
+		before, bad = v.misfits(old)
+	}
+	if bad == nil && before == nil && (new == nil || new.input() != old.input() || new.taskOnly()) {
+		if after, bad = v.misfits(new, old); after == nil && r.traffic.hides(e.Tool, v) {
+			bad = errors.New("a value was masked or cut short where the schema changed")
+		}
+	}
+	switch {
+	case bad != nil:
+		r.calls.Unjudged++
+		r.traffic.unjudged(e, bad)
+		return false
+	case before != nil:
+		r.calls.AlreadyInvalid++
+		r.traffic.own("call-already-invalid", e, before[0], "calls do not fit the pin: ")
+	case after != nil:
+		r.calls.Broken++
+		r.traffic.broken(e, after)
+	default:
+		r.calls.Valid++
+	}
+	if r.Collect {
+		r.collect(e.Call, v)
+	}
+	return before != nil
+}
+
+var errNoArguments = errors.New("no arguments were recorded")
+
+// result checks what a call gave back.
+func (r *Replay) result(e *event, arguments value) {
+	old := r.pinned[e.Tool]
+	text, structured := e.Output()
+	if old == nil || text == "" {
+		return
+	}
+	v, err := decode(text, 0, true)
+	if err != nil {
+		return
+	}
+	if !structured || old.output() == nil {
+		if new := r.against[e.Tool]; e.Arguments != "" && (new == nil || new.output() == old.output()) {
+			if how := r.outlines.observe(e.Tool+shape(arguments.json, top(arguments.json, old.input()), true), v.json); how != "" {
+				e.reshaped = "answered in another shape than before: " + how
+			}
+		}
+		return
+	}
+	faults, err := v.faults(old.output())
+	if err != nil {
+		return
+	}
+	r.calls.Results.Checked++
+	fits := func(t *tool) bool {
+		if t == nil || t.output() == old.output() {
+			return false
+		}
+		faults, err := v.faults(t.output())
+		return err == nil && faults == nil
+	}
+	if faults != nil {
+		r.calls.Results.Invalid++
+		r.traffic.own("recorded-result-invalid", e, faults[0], "results do not fit the pin: ")
+		// If another version allows it, the schema did change, and the recording is of that version.
+		if !slices.ContainsFunc(r.history(e.Tool), fits) {
+			e.reshaped = fmt.Sprintf("answered in a shape that no version allows: %s", faults[0])
+		}
+	} else if new := r.against[e.Tool]; new != nil && new.output() != old.output() {
+		if faults, _ := v.faults(new.output()); faults != nil {
+			r.traffic.own("recorded-result-outdated", e, faults[0], "results do not fit the new output schema: ")
+		}
+	}
+}
