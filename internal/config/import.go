@@ -88,7 +88,7 @@ func (d *Draft) name(s *Server) bool {
 		s.Name = contract.Label(fmt.Sprintf("%s-%d", stem, n))
 	}
 	if s.Name != given {
-		d.Notes = append(d.Notes, fmt.Sprintf("%s is called %s here, since a name is also a folder.", show(given), s.Name))
+		d.Notes = append(d.Notes, fmt.Sprintf("%s is called %s here, since each server needs a folder of its own.", show(given), s.Name))
 	}
 	return true
 }

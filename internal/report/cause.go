@@ -30,14 +30,16 @@ type cause struct {
 }
 
 // subject names what a finding is about.
-func subject(f rules.Finding) string {
+func subject(f rules.Finding) string { return clip(fullSubject(f), maxName) }
+
+func fullSubject(f rules.Finding) string {
 	name := f.Tool
 	if keys := jsonv.Split(f.Path); name == "" && len(keys) > 1 {
 		if kind := map[string]string{"prompts": "prompt", "resourceTemplates": "template", "resources": "resource"}[keys[0]]; kind != "" {
 			name = kind + " " + keys[1]
 		}
 	}
-	return clip(cmp.Or(name, "server"), maxName)
+	return cmp.Or(name, "server")
 }
 
 // clip returns s as one safe line of about n characters at most.
@@ -61,9 +63,9 @@ func causes(findings []rules.Finding) []cause {
 			all = append(all, cause{Finding: f})
 		}
 		all[i].all = append(all[i].all, f)
-		k.subject = subject(f)
+		k.subject = fullSubject(f)
 		if _, ok := index[k]; !ok {
-			index[k], all[i].subjects = i, append(all[i].subjects, k.subject)
+			index[k], all[i].subjects = i, append(all[i].subjects, subject(f))
 		}
 	}
 	slices.SortStableFunc(all, func(a, b cause) int { return rank(b.Finding) - rank(a.Finding) })

@@ -28,7 +28,7 @@ func writeAnnotations(b *bytes.Buffer, r *Report) {
 		annotate := func(level string, line int, title string, lines ...string) {
 			place := ""
 			if s.File != "" && line > 0 {
-				place = fmt.Sprintf("file=%s,line=%d,", property.Replace(text.Line(s.File)), line)
+				place = fmt.Sprintf("file=%s,line=%d,", property.Replace(defuse(text.Line(s.File))), line)
 			}
 			for i := range lines {
 				lines[i] = defuse(lines[i])
