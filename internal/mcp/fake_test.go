@@ -1,0 +1,248 @@
+package mcp
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+// TestMain doubles as a faulty stdio server, and as a token command.
+func TestMain(m *testing.M) {
+	if quirk := os.Getenv("QUIRK"); quirk != "" {
+		serveQuirk(quirk)
+		os.Exit(0)
+	}
+	firstBackoff, probeWait = time.Millisecond, 300*time.Millisecond
+	os.Exit(m.Run())
+}
+
+const key = "k3y-" + "Zq81xTb7Lw"
+
+func reply(m gjson.Result, result string) string {
+	return `{"jsonrpc":"2.0","id":` + m.Get("id").Raw + `,"result":` + result + `}`
+}
+
+func refuse(m gjson.Result, code int, data string) string {
+	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":"no","data":%s}}`, m.Get("id").Raw, code, data)
+}
+
+// legacy answers as a sound server with the tools a and b, on two pages.
+func legacy(m gjson.Result) string {
+	switch method := m.Get("method").Str; {
+	case method == "" || !m.Get("id").Exists():
+		return ""
+	case method == "initialize":
+		return reply(m, `{"protocolVersion":`+m.Get("params.protocolVersion").Raw+`,"capabilities":{"tools":{},"resources":{}},"serverInfo":{"name":"fake"}}`)
+	case method == "tools/list" && m.Get("params.cursor").Exists():
+		return reply(m, `{"tools":[{"name":"b"}]}`)
+	case method == "tools/list":
+		return reply(m, `{"tools":[{"name":"a"}],"nextCursor":"2"}`)
+	}
+	return refuse(m, codeNoMethod, "null")
+}
+
+const discovered = `{"supportedVersions":["2026-07-28"],"capabilities":{"tools":{}}}`
+
+func serveQuirk(quirk string) {
+	forever := func(w io.Writer, s string) {
+		for chunk := []byte(strings.Repeat(s, 1+1<<16/len(s))); ; {
+			if _, err := w.Write(chunk); err != nil {
+				return
+			}
+		}
+	}
+	switch quirk {
+	case "token":
+		fmt.Println("Bearer " + key)
+		return
+	case "crash":
+		fmt.Fprintln(os.Stderr, "bad key "+key+"\x1b[2J")
+		os.Exit(7)
+	case "banner":
+		fmt.Print("\ufeffWelcome\r\n\n{\"level\":\"info\",\"id\":1,\"error\":\"x\"}\n[1]\nloading...")
+	case "slow", "slow modern", "slow latching":
+		time.Sleep(500 * time.Millisecond)
+	case "deaf":
+		time.Sleep(time.Minute)
+	}
+	initialized := false
+	for in := bufio.NewScanner(os.Stdin); in.Scan(); {
+		m := gjson.Parse(in.Text())
+		out := legacy(m)
+		switch method := m.Get("method").Str; quirk + ": " + method {
+		case "ignores probe: server/discover":
+			continue
+		case "exits on probe: server/discover", "exits on initialize: initialize", "dies: tools/list":
+			fmt.Fprintln(os.Stderr, "last words")
+			os.Exit(1)
+		case "modern only: server/discover", "slow modern: server/discover", "exits on initialize: server/discover":
+			out = reply(m, discovered)
+		case "slow latching: server/discover":
+			if !initialized {
+				out = reply(m, discovered)
+			}
+		case "slow latching: initialize":
+			initialized = true
+		case "modern only: initialize":
+			out = refuse(m, codeVersion, `{"supported":["2026-07-28"]}`)
+		case "future: server/discover":
+			out = refuse(m, codeVersion, `{"supported":["2031-01-01"]}`)
+		case "picky: initialize":
+			if m.Get("params.protocolVersion").Str != "2025-03-26" {
+				out = refuse(m, codeInvalidParams, `{"supported":["2025-03-26"]}`)
+			}
+		case "chatty: tools/list":
+			fmt.Println(`{"jsonrpc":"2.0","id":null,"error":{"code":-32600,"message":"stray"}}`)
+			fmt.Println(`{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`)
+			fmt.Println(`{"jsonrpc":"2.0","method":"ping","id":` + m.Get("id").Raw + `}`)
+			if in.Scan(); gjson.Get(in.Text(), "result").Raw != "{}" {
+				return
+			}
+			out = "[" + out + "]"
+		case "not JSON: tools/list":
+			out = reply(m, `{"tools":[NaN]}`)
+		case "deep: tools/list":
+			out = reply(m, `{"tools":`+strings.Repeat("[", 1e5)+strings.Repeat("]", 1e5)+`}`)
+		case "endless line: tools/list":
+			forever(os.Stdout, "x")
+		case "endless stream: tools/list":
+			forever(os.Stdout, `{"jsonrpc":"2.0","method":"notifications/message"}`+"\n")
+		case "stderr flood: tools/list":
+			forever(os.Stderr, "flood\n")
+		}
+		if out != "" {
+			fmt.Println(out)
+		}
+	}
+	if quirk == "lingers" {
+		time.Sleep(time.Minute)
+	}
+}
+
+func quirky(quirk string) Target {
+	self, _ := os.Executable()
+	return Target{Command: self, Env: map[string]string{"QUIRK": quirk, "API_KEY": key, "GORACE": "atexit_sleep_ms=0"}}
+}
+
+// A fault may answer an HTTP request itself, and reports whether it did.
+type fault func(w http.ResponseWriter, r *http.Request, m gjson.Result) bool
+
+func handler(f fault) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		m := gjson.ParseBytes(body)
+		if f != nil && f(w, r, m) {
+			return
+		}
+		out := legacy(m)
+		if out == "" {
+			w.WriteHeader(http.StatusAccepted)
+		}
+		fmt.Fprint(w, out)
+	})
+}
+
+func listen(t testing.TB, h http.Handler) string {
+	server := httptest.NewServer(h)
+	t.Cleanup(server.Close)
+	return server.URL + "/mcp"
+}
+
+// on makes a fault of one method, or of every request if that is "".
+func on(method string, answer func(http.ResponseWriter, *http.Request, gjson.Result)) fault {
+	return func(w http.ResponseWriter, r *http.Request, m gjson.Result) bool {
+		if method != "" && m.Get("method").Str != method {
+			return false
+		}
+		answer(w, r, m)
+		return true
+	}
+}
+
+func status(method string, code int, body string, header ...string) fault {
+	return on(method, func(w http.ResponseWriter, _ *http.Request, _ gjson.Result) {
+		if len(header) == 2 {
+			w.Header().Set(header[0], header[1])
+		}
+		w.WriteHeader(code)
+		fmt.Fprint(w, body)
+	})
+}
+
+func result(method, result string) fault {
+	return on(method, func(w http.ResponseWriter, _ *http.Request, m gjson.Result) { fmt.Fprint(w, reply(m, result)) })
+}
+
+func emit(w http.ResponseWriter, text string) bool {
+	w.Header().Set("Content-Type", "text/event-stream")
+	fmt.Fprint(w, text)
+	return http.NewResponseController(w).Flush() == nil
+}
+
+func deadline(t testing.TB, d time.Duration) context.Context {
+	ctx, cancel := context.WithTimeout(context.Background(), d)
+	t.Cleanup(cancel)
+	return ctx
+}
+
+func connect(t testing.TB, target Target) *Session {
+	t.Helper()
+	s, err := Connect(deadline(t, time.Minute), target)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { s.Close() })
+	return s
+}
+
+// fetch returns the revision and the tools' names, as "2025-11-25 a b".
+func fetch(ctx context.Context, target Target) (string, error) {
+	s, err := Connect(ctx, target)
+	if err != nil {
+		return "", err
+	}
+	defer s.Close()
+	tools, err := s.List(ctx, Tools)
+	return strings.TrimSpace(s.Protocol + " " + names(tools)), err
+}
+
+func names(entries []json.RawMessage) string {
+	var all []string
+	for _, entry := range entries {
+		all = append(all, gjson.GetBytes(entry, "name").Str)
+	}
+	return strings.Join(all, " ")
+}
+
+// expect checks a fetch against want: its result, or "step: part|part" of its failure.
+func expect(ctx context.Context, t *testing.T, target Target, want string) {
+	t.Helper()
+	got, err := fetch(ctx, target)
+	step, parts, fails := strings.Cut(want, ": ")
+	if !fails {
+		if got != want || err != nil {
+			t.Fatalf("got %q, %v; want %q", got, err, want)
+		}
+		return
+	}
+	e, ok := errors.AsType[*Error](err)
+	if !ok {
+		t.Fatalf("got %q, %v; want %q", got, err, want)
+	}
+	for part := range strings.SplitSeq(parts, "|") {
+		if e.Step != step || !strings.Contains(e.Message, part) || strings.Contains(e.Message, key) || strings.Contains(e.Message, "\x1b") {
+			t.Fatalf("got %s: %s\nwant %s: %s, with no key or escape", e.Step, e.Message, step, part)
+		}
+	}
+}

@@ -1,0 +1,207 @@
+package mcp
+
+import (
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+// first applies f only the first n times that it would answer.
+func first(n int32, method string, f fault) fault {
+	var seen atomic.Int32
+	return func(w http.ResponseWriter, r *http.Request, m gjson.Result) bool {
+		return m.Get("method").Str == method && seen.Add(1) <= n && f(w, r, m)
+	}
+}
+
+func TestHTTP(t *testing.T) {
+	type (
+		W = http.ResponseWriter
+		R = *http.Request
+		M = gjson.Result
+	)
+	const ok, list = "2025-11-25 a b", "tools/list"
+	var held atomic.Value
+	elsewhere := listen(t, http.HandlerFunc(func(W, R) { t.Error("a request reached another origin") }))
+	sse := func(endpoint string) fault {
+		return func(w W, r R, _ M) bool {
+			if r.Method == http.MethodGet {
+				emit(w, "event: endpoint\ndata: "+endpoint+"\n\n")
+			} else if r.URL.Path == "/mcp" {
+				w.WriteHeader(http.StatusMethodNotAllowed)
+			}
+			return true
+		}
+	}
+	hangUp := on("", func(W, R, M) { panic(http.ErrAbortHandler) })
+	for name, c := range map[string]struct {
+		fault fault
+		want  string
+	}{
+		"probe gets 400":  {status("server/discover", 400, `{"jsonrpc":"2.0","id":null,"error":{"code":-32000,"message":"no session"}}`), ok},
+		"probe gets 500":  {status("server/discover", 500, ""), ok},
+		"probe gets 503":  {status("server/discover", 503, "down"), "initialize: 503|down|try again"},
+		"probe mismatch":  {status("server/discover", 400, `{"jsonrpc":"2.0","id":1,"error":{"code":-32021,"message":"x","data":{"requiredCapabilities":{"roots":{}}}}}`), "initialize: under capabilities|roots"},
+		"passing 502":     {first(3, list, status("", 502, "")), ok},
+		"passing 429":     {first(1, "initialize", status("", 429, "", "Retry-After", "0")), ok},
+		"long wait":       {status(list, 429, "", "Retry-After", "3600"), "list: 429|1h0m0s"},
+		"one hang-up":     {first(1, list, hangUp), ok},
+		"always hangs up": {first(9, list, hangUp), "list: connection closed"},
+		"wrong path":      {status("", 404, "nothing here"), "connect: 404|nothing here|/mcp"},
+		"wrong verb":      {status("", 405, ""), "connect: 405|/mcp"},
+		"login page":      {status("", 200, "<html><title>Sign in</title>"), "auth: login page|Sign in"},
+		"login redirect":  {status("", 302, "", "Location", "/login?next=1"), "auth: login page"},
+		"expired token":   {status("", 401, "bad "+key, "WWW-Authenticate", `Bearer error="invalid_token"`), "auth: 401|invalid_token|expired"},
+		"missing scope":   {status(list, 403, "", "WWW-Authenticate", `Basic realm="a, b", Bearer scope="notes:read"`), "auth: notes:read"},
+		"other origin":    {status("", 307, "", "Location", elsewhere), "connect: another origin"},
+		"redirect loop":   {status("", 307, "", "Location", "/mcp"), "connect: redirected more"},
+		"redirect": {func(w W, r R, m M) bool {
+			return r.URL.Path == "/mcp" && status("", 301, "", "Location", "/mcp/")(w, r, m) || r.Header.Get("X-Api-Key") != key
+		}, ok},
+		"stream stays open": {on(list, func(w W, r R, m M) {
+			emit(w, ": hi\r\rid: 1\r\ndata:\r\n\r\ndata: {\"jsonrpc\":\"2.0\",\"method\":\"x\"}\n\ndata: "+strings.Replace(legacy(m), ",", ",\ndata: ", 1)+"\n\n")
+			<-r.Context().Done()
+		}), ok},
+		"stream unterminated": {on(list, func(w W, _ R, m M) { emit(w, "data: "+legacy(m)) }), ok},
+		"stream cut":          {on(list, func(w W, _ R, m M) { emit(w, "data: "+legacy(m)[:40]) }), "list: connection closed"},
+		"stream resumed": {func(w W, r R, m M) bool {
+			if m.Get("method").Str == list {
+				held.Store(legacy(m))
+				return emit(w, "id: 7\nretry: 1\ndata:\n\n")
+			}
+			return r.Header.Get("Last-Event-ID") == "7" && emit(w, fmt.Sprintf("data: %s\n\n", held.Load()))
+		}, ok},
+		"SSE endpoint elsewhere": {sse(elsewhere), "connect: another origin"},
+		"SSE stream ends":        {sse("/messages"), "initialize: connection closed"},
+		"unknown revision":       {result("initialize", `{"protocolVersion":"1999-01-01"}`), "initialize: 1999-01-01"},
+		"undeclared tools":       {result("initialize", `{"protocolVersion":"2025-11-25","capabilities":{}}`), ok},
+		"no tools key":           {result(list, `{"TOOLS":[]}`), `list: no "tools" array`},
+		"empty cursor":           {result(list, `{"tools":[{"name":"a"}],"nextCursor":""}`), "2025-11-25 a"},
+		"cursor loop":            {result(list, `{"tools":[],"nextCursor":"x"}`), "list: cursor loop"},
+		"second page fails": {func(w W, r R, m M) bool {
+			return m.Get("params.cursor").Exists() && status("", 200, refuse(m, codeNoMethod, "null"))(w, r, m)
+		}, "list: page 2|-32601"},
+		"modern empty cursor": {func(w W, r R, m M) bool {
+			return result("server/discover", discovered)(w, r, m) || !m.Get("params.cursor").Exists() && result(list, `{"tools":[],"nextCursor":""}`)(w, r, m)
+		}, "2026-07-28 b"},
+		"too many tools": {result(list, `{"tools":[{}`+strings.Repeat(",{}", DefaultTools)+`]}`), "list: 50000 tools|--max-tools"},
+		"endless pages": {on(list, func(w W, _ R, m M) {
+			fmt.Fprint(w, reply(m, `{"tools":[],"nextCursor":"`+m.Get("id").Raw+`"}`))
+		}), "list: 20 pages|--max-pages"},
+		"endless stream": {on(list, func(w W, _ R, _ M) {
+			for emit(w, strings.Repeat(": more\n\n", 1000)) {
+			}
+		}), "list: 1 MiB|--max-bytes"},
+		"gzip bomb": {on(list, func(w W, _ R, _ M) {
+			w.Header().Set("Content-Encoding", "gzip")
+			z := gzip.NewWriter(w)
+			for range 8 {
+				_, _ = z.Write(make([]byte, 1<<20))
+			}
+			z.Close()
+		}), "list: 1 MiB|--max-bytes"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			target := Target{URL: listen(t, handler(c.fault)), Headers: map[string]string{"X-Api-Key": key + "\n"}, Limits: Limits{Bytes: 1 << 20, Pages: 20}}
+			expect(deadline(t, time.Minute), t, target, c.want)
+		})
+	}
+}
+
+func TestUnreachable(t *testing.T) {
+	server := httptest.NewServer(handler(on("", func(_ http.ResponseWriter, r *http.Request, _ gjson.Result) { <-r.Context().Done() })))
+	expect(deadline(t, 500*time.Millisecond), t, Target{URL: server.URL}, "initialize: timed out")
+	server.Close()
+	expect(deadline(t, time.Minute), t, Target{URL: server.URL + "?api_key=" + key}, "connect: cannot reach|is running")
+	expect(deadline(t, time.Minute), t, Target{URL: strings.TrimPrefix(server.URL, "http://")}, "connect: not an http")
+}
+
+func TestSessionIsKeptAndRenewed(t *testing.T) {
+	var mu sync.Mutex
+	var seen []string
+	peers, opened := map[string]bool{}, 0
+	url := listen(t, handler(func(w http.ResponseWriter, r *http.Request, m gjson.Result) bool {
+		mu.Lock()
+		defer mu.Unlock()
+		id, method := r.Header.Get(headerSession), m.Get("method").Str
+		if r.Method != http.MethodPost {
+			return false
+		}
+		peers[r.RemoteAddr] = true
+		seen = append(seen, strings.TrimSpace(method+" "+id+" "+r.Header.Get(headerVersion)))
+		if method == "initialize" {
+			opened++
+			w.Header().Set(headerSession, fmt.Sprint("s", opened))
+		}
+		return id == "s1" && m.Get("params.cursor").Exists() && status("", 404, "")(w, r, m)
+	}))
+	expect(deadline(t, time.Minute), t, Target{URL: url, Protocol: "2025-06-18"}, "2025-06-18 a b")
+	const round = "initialize,notifications/initialized ID,tools/list ID,tools/list ID"
+	want := strings.ReplaceAll(round, "ID", "s1 2025-06-18") + "," + strings.ReplaceAll(round, "ID", "s2 2025-06-18")
+	mu.Lock()
+	defer mu.Unlock()
+	if got := strings.Join(seen, ","); got != want || len(peers) > 3 {
+		t.Errorf("got %s on %d connections\nwant %s", got, len(peers), want)
+	}
+}
+
+func TestMissingListsAreEmpty(t *testing.T) {
+	s := connect(t, Target{URL: listen(t, handler(status("prompts/list", 500, "undeclared")))})
+	for _, kind := range []Kind{Prompts, Resources, ResourceTemplates} {
+		if got, err := s.List(t.Context(), kind); got != nil || err != nil {
+			t.Errorf("%s: got %s, %v", kind, got, err)
+		}
+	}
+}
+
+func TestListKeepsBytes(t *testing.T) {
+	const tool = `{"name":"a", "x":9007199254740993,"x":1.0,"s":"\ud800<"}`
+	got, err := connect(t, Target{URL: listen(t, handler(result("tools/list", `{"tools":[`+tool+`, null]}`)))}).List(t.Context(), Tools)
+	if err != nil || len(got) != 2 || string(got[0]) != tool || string(got[1]) != "null" {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestCallIsNeverResent(t *testing.T) {
+	for _, code := range []int{401, 429, 503, 0} {
+		var calls atomic.Int32
+		s := connect(t, Target{URL: listen(t, handler(on("tools/call", func(w http.ResponseWriter, r *http.Request, m gjson.Result) {
+			if calls.Add(1); code == 0 {
+				panic(http.ErrAbortHandler)
+			}
+			status("", code, "", "Retry-After", "2")(w, r, m)
+		})))})
+		_, err := s.CallTool(t.Context(), "a", nil, nil)
+		e, refused := errors.AsType[*StatusError](err)
+		if calls.Load() != 1 || refused && (e.Status != code || e.RetryAfter != 2*time.Second) || !refused && !errors.Is(err, ErrClosed) {
+			t.Errorf("%d: got %v after %d calls", code, err, calls.Load())
+		}
+	}
+}
+
+func TestInputRequired(t *testing.T) {
+	s := connect(t, Target{URL: listen(t, handler(func(w http.ResponseWriter, r *http.Request, m gjson.Result) bool {
+		answer := `{"resultType":"input_required","requestState":"s"}`
+		if m.Get("params.name").Str == "asks" {
+			answer = `{"resultType":"input_required","inputRequests":{"q":{}}}`
+		} else if m.Get("params.requestState").Str == "s" {
+			answer = `{"content":[]}`
+		}
+		return result("server/discover", discovered)(w, r, m) || result("tools/call", answer)(w, r, m)
+	}))})
+	if got, err := s.CallTool(t.Context(), "continues", nil, nil); string(got) != `{"content":[]}` {
+		t.Errorf("got %s, %v", got, err)
+	}
+	if _, err := s.CallTool(t.Context(), "asks", nil, nil); !errors.Is(err, ErrInputRequired) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,84 @@
+package mcp
+
+import (
+	"errors"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestStdio(t *testing.T) {
+	for _, c := range []struct{ quirk, pinned, want string }{
+		{"none", "", "2025-11-25 a b"},
+		{"none", "2024-11-05", "2024-11-05 a b"},
+		{"none", modern, "2025-11-25 a b"},
+		{"banner", "2025-06-18", "2025-06-18 a b"},
+		{"chatty", "", "2025-11-25 a b"},
+		{"lingers", "", "2025-11-25 a b"},
+		{"picky", "", "2025-03-26 a b"},
+		{"ignores probe", "", "2025-11-25 a b"},
+		{"ignores probe", modern, "2025-11-25 a b"},
+		{"exits on probe", "", "2025-11-25 a b"},
+		{"slow", "", "2025-11-25 a b"},
+		{"slow modern", "", "2026-07-28 a b"},
+		{"slow latching", "", "2026-07-28 a b"},
+		{"modern only", "2025-11-25", "2026-07-28 a b"},
+		{"exits on initialize", "2025-11-25", "2026-07-28 a b"},
+		{"future", "", "initialize: 2031-01-01|Upgrade"},
+		{"crash", "", "start: connection closed|exit status 7|bad key [masked]|inherit_env"},
+		{"dies", "", "list: connection closed|last words"},
+		{"not JSON", "", "list: not valid JSON"},
+		{"deep", "", "list: max depth"},
+		{"endless line", "", "list: 1 MiB|--max-bytes"},
+		{"endless stream", "", "list: 1 MiB|--max-bytes"},
+		{"stderr flood", "", "list: stderr|64 MiB|--max-bytes"},
+	} {
+		t.Run(c.quirk+" "+c.pinned, func(t *testing.T) {
+			t.Parallel()
+			target := quirky(c.quirk)
+			target.Protocol, target.Limits.Bytes = c.pinned, 1<<20
+			expect(deadline(t, time.Minute), t, target, c.want)
+		})
+	}
+}
+
+func TestStartFailures(t *testing.T) {
+	ctx := deadline(t, time.Minute)
+	expect(ctx, t, Target{Command: "mcpdrift-no-such-program"}, "start: cannot start|Install")
+	expect(ctx, t, Target{Command: "mcpdrift-no-such-program --flag"}, "start: No shell")
+	expect(ctx, t, Target{Command: "go", Dir: filepath.Join(t.TempDir(), "gone")}, "start: working directory")
+	expect(deadline(t, 100*time.Millisecond), t, quirky("deaf"), "initialize: timed out|--timeout")
+}
+
+func TestDeadConnectionFailsLaterRequests(t *testing.T) {
+	s, ctx := connect(t, quirky("dies")), deadline(t, time.Minute)
+	_, pending := s.List(ctx, Tools)
+	_, later := s.CallTool(ctx, "a", nil, nil)
+	if !errors.Is(pending, ErrClosed) || !errors.Is(later, ErrClosed) {
+		t.Errorf("got %v and %v", pending, later)
+	}
+}
+
+func TestLogHoldsStrayOutput(t *testing.T) {
+	s := connect(t, quirky("banner"))
+	s.Close()
+	if log := s.Log(); !strings.Contains(log, "Welcome") || !strings.Contains(log, `"level"`) || strings.Contains(log, "jsonrpc") {
+		t.Errorf("got %q", log)
+	}
+}
+
+// BenchmarkPinned is a whole fetch, the child's own start included.
+func BenchmarkPinned(b *testing.B) {
+	for _, quirk := range []string{"none", "lingers", "ignores probe"} {
+		b.Run(quirk, func(b *testing.B) {
+			target := quirky(quirk)
+			target.Protocol = newestLegacy
+			for b.Loop() {
+				if _, err := fetch(b.Context(), target); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
