@@ -37,7 +37,7 @@ func newConn(p *Pipe) *conn {
 	owed := make(chan json.RawMessage, 256)
 	go func() {
 		for reply := range owed {
-			_ = p.Send(p.life, reply) // a dead pipe fails the requests that matter
+			_ = p.send(p.life, reply, gjson.Result{}) // a dead pipe fails the requests that matter
 		}
 	}()
 	go func() {
@@ -136,7 +136,8 @@ func (c *conn) roundTrip(ctx context.Context, r call) answer {
 	key, done := strconv.FormatInt(id, 10), make(chan answer, 1)
 	c.pending.Store(key, done)
 	defer c.pending.Delete(key)
-	if err := c.pipe.send(ctx, encode(map[string]any{"jsonrpc": "2.0", "id": id, "method": r.method, "params": params}), r.schema); err != nil {
+	err := c.send(ctx, map[string]any{"id": id, "method": r.method, "params": params}, r.schema)
+	if err != nil && c.pipe.life.Err() == nil { // a server may answer and then die
 		return answer{err: err}
 	}
 	select {
@@ -167,11 +168,16 @@ func (c *conn) roundTrip(ctx context.Context, r call) answer {
 }
 
 func (c *conn) notify(ctx context.Context, method string, params map[string]any) error {
-	m := map[string]any{"jsonrpc": "2.0", "method": method}
+	m := map[string]any{"method": method}
 	if params != nil {
 		m["params"] = params
 	}
-	return c.pipe.Send(ctx, encode(m))
+	return c.send(ctx, m, gjson.Result{})
+}
+
+func (c *conn) send(ctx context.Context, m map[string]any, schema gjson.Result) error {
+	m["jsonrpc"] = "2.0"
+	return c.pipe.send(ctx, encode(m), schema)
 }
 
 // metered applies the byte limit to all that arrives until stop is called.

@@ -177,7 +177,7 @@ func (p *Pipe) explainStatus(step string, e *StatusError) (_, said, fix string) 
 			fix += fmt.Sprintf(" (it asks for %s)", e.RetryAfter.Round(time.Second))
 		}
 	case e.Expired:
-		fix = "The server keeps losing the session; behind a load balancer it needs sticky sessions"
+		fix = "The server lost the session; if it keeps doing so behind a load balancer, it needs sticky sessions"
 	case e.page && e.Status < 300 && isLogin(e.Body):
 		return StepAuth, said, "This looks like a login page: set headers, token_command or oauth, and check the url"
 	case opening && (e.page || e.Status < 300 || e.Status == http.StatusNotFound || e.Status == http.StatusMethodNotAllowed):

@@ -124,6 +124,9 @@ func serveQuirk(quirk string) {
 		if out != "" {
 			fmt.Println(out)
 		}
+		if quirk == "leaves at once" && m.Get("params.cursor").Exists() {
+			return
+		}
 	}
 	if quirk == "lingers" {
 		time.Sleep(time.Minute)

@@ -1,10 +1,12 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -20,7 +22,10 @@ type remote struct {
 	p *Pipe
 	*client
 
+	reopening sync.Mutex
+
 	mu       sync.Mutex
+	opening  outgoing // the client's initialize
 	session  string
 	revision string
 	endpoint *url.URL
@@ -32,6 +37,7 @@ type remote struct {
 type exchange struct {
 	request
 	waiting []message
+	private bool // ours, so its answer is not delivered
 }
 
 func dialHTTP(p *Pipe) (*remote, error) {
@@ -67,6 +73,9 @@ func (r *remote) send(ctx context.Context, out outgoing) error {
 	go func() {
 		defer release()
 		err := r.exchange(ctx, x, sync.OnceFunc(func() { close(accepted) }))
+		if r.p.relay != nil && expired(err) {
+			err = r.reopen(ctx, x, err)
+		}
 		r.mu.Lock()
 		delete(r.streams, first.id())
 		r.mu.Unlock()
@@ -97,7 +106,7 @@ func (r *remote) prepare(out outgoing, cancel context.CancelFunc) *exchange {
 	defer r.mu.Unlock()
 	first := out.first()
 	if first.method() == "initialize" {
-		r.session, r.revision = "", ""
+		r.opening, r.session, r.revision = out, "", ""
 	} else if named := first.revision(); named != "" {
 		r.revision = named
 	}
@@ -161,6 +170,31 @@ func (r *remote) exchange(ctx context.Context, x *exchange, accepted func()) err
 	return err
 }
 
+// reopen replaces the session that x found expired, for a client on stdio that
+// knows nothing of sessions, and sends x again unless it is a call.
+func (r *remote) reopen(ctx context.Context, x *exchange, lost error) error {
+	r.reopening.Lock()
+	r.mu.Lock()
+	opening, stale := r.opening, r.session == "" || r.session == x.header.Get(headerSession)
+	r.mu.Unlock()
+	var err error
+	if stale {
+		again := r.prepare(opening, nil)
+		again.private = true
+		if err = r.exchange(ctx, again, func() {}); err == nil {
+			err = r.p.send(ctx, []byte(`{"jsonrpc":"2.0","method":"notifications/initialized"}`), gjson.Result{})
+		}
+	}
+	r.reopening.Unlock()
+	if err != nil || x.once {
+		return cmp.Or(err, lost)
+	}
+	r.mu.Lock()
+	maps.Copy(x.header, r.headers())
+	r.mu.Unlock()
+	return r.exchange(ctx, x, func() {})
+}
+
 // read delivers the body of a successful POST, and closes it.
 func (r *remote) read(ctx context.Context, x *exchange, resp *http.Response) error {
 	if isEventStream(resp) {
@@ -208,7 +242,9 @@ func (r *remote) take(x *exchange, data []byte) error {
 			return e
 		}
 	}
-	r.p.deliver(data, messages, nil)
+	if !x.private {
+		r.p.deliver(data, messages, nil)
+	}
 	return nil
 }
 

@@ -154,6 +154,30 @@ func TestSessionIsKeptAndRenewed(t *testing.T) {
 	}
 }
 
+func TestPipeReplacesExpiredSession(t *testing.T) {
+	var opened atomic.Int32
+	url := listen(t, handler(func(w http.ResponseWriter, r *http.Request, m gjson.Result) bool {
+		if m.Get("method").Str == "initialize" {
+			w.Header().Set(headerSession, fmt.Sprint(opened.Add(1)))
+		}
+		return r.Header.Get(headerSession) == "1" && status("", 404, "")(w, r, m)
+	}))
+	p, err := Dial(Target{URL: url}, Relay{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer p.Close()
+	ctx := deadline(t, time.Minute)
+	for id, method := range []string{"initialize", "tools/list"} {
+		if err := p.Send(ctx, fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":{"protocolVersion":"2025-06-18"}}`, id, method)); err != nil {
+			t.Fatal(err)
+		}
+		if in, err := p.Recv(ctx); !strings.Contains(string(in.Data), fmt.Sprintf(`"id":%d,"result"`, id)) {
+			t.Fatalf("%s: got %s, %v", method, in.Data, err)
+		}
+	}
+}
+
 func TestMissingListsAreEmpty(t *testing.T) {
 	s := connect(t, Target{URL: listen(t, handler(status("prompts/list", 500, "undeclared")))})
 	for _, kind := range []Kind{Prompts, Resources, ResourceTemplates} {

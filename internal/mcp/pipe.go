@@ -16,7 +16,8 @@ import (
 
 // A Pipe carries JSON-RPC messages to and from one server, unchanged, and
 // makes no handshake of its own. Over HTTP it learns the session, the revision
-// and tools' header parameters from the traffic. It is safe for concurrent use.
+// and tools' header parameters from the traffic, and replaces an expired
+// session by repeating the client's initialize. It is safe for concurrent use.
 type Pipe struct {
 	target    Target
 	relay     *Relay // nil under a Session
@@ -102,9 +103,12 @@ func dial(t Target, r *Relay) (p *Pipe, err error) {
 
 // Send passes on one message or batch. It does not wait for a reply: that, or
 // the request's failure, comes from Recv, which must be running meanwhile.
-// Over HTTP, ctx bounds the wait for the reply too.
+// Over HTTP, ctx bounds the wait for the reply too. An error is an *Error.
 func (p *Pipe) Send(ctx context.Context, data json.RawMessage) error {
-	return p.send(ctx, data, gjson.Result{})
+	if err := p.send(ctx, data, gjson.Result{}); err != nil {
+		return p.explain(StepConnect, err)
+	}
+	return nil
 }
 
 func (p *Pipe) send(ctx context.Context, data []byte, schema gjson.Result) error {

@@ -16,6 +16,7 @@ func TestStdio(t *testing.T) {
 		{"banner", "2025-06-18", "2025-06-18 a b"},
 		{"chatty", "", "2025-11-25 a b"},
 		{"lingers", "", "2025-11-25 a b"},
+		{"leaves at once", "", "2025-11-25 a b"},
 		{"picky", "", "2025-03-26 a b"},
 		{"ignores probe", "", "2025-11-25 a b"},
 		{"ignores probe", modern, "2025-11-25 a b"},
@@ -65,6 +66,19 @@ func TestLogHoldsStrayOutput(t *testing.T) {
 	s.Close()
 	if log := s.Log(); !strings.Contains(log, "Welcome") || !strings.Contains(log, `"level"`) || strings.Contains(log, "jsonrpc") {
 		t.Errorf("got %q", log)
+	}
+}
+
+// BenchmarkRefusal is the time to refuse a flood at the default limit.
+func BenchmarkRefusal(b *testing.B) {
+	for _, quirk := range []string{"endless line", "endless stream", "stderr flood"} {
+		b.Run(quirk, func(b *testing.B) {
+			for b.Loop() {
+				if _, err := fetch(b.Context(), quirky(quirk)); !errors.As(err, new(limitError)) {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }
 
