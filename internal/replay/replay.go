@@ -75,13 +75,50 @@ func New(o Options) *Replay {
 	r.Policy.Uses = nil // the calls show what is used
 	r.traffic = newTraffic(rules.Check(snapshots[o.Pin], o.Against.Snapshot, r.Policy).Findings)
 	r.outlines = outlines{byCall: map[string]*outline{}, room: maxOutlines}
-	r.reader = trace.Reader{Name: r.names.resolve, Call: r.add, Late: r.late}
+	r.reader.Name = r.names.resolve
 	return r
 }
 
 // Read takes in one trace.
-func (r *Replay) Read(ctx context.Context, name string, content io.Reader) error {
-	return r.reader.Read(ctx, name, content)
+func (r *Replay) Read(ctx context.Context, name string, content io.Reader) (err error) {
+	r.consume(func() { err = r.reader.Read(ctx, name, content) })
+	return err
+}
+
+// consume judges the calls that read finds, while it reads on.
+func (r *Replay) consume(read func()) {
+	type job struct {
+		do   func(*trace.Call)
+		call *trace.Call
+	}
+	batches := make(chan []job, 16)
+	var batch []job
+	size := 0
+	queue := func(do func(*trace.Call)) func(*trace.Call) {
+		return func(c *trace.Call) {
+			batch = append(batch, job{do, c})
+			if size += 500 + len(c.Arguments) + len(c.Result); size > 1<<18 {
+				batches <- batch
+				if size > 1<<20 { // one large call at a time is enough
+					for range cap(batches) {
+						batches <- nil
+					}
+				}
+				batch, size = nil, 0
+			}
+		}
+	}
+	r.reader.Call, r.reader.Late = queue(r.add), queue(r.late)
+	go func() {
+		defer close(batches)
+		read()
+		batches <- batch
+	}()
+	for jobs := range batches {
+		for _, j := range jobs {
+			j.do(j.call)
+		}
+	}
 }
 
 // history returns a tool as each version has it, or nil where it has none.

@@ -118,7 +118,7 @@ func TestVerdicts(t *testing.T) {
 		"masked, unchanged":      {`"a":{"pattern":"^k"}`, `"a":{"pattern":"^k"},"b":{}`, "", `{"a":"[masked]"}`, "valid", ""},
 		"masked where it counts": {text, `"a":{"type":"string","maxLength":20}`, "", `{"a":"[masked]"}`, "unjudged", ""},
 		"masked beside a break":  {text + `,"b":{}`, text + `,"b":{"type":"string"}`, "", `{"a":"[masked]","b":1}`, "broken", "input-type-narrowed"},
-		"number too large":       {text, text, "", `{"b":1e99999999}`, "unjudged", ""},
+		"number too large":       {text, text, "", `{"a":1e99999999}`, "unjudged", ""},
 	} {
 		r, s := play(t, Options{Pins: []Version{oneTool(t, "1", c.old, "")}, Against: oneTool(t, "2", c.new, c.more)}, spans("f "+c.arguments))
 		var failing []string

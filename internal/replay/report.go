@@ -81,7 +81,7 @@ func (r *Replay) masked(s Sample) Sample {
 // Report ends the reading, and fills in the findings, notes and details of s.
 // It is an error if the traces held no call to the server.
 func (r *Replay) Report(s *report.Server) error {
-	r.reader.Close()
+	r.consume(r.reader.Close)
 	c := &r.calls
 	c.Runs, c.UnreadableLines = r.runs.close(), r.reader.Unreadable
 	if c.Total == 0 {

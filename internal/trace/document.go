@@ -124,10 +124,10 @@ func (d *document) members(depth int) error {
 		case rest.Len() > maxRecord:
 			return errRecord
 		case key == "resource":
-			d.resource(gjson.ParseBytes(member))
+			d.origin = string(member)
 		default:
-			rest.Write(append(gjson.AppendJSONString([]byte{','}, key), ':'))
-			rest.Write(member)
+			rest.Write(append(gjson.AppendJSONString(nil, key), ':'))
+			rest.Write(append(member, ','))
 		}
 	}
 	// More is also false at the end of the input, where the object is not whole.
@@ -135,7 +135,7 @@ func (d *document) members(depth int) error {
 		return errJSON
 	}
 	if d.fed, d.line = 0, line; rest.Len() > 0 {
-		d.value(gjson.Parse("{"+rest.String()[1:]+"}"), depth)
+		d.value(new(cursor("{"+strings.TrimSuffix(rest.String(), ",")+"}")), depth)
 	}
 	return nil
 }

@@ -81,11 +81,11 @@ type file struct {
 	faulty int  // the last unreadable line
 	log    bool // it is a client's log, where most lines are not messages
 
-	service string // of the spans being read
-	wires   map[string]*connection
-	chat    chat
-	queue   []*Call // in the order of asking, until the first is answered
-	queued  int     // bytes
+	origin string // the resource of the spans being read
+	wires  map[string]*connection
+	chat   chat
+	queue  []*Call // in the order of asking, until the first is answered
+	queued int     // bytes
 }
 
 func (f *file) unreadable(line int, why error) {
@@ -116,7 +116,7 @@ func (f *file) record() error {
 		if text[0] == '[' {
 			f.chat.begin()
 		}
-		f.value(gjson.Parse(text), 0)
+		f.value(new(cursor(text)), 0)
 	}
 	return l.skip()
 }
@@ -140,27 +140,42 @@ func long(key string) bool {
 	return false
 }
 
-// value looks for records in v, by the keys that each format is known by.
-func (f *file) value(v gjson.Result, depth int) {
-	if v.Type != gjson.JSON || depth > maxDepth {
-		return
-	}
-	if v.IsArray() {
-		for _, item := range v.ForEach {
-			f.value(item, depth+1)
+// value looks for records in the next value, by the keys that each format is known by.
+func (f *file) value(c *cursor, depth int) {
+	if depth <= maxDepth && c.enter('[') {
+		for c.more() {
+			f.value(c, depth+1)
 		}
 		return
 	}
-	var room [16]member
-	o := members(v, room[:0])
+	if depth > maxDepth || !c.enter('{') {
+		c.skip()
+		return
+	}
+	o := make(object, 0, 12)
+	for c.more() {
+		switch key := c.text(); {
+		case long(key):
+			if key == "messages" {
+				f.chat.begin()
+			}
+			f.value(c, depth+1)
+		case key == "resource":
+			f.origin = c.skip()
+		default:
+			if m := (member{key, c.value()}); len(o) < maxMembers {
+				o = append(o, m)
+			}
+		}
+	}
 	switch {
+	case len(o) == 0:
 	case o.get("attributes").Type == gjson.JSON:
 		f.span(o)
 	case o.get("jsonrpc").Exists() || o.get("method").Str == "tools/call" || o.get("id").Exists() && o.get("result").IsObject():
 		f.wire("").message(o, unsure, 0)
 	case o.get("tool").Type == gjson.String && o.get("arguments").Exists():
-		c := f.begin(&Call{Source: Connection, Tool: o.get("tool").Str, Arguments: o.get("arguments").Raw, Run: f.newRun()})
-		f.finish(c)
+		f.finish(f.begin(&Call{Source: Connection, Tool: o.get("tool").Str, Arguments: o.get("arguments").Raw, Run: f.newRun()}))
 	case !f.turn(o):
 		f.inside(o, depth)
 	}
@@ -168,22 +183,16 @@ func (f *file) value(v gjson.Result, depth int) {
 
 // inside looks for records in the members of a wrapper.
 func (f *file) inside(o object, depth int) {
-	if resource := o.get("resource"); resource.IsObject() {
-		f.resource(resource)
-	}
 	for _, m := range o {
 		switch m.key {
-		case "messages", "input":
+		case "input":
 			if m.value.IsArray() {
 				f.chat.begin()
 			}
+			fallthrough
 		case "message", "msg", "content", "tool_calls", "choices", "output", "request", "response", "body", "payload", "data", "items", "trace":
-		default:
-			if !long(m.key) {
-				continue
-			}
+			f.value(new(cursor(m.value.Raw)), depth+1)
 		}
-		f.value(m.value, depth+1)
 	}
 }
 
@@ -191,38 +200,6 @@ func (f *file) inside(o object, depth int) {
 func (r *Reader) newRun() string {
 	r.runs++
 	return "#" + strconv.Itoa(r.runs)
-}
-
-// An object is the members of a JSON object, found in one pass.
-type object []member
-
-type member struct {
-	key   string
-	value gjson.Result
-}
-
-// maxMembers is far more than any record has; the rest of an object is ignored.
-const maxMembers = 1024
-
-func members(v gjson.Result, room object) object {
-	for key, value := range v.ForEach {
-		if room = append(room, member{key.Str, value}); len(room) == maxMembers {
-			break
-		}
-	}
-	return room
-}
-
-// get returns the value of the first of keys that o has.
-func (o object) get(keys ...string) gjson.Result {
-	for _, key := range keys {
-		for i := range o {
-			if o[i].key == key {
-				return o[i].value
-			}
-		}
-	}
-	return gjson.Result{}
 }
 
 // begin queues a call whose reply is still to come.

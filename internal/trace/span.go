@@ -20,60 +20,86 @@ func attributes(v gjson.Result, room object) object {
 	if v.IsObject() {
 		return members(v, room)
 	}
-	for _, pair := range v.ForEach {
-		var m member
-		for key, value := range pair.ForEach {
-			if key.Str == "key" {
-				m.key = value.Str
-			} else if key.Str == "value" {
-				m.value = value
-			}
-		}
-		// Spans of model calls have thousands of these.
-		if !strings.HasPrefix(m.key, "llm.") && len(room) < maxMembers {
-			m.value = plain(m.value, 0)
+	c := cursor(v.Raw)
+	for list := c.enter('['); list && c.more(); {
+		// Spans of model calls have thousands under llm.
+		if m := c.pair(0); !strings.HasPrefix(m.key, "llm.") && len(room) < maxMembers {
 			room = append(room, m)
 		}
 	}
 	return room
 }
 
-// plain returns the JSON that an OTLP AnyValue stands for.
-func plain(v gjson.Result, depth int) gjson.Result {
-	for kind, value := range v.ForEach {
-		switch kind.Str {
-		case "intValue", "int_value", "doubleValue", "double_value":
-			if number := gjson.Parse(value.Str); number.Type == gjson.Number && valid(value.Str) {
-				return number
-			}
-		case "arrayValue", "array_value":
-			return container(value, "[]", depth)
-		case "kvlistValue", "kvlist_value":
-			return container(value, "{}", depth)
-		}
-		return value
+// pair reads an OTLP KeyValue.
+func (c *cursor) pair(depth int) (m member) {
+	if !c.enter('{') {
+		c.skip()
+		return m
 	}
-	return gjson.Parse("null")
+	for m.value.Raw = "null"; c.more(); {
+		switch c.text() {
+		case "key":
+			m.key = c.text()
+		case "value":
+			m.value = c.plain(depth)
+		default:
+			c.skip()
+		}
+	}
+	return m
 }
 
-func container(v gjson.Result, brackets string, depth int) gjson.Result {
-	if depth > 32 { // each level reads the text again
+// plain reads an OTLP AnyValue as the JSON that it stands for.
+func (c *cursor) plain(depth int) gjson.Result {
+	if !c.enter('{') {
+		return c.value()
+	}
+	v := gjson.Result{Raw: "null"}
+	for c.more() {
+		switch kind := c.text(); kind {
+		case "arrayValue", "array_value":
+			v = c.container("[]", depth)
+		case "kvlistValue", "kvlist_value":
+			v = c.container("{}", depth)
+		case "intValue", "int_value", "doubleValue", "double_value":
+			if v = c.value(); v.Type == gjson.String && gjson.Parse(v.Str).Type == gjson.Number && valid(v.Str) {
+				v = gjson.Parse(v.Str)
+			}
+		default:
+			v = c.value()
+		}
+	}
+	return v
+}
+
+// container gives nothing for a value nested too deep, since each level copies it.
+func (c *cursor) container(brackets string, depth int) gjson.Result {
+	if depth > 32 || !c.enter('{') {
+		c.skip()
 		return gjson.Result{}
 	}
-	b := []byte{brackets[0]}
-	for _, item := range v.Get("values").ForEach {
-		if len(b) > 1 {
-			b = append(b, ',')
+	b, whole := []byte{brackets[0]}, true
+	for c.more() {
+		if c.text() != "values" || !c.enter('[') {
+			c.skip()
+			continue
 		}
-		if brackets == "{}" {
-			b = append(gjson.AppendJSONString(b, item.Get("key").Str), ':')
-			item = item.Get("value")
+		for c.more() {
+			if len(b) > 1 {
+				b = append(b, ',')
+			}
+			var m member
+			if brackets == "{}" {
+				m = c.pair(depth + 1)
+				b = append(gjson.AppendJSONString(b, m.key), ':')
+			} else {
+				m.value = c.plain(depth + 1)
+			}
+			b, whole = append(b, m.value.Raw...), whole && m.value.Exists()
 		}
-		part := plain(item, depth+1)
-		if !part.Exists() {
-			return part
-		}
-		b = append(b, part.Raw...)
+	}
+	if !whole {
+		return gjson.Result{}
 	}
 	return gjson.Parse(string(append(b, brackets[1])))
 }
@@ -84,11 +110,6 @@ func parsed(v gjson.Result) gjson.Result {
 		return gjson.Parse(text)
 	}
 	return v
-}
-
-func (f *file) resource(v gjson.Result) {
-	var room [8]member
-	f.service = strings.Clone(attributes(v.Get("attributes"), room[:0]).get("service.name").Str)
 }
 
 // span reads a span or a log record, if it describes a tool call.
@@ -113,7 +134,7 @@ func (f *file) span(o object) {
 	case a.get("ai.toolCall.name").Exists():
 		c.Tool, c.id = a.get("ai.toolCall.name").Str, a.get("ai.toolCall.id").Str
 		arguments, result = a.get("ai.toolCall.args", "ai.toolCall.input"), a.get("ai.toolCall.result", "ai.toolCall.output")
-	case strings.TrimPrefix(cmp.Or(a.get("event.name").Str, o.get("eventName").Str, plain(o.get("body"), 0).Str), "claude_code.") == "tool_result":
+	case strings.TrimPrefix(cmp.Or(a.get("event.name").Str, o.get("eventName").Str, new(cursor(o.get("body").Raw)).plain(0).Str), "claude_code.") == "tool_result":
 		f.event(c, o, a)
 		return
 	default:
@@ -149,7 +170,7 @@ func (f *file) side(c *Call, o, a object) {
 	c.Version, c.Protocol = a.get(versionKey).Str, a.get("mcp.protocol.version").Str
 	c.Request, c.session = a.get("jsonrpc.request.id").String(), a.get("mcp.session.id").Str
 	if kind := o.get("kind"); kind.Int() == 2 || strings.HasSuffix(kind.Str, "SERVER") {
-		c.roles, c.Peer = callee, f.service
+		c.roles, c.Peer = callee, attributes(gjson.Get(f.origin, "attributes"), make(object, 0, 8)).get("service.name").Str
 	} else if a.get(formatKey).Exists() {
 		c.roles, c.Source = proxy, Connection
 	}
