@@ -17,6 +17,9 @@ import (
 // of the values counts, so none is dropped.
 const ShadowedKey = "mcpdrift/shadowed"
 
+// ErrNewerFormat reports a contract that only a later release can read.
+var ErrNewerFormat = errors.New("was written by a newer mcpdrift")
+
 const shapes = `expected a contract, {"tools": [...]}, an array of tools, or a tools/list reply`
 
 // Parse reads a saved list and normalizes it. The data may be a contract,
@@ -96,7 +99,7 @@ func (p *parser) merge(doc map[string]any) error {
 	version, isContract := doc["formatVersion"]
 	if isContract && !jsonv.Equal(version, json.Number(strconv.Itoa(FormatVersion))) {
 		if n, _ := strconv.Atoi(jsonv.Compact(version)); n > FormatVersion {
-			return fmt.Errorf("has format version %d, from a newer mcpdrift; this one reads up to %d, so upgrade it", n, FormatVersion)
+			return fmt.Errorf("%w, in format version %d; this one reads up to %d, so upgrade it", ErrNewerFormat, n, FormatVersion)
 		}
 		return fmt.Errorf("has the unknown formatVersion %s; restore the file or pin again", text.Clip(jsonv.Compact(version), 40))
 	}

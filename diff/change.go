@@ -3,8 +3,60 @@ package diff
 
 import "github.com/mcpdrift/mcpdrift/internal/jsonv"
 
-// A Change is one difference.
-type Change struct{}
+// A Kind says what sort of fact a Change states.
+type Kind string
+
+// Kinds of change to an item, or to the snapshot itself.
+const (
+	ItemAdded   Kind = "item-added"
+	ItemRemoved Kind = "item-removed"
+	// ItemRenamed has the likely successor's name in New.
+	ItemRenamed Kind = "item-renamed"
+	// FieldChanged is about a value that validates nothing, such as a description,
+	// a default or a hint. Keyword is its name; hints have their defaults filled in.
+	FieldChanged Kind = "field-changed"
+)
+
+// Kinds of change to a schema, or to a prompt's arguments.
+const (
+	PropertyAdded   Kind = "property-added"
+	PropertyRemoved Kind = "property-removed"
+	// PropertyRenamed has the likely successor's name in New.
+	PropertyRenamed Kind = "property-renamed"
+	// Broken means that Keyword now refuses a call, or allows a result, that it did not.
+	Broken Kind = "broken"
+	// Relaxed is the reverse: more calls are accepted, or fewer results allowed.
+	Relaxed Kind = "relaxed"
+	// Undecided means that no proof was found either way, for the given Reason.
+	Undecided Kind = "undecided"
+	// Emptied means that the schema has lost all its properties.
+	Emptied Kind = "emptied"
+	// Filled means that a schema that was empty or invalid has become a real one.
+	Filled Kind = "filled"
+	// Reworded means that the schema differs only in what the allowances overlook.
+	Reworded Kind = "reworded"
+)
+
+// A Change is one difference, with one cause.
+type Change struct {
+	Kind Kind
+	// List is tools, prompts, resourceTemplates or resources, and Item a name in
+	// it. Both are empty for a change to the snapshot itself.
+	List, Item string
+	// Path is a JSON pointer into the item, as if every $ref and union were inlined.
+	Path    string
+	Keyword string
+	// Old and New are the keyword's values; nil if it is absent.
+	Old, New any
+	// Values lists the enum members that are affected, if the wider side lists its values.
+	Values []any
+	// Closed marks a property added to an object that allowed no other.
+	Closed bool
+	// Conditional marks a keyword that applies only under a condition.
+	Conditional bool
+	Witness     *Witness
+	Reason      string
+}
 
 // A Witness is a value that shows a break: arguments that only the old input
 // schema accepts, or a result that only the new output schema allows.

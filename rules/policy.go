@@ -1,6 +1,12 @@
 package rules
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/mcpdrift/mcpdrift/internal/text"
+)
 
 // A Policy says how one server is judged. The zero value is the default.
 type Policy struct {
@@ -46,9 +52,74 @@ type Mask struct {
 	Pattern string
 }
 
-// Clients returns the names that Policy.Clients accepts.
-func Clients() []string { return []string{"anthropic-strict", "openai-strict"} }
+// Apply returns the findings with the policy's severities and waivers, less
+// those that are off, worst first. Applying it twice changes nothing more.
+func (p Policy) Apply(findings []Finding) []Finding {
+	kept := make([]Finding, 0, len(findings))
+	for _, f := range findings {
+		if severity, ok := p.Severities[f.Rule]; ok {
+			f.Severity = severity
+		}
+		if r, _ := Lookup(f.Rule); p.Uses != nil && f.Tool != "" && !r.global &&
+			!slices.ContainsFunc(p.Uses, func(use string) bool { return text.Glob(use, f.Tool) }) {
+			f.Severity = min(f.Severity, Info)
+		}
+		if i := slices.IndexFunc(p.Waivers, func(w Waiver) bool { return w.covers(f) && !p.expired(w) }); i >= 0 && f.Waived == nil {
+			f.Waived = new(p.Waivers[i])
+		}
+		if f.Severity != Off {
+			kept = append(kept, f)
+		}
+	}
+	slices.SortStableFunc(kept, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(a.Tool, b.Tool), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.ID, b.ID))
+	})
+	return kept
+}
 
-// Apply sets the findings' severities and waivers, drops those that are off,
-// sorts the rest, and adds one for each expired waiver that would have matched.
-func (p Policy) Apply(findings []Finding) []Finding { return findings }
+func (w Waiver) covers(f Finding) bool {
+	if w.ID != "" {
+		return w.ID == f.ID
+	}
+	return w.Rule == f.Rule && (w.Tool == "" || text.Glob(w.Tool, f.Tool))
+}
+
+func (p Policy) expired(w Waiver) bool {
+	now := p.Now
+	if now.IsZero() {
+		now = time.Now()
+	}
+	return w.Until != "" && w.Until < now.UTC().Format(time.DateOnly)
+}
+
+// Audit returns a finding for each of the policy's waivers that has expired, or
+// that covers none of the given findings.
+func (p Policy) Audit(findings []Finding) []Finding {
+	var stale []Finding
+	for _, w := range p.Waivers {
+		subject := cmp.Or(w.ID, w.Rule)
+		if w.ID == "" && w.Tool != "" {
+			subject += " in " + w.Tool
+		}
+		if p.expired(w) {
+			stale = append(stale, waiverExpired.Finding("", "", "the waiver of "+subject+" ended on "+w.Until, subject))
+		} else if !slices.ContainsFunc(findings, w.covers) {
+			stale = append(stale, waiverUnused.Finding("", "", "the waiver of "+subject+" covers nothing", subject))
+		}
+	}
+	return stale
+}
+
+var waiverExpired = Rule{
+	ID: "waiver-expired", Severity: Warning,
+	Summary: "A waiver is past its `until` date, so what it covered counts again.",
+	Example: "`until: 2025-01-31`, read in February.",
+	Fix:     "Remove the waiver, or give it a new date.",
+}
+
+var waiverUnused = Rule{
+	ID: "waiver-unused", Severity: Info,
+	Summary: "A waiver covers no finding.",
+	Example: "The drift that it accepted has been pinned since.",
+	Fix:     "Remove the waiver, so that it cannot hide a later change.",
+}

@@ -2,8 +2,7 @@ package rules
 
 import (
 	"slices"
-
-	"github.com/mcpdrift/mcpdrift/diff"
+	"sync"
 )
 
 // A Rule is one kind of finding.
@@ -15,27 +14,49 @@ type Rule struct {
 	Fix      string   `json:"fix"` // what to do about it
 
 	// explain words a change that this rule covers, and returns "" for any other.
-	explain func(c diff.Change) string
-	// inspect reports the defects of one item.
+	// The first rule in the catalogue that words a change takes it.
+	explain func(c change) string
+	// inspect reports the defects of one tool or other item.
 	inspect func(it *item)
-	// survey reports what only the lists as a whole show.
+	// survey reports what only a list as a whole shows.
 	survey func(s *survey)
 	// global marks a finding that matters even in a tool that nobody uses.
 	global bool
+	// feature marks a change that calls for a minor version.
+	feature bool
 }
 
-type item struct{}
-type survey struct{}
+// catalogue is in the order of the documentation, and of precedence.
+var catalogue = sync.OnceValue(func() []Rule {
+	return slices.Concat([]Rule{
+		toolRemoved, toolRenamed, noTools, promptRemoved, promptArgumentRequired, promptArgumentRemoved, taskRequired,
+		parameterRemoved, parameterRenamed, schemaEmptied,
+		inputRequiredAdded, inputTypeNarrowed, inputEnumNarrowed, inputBoundNarrowed, inputPatternNarrowed, inputNarrowed,
+		outputRequiredLost, outputWidened, outputSchemaRemoved, schemaUndecided,
+		schemaInvalid, refDangling, itemInvalid, duplicateName, headerInvalid, clientRefused, clientStrict,
+		secretLeaked, hiddenText, versionTooLow,
+
+		descriptionMissing, descriptionChanged, instructionsChanged, defaultChanged, annotationChanged,
+		outputFieldRemoved, outputClosedGained, resourceTemplateRemoved, schemaFilled,
+		proseStale, proseSuspicious, duplicateKey, clientLimit, waiverExpired,
+
+		itemAdded, parameterAdded, inputWidened, outputFieldAdded, outputNarrowed, waiverUnused, otherChange,
+	}, smokeRules, replayRules)
+})
 
 // All returns the catalogue.
-func All() []Rule { return slices.Concat(smokeRules, replayRules) }
+func All() []Rule { return slices.Clone(catalogue()) }
+
+var byID = sync.OnceValue(func() map[string]Rule {
+	rules := map[string]Rule{}
+	for _, r := range catalogue() {
+		rules[r.ID] = r
+	}
+	return rules
+})
 
 // Lookup returns the rule with the given id.
 func Lookup(id string) (Rule, bool) {
-	for _, r := range All() {
-		if r.ID == id {
-			return r, true
-		}
-	}
-	return Rule{}, false
+	r, ok := byID()[id]
+	return r, ok
 }

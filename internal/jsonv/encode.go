@@ -22,6 +22,28 @@ func Indent(v any) []byte { return append(encoder{indent: true}.value(nil, v, 0)
 // Key returns text that is the same for two values exactly when they are Equal.
 func Key(v any) string { return string(encoder{canonical: true}.value(nil, v, 0)) }
 
+// Size returns about how long Compact(v) is, without making it.
+func Size(v any) int {
+	size := len("{}")
+	switch v := v.(type) {
+	case string:
+		size += len(v)
+	case json.Number:
+		size = len(v)
+	case []any:
+		for _, item := range v {
+			size += Size(item) + len(",")
+		}
+	case map[string]any:
+		for k, member := range v {
+			size += len(k) + len(`"":,`) + Size(member)
+		}
+	default:
+		size = len("true")
+	}
+	return size
+}
+
 // Keys returns the keys of m in order.
 func Keys[V any](m map[string]V) []string {
 	keys := make([]string, 0, len(m))

@@ -19,10 +19,25 @@ type Schema struct {
 	Problems []Problem
 	// Size counts subschemas and enum members.
 	Size int
+	// Nodes holds the subschemas, in no fixed order.
+	Nodes []*Node
+
+	partial *Node
+	dialect int
+	plain   bool // valid, and without references
 
 	mu        sync.Mutex
 	validator *jsonschema.Schema
 	steps     int
+}
+
+// Partial returns s if it has a Root, and else s without its invalid keywords.
+// That has no Root either if references loop or a limit was passed.
+func (s *Schema) Partial() *Schema {
+	if s.Root != nil {
+		return s
+	}
+	return &Schema{Root: s.partial, Problems: s.Problems, Size: s.Size, Nodes: s.Nodes}
 }
 
 // A Problem is a reason why a schema is not valid.
@@ -37,6 +52,9 @@ type Problem struct {
 type Node struct {
 	Path string         // JSON pointer from the document's root
 	Raw  map[string]any // nil for true and false
+
+	// Faulty marks a node of a Partial schema that has lost a keyword.
+	Faulty bool
 
 	Never bool     // the schema false
 	Types []string // nil allows all
@@ -124,6 +142,19 @@ func (n *Node) Reach() []*Node {
 		}
 	}
 	return nodes
+}
+
+// Constants returns the values of n if it is an enum or a union of enums, else nil.
+func (n *Node) Constants() []any {
+	values := n.Enum
+	for _, branches := range [][]*Node{n.AnyOf, n.OneOf} {
+		if values == nil && constants(branches) {
+			for _, b := range branches {
+				values = append(values, b.Enum...)
+			}
+		}
+	}
+	return values
 }
 
 // Constrains reports whether n has a keyword that can refuse a value.

@@ -21,14 +21,17 @@ import (
 // The validator's compiler is not used: one ECMA-only pattern fails a whole
 // schema there, it ignores an empty enum, and huge numbers make it panic.
 func Read(raw any) *Schema {
-	r := &reader{Schema: &Schema{}, doc: raw, nodes: map[nodeKey]*Node{}}
+	r := &reader{Schema: &Schema{}, doc: raw, nodes: map[nodeKey]*Node{}, faults: map[string]bool{}}
 	r.dialect = r.dialectOf(raw, "", 2020)
 	root := r.node(raw, "", scope{dialect: r.dialect})
-	if r.linked && !r.broken {
+	if r.linked && !r.hopeless {
 		r.checkLoops(root)
 	}
-	if !r.broken {
-		r.Root = root
+	if !r.hopeless {
+		r.partial = root
+	}
+	if !r.hopeless && len(r.faults) == 0 {
+		r.Root, r.plain = root, !r.linked && len(r.Problems) == 0
 	}
 	slices.SortFunc(r.Problems, func(a, b Problem) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Message, b.Message)) })
 	r.Problems = slices.Compact(r.Problems)
@@ -37,13 +40,13 @@ func Read(raw any) *Schema {
 
 type reader struct {
 	*Schema
-	doc     any
-	dialect int
-	nodes   map[nodeKey]*Node
-	index   *index // built for the first reference that needs it
-	copies  int    // nodes read under a dynamic scope
-	linked  bool   // the graph has a reference, so it may have a loop
-	broken  bool
+	doc      any
+	nodes    map[nodeKey]*Node
+	index    *index          // built for the first reference that needs it
+	copies   int             // nodes read under a dynamic scope
+	linked   bool            // the graph has a reference, so it may have a loop
+	faults   map[string]bool // paths of the keywords that have no meaning
+	hopeless bool            // not even a part can be used
 }
 
 type nodeKey struct{ path, dynamic string }
@@ -54,7 +57,12 @@ func (r *reader) slip(path, format string, args ...any) {
 
 func (r *reader) fail(path, format string, args ...any) {
 	r.slip(path, format, args...)
-	r.broken = true
+	r.faults[path] = true
+}
+
+func (r *reader) abandon(path, format string, args ...any) {
+	r.slip(path, format, args...)
+	r.hopeless = true
 }
 
 func shown(v any) string { return text.Clip(jsonv.Compact(v), 60) }
@@ -71,10 +79,10 @@ func (r *reader) node(raw any, path string, in scope) *Node {
 	}
 	n := blank(path)
 	r.nodes[key] = n
-	r.Size++
+	r.Size, r.Nodes = r.Size+1, append(r.Nodes, n)
 	if in.dynamic != "" {
 		if r.copies++; r.copies > maxCopies {
-			r.fail("", "its dynamic references expand to more than %d subschemas, which is the limit", maxCopies)
+			r.abandon("", "its dynamic references expand to more than %d subschemas, which is the limit", maxCopies)
 			return n
 		}
 	}
@@ -84,23 +92,24 @@ func (r *reader) node(raw any, path string, in scope) *Node {
 	case map[string]any:
 		n.Raw = raw
 		if ref, ok := raw["$ref"]; ok && in.dialect < 2019 {
-			field{r, n, in, "$ref", ref}.read() // these dialects ignore its siblings
+			field{r, n, in, "$ref", ref}.take() // these dialects ignore its siblings
 			break
 		}
 		for keyword, v := range raw {
-			field{r, n, in, keyword, v}.read()
+			field{r, n, in, keyword, v}.take()
 		}
 		n.settle()
 		r.Size += len(n.Enum)
 	default:
 		r.fail(path, "a schema must be an object or a boolean, not %s", shown(raw))
+		n.Faulty = true
 	}
 	return n
 }
 
 // settle combines the keywords that depend on each other, and fixes an order.
 func (n *Node) settle() {
-	if v, ok := n.Raw["const"]; ok {
+	if v, ok := n.Raw["const"]; ok && !n.Faulty {
 		allowed := n.Enum == nil || slices.ContainsFunc(n.Enum, func(member any) bool { return jsonv.Equal(member, v) })
 		if n.Enum = []any{}; allowed {
 			n.Enum = []any{v}
@@ -145,6 +154,15 @@ func (f field) path() string { return f.n.Path + "/" + f.keyword }
 
 func (f field) want(kind string) {
 	f.r.fail(f.path(), "%s must be %s, not %s", f.keyword, kind, shown(f.value))
+}
+
+// take reads the keyword into the node, or leaves it out if it has no meaning.
+func (f field) take() {
+	before := *f.n
+	if f.read(); len(f.r.faults) > 0 && f.r.faults[f.path()] {
+		*f.n = before
+		f.n.Faulty = true
+	}
 }
 
 // read honours a keyword in every dialect, even one older than the keyword:

@@ -200,10 +200,10 @@ func (r *reader) checkLoops(root *Node) {
 	var depth func(n *Node) int
 	depth = func(n *Node) int {
 		switch d := depths[n]; {
-		case r.broken:
+		case r.hopeless:
 			return 0
 		case d == visiting:
-			r.fail(n.Path, "its references lead back to it without descending into the value")
+			r.abandon(n.Path, "its references lead back to it without descending into the value")
 			return 0
 		case d > 0:
 			return d
@@ -213,8 +213,8 @@ func (r *reader) checkLoops(root *Node) {
 		for _, next := range n.InPlace() {
 			deepest = max(deepest, depth(next))
 		}
-		if depths[n] = deepest + 1; deepest >= jsonv.MaxDepth && !r.broken {
-			r.fail(n.Path, "its references are chained more than %d deep, which is the limit", jsonv.MaxDepth)
+		if depths[n] = deepest + 1; deepest >= jsonv.MaxDepth && !r.hopeless {
+			r.abandon(n.Path, "its references are chained more than %d deep, which is the limit", jsonv.MaxDepth)
 		}
 		return deepest + 1
 	}

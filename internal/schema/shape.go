@@ -20,7 +20,7 @@ type Shape struct {
 	Picks []*Node // the branches picked
 }
 
-// maxShapes bounds the product of several unions. One union may be of any size.
+// maxShapes bounds the product of several unions: past it, no further one is split.
 const maxShapes = 256
 
 // Top returns the place of the whole value.
@@ -30,8 +30,8 @@ func (s *Schema) Top() Place { return Place{Nodes: present(nil, s.Root)} }
 // A union of plain constants, or one past maxShapes, counts among Maybe.
 func (p Place) Shapes() []Shape {
 	var shapes []Shape
-	var extend func(s Shape, add []*Node, unions [][]*Node, room int)
-	extend = func(s Shape, add []*Node, unions [][]*Node, room int) {
+	var extend func(s Shape, add []*Node, unions [][]*Node)
+	extend = func(s Shape, add []*Node, unions [][]*Node) {
 		first := len(s.Nodes)
 		s.Nodes = flatten(slices.Clip(s.Nodes), add, (*Node).always)
 		for _, n := range s.Nodes[first:] {
@@ -42,12 +42,12 @@ func (p Place) Shapes() []Shape {
 			}
 		}
 		for i, branches := range unions {
-			if len(branches) == 0 || constants(branches) || len(branches) > room && len(s.Picks) > 0 {
+			if len(branches) == 0 || constants(branches) || len(shapes) >= maxShapes {
 				s.Maybe = append(slices.Clip(s.Maybe), branches...)
 				continue
 			}
 			for _, b := range branches {
-				extend(Shape{s.Nodes, s.Maybe, append(slices.Clip(s.Picks), b)}, []*Node{b}, unions[i+1:], share(room, branches, b))
+				extend(Shape{s.Nodes, s.Maybe, append(slices.Clip(s.Picks), b)}, []*Node{b}, unions[i+1:])
 			}
 			return
 		}
@@ -56,17 +56,8 @@ func (p Place) Shapes() []Shape {
 		})
 		shapes = append(shapes, s)
 	}
-	extend(Shape{Maybe: p.Maybe}, p.Nodes, nil, maxShapes)
+	extend(Shape{Maybe: p.Maybe}, p.Nodes, nil)
 	return shapes
-}
-
-// share divides the room among branches. An optional union keeps it all, so
-// that "this union, or null" splits as the union alone would.
-func share(room int, branches []*Node, picked *Node) int {
-	if len(branches) == 2 && slices.ContainsFunc(branches, func(b *Node) bool { return b != picked && slices.Equal(b.Types, []string{"null"}) }) {
-		return max(room-1, 0)
-	}
-	return room / len(branches)
 }
 
 func constants(branches []*Node) bool {
@@ -123,6 +114,12 @@ func (s Shape) Declared() []string {
 // Requires reports whether the shape always requires a member.
 func (s Shape) Requires(name string) bool {
 	return slices.ContainsFunc(s.Nodes, func(n *Node) bool { _, ok := slices.BinarySearch(n.Required, name); return ok })
+}
+
+// Closed reports whether the shape refuses members that it does not describe.
+func (s Shape) Closed() bool {
+	never := func(n *Node) bool { return n != nil && n.Never }
+	return slices.ContainsFunc(s.Nodes, func(n *Node) bool { return never(n.AdditionalProperties) || never(n.UnevaluatedProperties) })
 }
 
 // Map reports whether the shape says what undeclared members are like.

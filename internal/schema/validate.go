@@ -260,5 +260,11 @@ func HasFormat(name, s string) bool {
 		_, err := ecma.Compile(s)
 		return err == nil
 	}
+	// The validator reads URIs as loosely as Go's parser does; RFC 3986 and 3987 are stricter.
+	if family := name[:3]; (family == "uri" || family == "iri") && strings.ContainsFunc(s, func(r rune) bool {
+		return r <= ' ' || r == '\\' || r > '~' && family == "uri" && name != "uri-template"
+	}) {
+		return false
+	}
 	return jsonschema.Formats[name](s)
 }

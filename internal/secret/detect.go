@@ -9,6 +9,8 @@ import (
 
 	"github.com/betterleaks/betterleaks/config"
 	"github.com/betterleaks/betterleaks/detect"
+
+	"github.com/mcpdrift/mcpdrift/internal/text"
 )
 
 // A Match is a credential found in text.
@@ -93,9 +95,9 @@ func odd(word string) bool {
 		strings.Contains(word, ":") && strings.Contains(word, "@")
 }
 
-func pagingBefore(text, value string) bool {
-	before, _, _ := strings.Cut(text, value)
-	return slices.ContainsFunc(words(before[max(len(before)-30, 0):]), func(w string) bool { return slices.Contains(paging, w) })
+func pagingBefore(part, value string) bool {
+	before, _, _ := strings.Cut(part, value)
+	return slices.ContainsFunc(text.Words(before[max(len(before)-30, 0):]), func(w string) bool { return slices.Contains(paging, w) })
 }
 
 // A pattern is one rule of betterleaks' default configuration. Parsing all of

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/mcpdrift/mcpdrift/internal/text"
 )
 
 var (
@@ -23,26 +25,10 @@ var (
 	}
 )
 
-// words splits an identifier or phrase into lower-case words.
-func words(s string) []string {
-	var b strings.Builder
-	previous := ' '
-	for _, r := range s {
-		if unicode.IsUpper(r) && unicode.IsLower(previous) {
-			b.WriteByte(' ')
-		}
-		if previous = r; !unicode.IsLetter(r) && !unicode.IsDigit(r) {
-			r = ' '
-		}
-		b.WriteRune(unicode.ToLower(r))
-	}
-	return strings.Fields(b.String())
-}
-
 // Named reports whether a parameter, variable, flag or header of this name holds
 // a credential: "apiKey" and "GITHUB_TOKEN" do; "maxTokens" and "pageToken" do not.
 func Named(name string) bool {
-	parts := words(name)
+	parts := text.Words(name)
 	if len(parts) == 0 || slices.ContainsFunc(parts, func(w string) bool { return slices.Contains(paging, w) }) {
 		return false
 	}

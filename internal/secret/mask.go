@@ -1,6 +1,8 @@
 package secret
 
 import (
+	"fmt"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -16,7 +18,8 @@ const Hidden = "[masked]"
 // concurrent use, and a nil Masker knows none.
 type Masker struct {
 	mu    sync.RWMutex
-	known []Match // longest first, so that none is half hidden by another
+	given map[string]string // values by label
+	known []Match           // longest first, so that none is half hidden by another
 }
 
 // Add registers a credential. Values too short or too common to recognise in
@@ -33,6 +36,14 @@ func (m *Masker) Add(label, value string) {
 	escaped := jsonv.Compact(value)
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if m.given == nil {
+		m.given = map[string]string{}
+	}
+	key := label
+	for n := 2; m.given[key] != "" && m.given[key] != value; n++ {
+		key = fmt.Sprintf("%s (%d)", label, n)
+	}
+	m.given[key] = value
 	for _, form := range []string{value, url.QueryEscape(value), url.PathEscape(value), escaped[1 : len(escaped)-1]} {
 		if !slices.ContainsFunc(m.known, func(k Match) bool { return k.Value == form }) {
 			m.known = append(m.known, Match{label, form})
@@ -56,6 +67,16 @@ func (m *Masker) Offer(name, value string) {
 			m.Add(name, match.Value)
 		}
 	}
+}
+
+// Given returns the registered credentials, by label.
+func (m *Masker) Given() map[string]string {
+	if m == nil {
+		return nil
+	}
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return maps.Clone(m.given)
 }
 
 // Known returns the registered credentials that appear in text.

@@ -1,0 +1,91 @@
+// Command mcpdrift guards the contract between MCP servers and the agents that call them.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/mcpdrift/mcpdrift/internal/secret"
+	"github.com/mcpdrift/mcpdrift/internal/text"
+)
+
+// version is set by the release build.
+var version string
+
+var commands = []*cli.Command{pinCommand, checkCommand, diffCommand, lintCommand, logCommand, rulesCommand, completionCommand}
+
+// An exitCode ends a command whose report has said all there is to say. Any
+// other error is bad usage or input: it is printed, and the code is 2.
+type exitCode int
+
+func (e exitCode) Error() string { return fmt.Sprint("exit ", int(e)) }
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	app := newApp()
+	args, err := arrange(app, os.Args[1:])
+	if err == nil {
+		err = app.RunContext(ctx, append([]string{app.Name}, args...))
+	}
+	var code exitCode
+	if err != nil && !errors.As(err, &code) {
+		complain(err)
+		code = 2
+	}
+	return int(code)
+}
+
+// complain prints an error, which may quote a file or a server.
+func complain(err error) {
+	prefix := "mcpdrift: "
+	for line := range strings.SplitSeq((*secret.Masker)(nil).Mask(err.Error()), "\n") {
+		fmt.Fprintln(os.Stderr, prefix+text.Line(line))
+		prefix = "  | "
+	}
+}
+
+func newApp() *cli.App {
+	misuse := func(c *cli.Context, err error, _ bool) error {
+		return fmt.Errorf("%w; see: %s --help", err, c.Command.HelpName)
+	}
+	for _, c := range commands {
+		c.HideHelpCommand, c.OnUsageError = true, misuse // else an argument "h" prints help and succeeds
+	}
+	return &cli.App{
+		Name:    "mcpdrift",
+		Usage:   "pin an MCP server's tools, and fail when a call that worked would stop working",
+		Version: currentVersion(),
+		Description: `Exit codes: 0 nothing at or above --fail-on; 1 findings; 2 bad usage, config or
+input, or no contract yet; 3 a server could not be checked.
+
+Example:
+  mcpdrift pin memory -- npx -y @modelcontextprotocol/server-memory
+  mcpdrift check`,
+		Commands:                  commands,
+		Metadata:                  map[string]any{},
+		HideHelpCommand:           true,
+		DisableSliceFlagSeparator: true,
+		OnUsageError:              misuse,
+		ExitErrHandler:            func(*cli.Context, error) {}, // else the library exits by itself
+	}
+}
+
+func currentVersion() string {
+	if info, ok := debug.ReadBuildInfo(); version == "" && ok && strings.HasPrefix(info.Main.Version, "v") {
+		return strings.TrimPrefix(info.Main.Version, "v")
+	} else if version == "" {
+		return "dev"
+	}
+	return version
+}

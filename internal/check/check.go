@@ -1,0 +1,168 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/internal/atomicfile"
+	"github.com/mcpdrift/mcpdrift/internal/config"
+	"github.com/mcpdrift/mcpdrift/internal/jsonv"
+	"github.com/mcpdrift/mcpdrift/internal/parallel"
+	"github.com/mcpdrift/mcpdrift/internal/report"
+	"github.com/mcpdrift/mcpdrift/internal/secret"
+	"github.com/mcpdrift/mcpdrift/internal/text"
+	"github.com/mcpdrift/mcpdrift/rules"
+)
+
+// A Gate holds the options of the check command.
+type Gate struct {
+	Base   *contract.Store // if set, compared with in place of the Run's
+	Semver bool
+	As     string // the live version's label
+	Save   string // a folder for the snapshots seen
+}
+
+// Each judges the servers a few at a time, and returns their outcomes in order.
+func (r *Run) Each(servers []*config.Server, judge func(*config.Server) report.Server) []report.Server {
+	return parallel.MapN(cmp.Or(r.Jobs, DefaultJobs), servers, func(s *config.Server) report.Server {
+		start := time.Now()
+		out := judge(s)
+		out.Name, out.Duration = s.Name, time.Since(start)
+		return out
+	})
+}
+
+// Check compares live lists with their contracts.
+func (r *Run) Check(ctx context.Context, servers []*config.Server, g Gate) []report.Server {
+	outs := r.Each(servers, func(s *config.Server) report.Server { return r.check(ctx, s, g) })
+	r.audit(servers, outs)
+	return outs
+}
+
+func (r *Run) check(ctx context.Context, s *config.Server, g Gate) report.Server {
+	pinned, label, notes, err := r.baseline(s.Name, g.Base)
+	if err != nil {
+		return report.Server{Error: Failure(err, nil)}
+	}
+	live, failure := r.Fetch(ctx, s, pinned)
+	if failure != nil {
+		return report.Server{From: label, File: Relative(r.Store.Path(s.Name, label)), Error: failure}
+	}
+	policy := r.Policy(s, live.Masker)
+	recorded, err := r.savedCalls(s, pinned, live.Snapshot, &policy)
+	verdict := rules.Check(pinned, live.Snapshot, policy)
+	out := Describe(pinned, live.Snapshot, verdict)
+	out.From, out.To, out.Notes = label, cmp.Or(g.As, Version(live.Snapshot, live.Masker)), notes
+	out.File = Relative(r.Store.Path(s.Name, label))
+	if g.Semver && err == nil {
+		if verdict, err = verdict.Release(label, out.To); err != nil {
+			err = fmt.Errorf("--semver: %w; label the pin and this check with --as", err)
+		}
+	}
+	out.Findings = policy.Apply(slices.Concat(verdict.Findings, recorded, live.LogLeaks()))
+	if g.Save != "" && err == nil && len(live.Snapshot.Tools) > 0 && secrets(live.Snapshot, policy) == nil {
+		if err = os.MkdirAll(g.Save, 0o755); err == nil {
+			err = atomicfile.Write(filepath.Join(g.Save, s.Name+".json"), live.Snapshot.Bytes())
+		}
+	}
+	if err != nil {
+		out.Error = Failure(err, live.Masker)
+	}
+	return out
+}
+
+func (r *Run) baseline(name string, base *contract.Store) (pinned *contract.Snapshot, label string, notes []string, err error) {
+	if base != nil {
+		if pinned, label, err = base.Load(name, ""); !errors.Is(err, contract.ErrNotPinned) {
+			return pinned, label, nil, err
+		}
+		notes = []string{"The base has no contract for this server, so it was compared with the working tree's."}
+	}
+	pinned, label, err = r.Store.Load(name, "")
+	return pinned, label, notes, err
+}
+
+// audit reports expired and unused waivers. A top-level one is unused only if
+// every configured server has been checked.
+func (r *Run) audit(servers []*config.Server, outs []report.Server) {
+	shared := r.Config.Policy(nil)
+	var all []rules.Finding
+	complete := r.Config != nil && len(servers) == len(r.Config.Servers)
+	for i, s := range servers {
+		if outs[i].Error != nil {
+			complete = false
+			continue
+		}
+		all = append(all, outs[i].Findings...)
+		policy := r.Config.Policy(s)
+		own := policy
+		own.Waivers = slices.DeleteFunc(slices.Clone(own.Waivers), func(w rules.Waiver) bool { return slices.Contains(shared.Waivers, w) })
+		outs[i].Findings = append(outs[i].Findings, policy.Apply(own.Audit(outs[i].Findings))...)
+	}
+	stale := slices.DeleteFunc(shared.Apply(shared.Audit(all)), func(f rules.Finding) bool { return !complete && f.Rule == "waiver-unused" })
+	for i := range outs {
+		if outs[i].Error == nil {
+			outs[i].Findings, stale = rules.Policy{}.Apply(append(outs[i].Findings, stale...)), nil
+		}
+	}
+}
+
+// Describe returns the outcome of comparing two snapshots.
+func Describe(old, new *contract.Snapshot, v rules.Verdict) report.Server {
+	return report.Server{
+		Findings: v.Findings, Patches: v.Patches, Bump: v.Bump(), Drifted: v.Bump() != "",
+		Tools: len(new.Tools), OldTokens: tokens(old), NewTokens: tokens(new),
+	}
+}
+
+// Linted returns the outcome of judging one snapshot by itself.
+func Linted(s *contract.Snapshot, p rules.Policy, more ...rules.Finding) report.Server {
+	return report.Server{Findings: p.Apply(append(rules.Lint(s, p), more...)), Tools: len(s.Tools), NewTokens: tokens(s)}
+}
+
+// tokens estimates what the parts of a list that reach a model cost it.
+func tokens(s *contract.Snapshot) int {
+	size := 0
+	for _, tool := range s.Tools {
+		size += len(tool.Name) + len(jsonv.At[string](tool.Value, "description")) + jsonv.Size(jsonv.At[any](tool.Value, "inputSchema"))
+	}
+	return text.Tokens(size)
+}
+
+// Version returns the server's own version as a label, or "" if it gave none.
+func Version(s *contract.Snapshot, m *secret.Masker) string {
+	if s.Version() == "" {
+		return ""
+	}
+	return contract.Label(m.Mask(s.Version()))
+}
+
+// secrets returns the leaks that keep a list from being stored. Only a waiver
+// lifts that; a lower severity does not.
+func secrets(s *contract.Snapshot, p rules.Policy) []rules.Finding {
+	p.Severities = nil
+	var leaks []rules.Finding
+	for _, f := range rules.Check(s, s, p).Breaking() {
+		if f.Rule == "secret-leaked" {
+			leaks = append(leaks, f)
+		}
+	}
+	return leaks
+}
+
+// Relative returns a path as reports give it.
+func Relative(path string) string {
+	if here, err := os.Getwd(); err == nil && filepath.IsAbs(path) {
+		if rel, err := filepath.Rel(here, path); err == nil {
+			path = rel
+		}
+	}
+	return filepath.ToSlash(path)
+}

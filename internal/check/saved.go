@@ -1,0 +1,21 @@
+package check
+
+import (
+	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/internal/config"
+	"github.com/mcpdrift/mcpdrift/internal/replay"
+	"github.com/mcpdrift/mcpdrift/rules"
+)
+
+// savedCalls judges the calls kept beside a server's contracts, and adds their
+// tools to those in use if the config asks for that.
+func (r *Run) savedCalls(s *config.Server, pinned, live *contract.Snapshot, p *rules.Policy) ([]rules.Finding, error) {
+	saved, err := replay.LoadSaved(r.Store, s.Name)
+	if err != nil {
+		return nil, err
+	}
+	if s.Replay.DeriveUses && saved.Len() > 0 {
+		p.Uses = append(saved.Tools(), p.Uses...)
+	}
+	return saved.Findings(pinned, live), nil
+}

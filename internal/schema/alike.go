@@ -1,0 +1,47 @@
+package schema
+
+import (
+	"slices"
+
+	"github.com/mcpdrift/mcpdrift/internal/jsonv"
+)
+
+// Alike reports whether two schemas differ in annotations at most. That is the
+// usual change, and needs no proof.
+func Alike(a, b *Schema) bool {
+	return a.Size == b.Size && a.plain && b.plain && a.dialect == b.dialect && alike(a.Root, b.Root)
+}
+
+// alike compares trees: plain schemas have no references.
+func alike(a, b *Node) bool {
+	count := func(n *Node) (keywords int) {
+		for keyword := range n.Raw {
+			if Asserts(keyword) {
+				keywords++
+			}
+		}
+		return keywords
+	}
+	if a.Never != b.Never || count(a) != count(b) {
+		return false
+	}
+	for keyword, v := range a.Raw {
+		other, both := b.Raw[keyword]
+		switch {
+		case !Asserts(keyword):
+		case !both:
+			return false
+		case keyword == "properties":
+			if !slices.Equal(jsonv.Keys(a.Properties), jsonv.Keys(b.Properties)) {
+				return false
+			}
+		case slices.Contains(holders, keyword):
+			if len(jsonv.At[[]any](v)) != len(jsonv.At[[]any](other)) {
+				return false
+			}
+		case !jsonv.Equal(v, other):
+			return false
+		}
+	}
+	return slices.EqualFunc(a.Children(), b.Children(), alike)
+}

@@ -1,0 +1,90 @@
+package subset
+
+import (
+	"slices"
+
+	"github.com/mcpdrift/mcpdrift/internal/schema"
+)
+
+// branches explains failing a union. Each round takes a failing value, blames
+// the branch that it was meant for, if any, and sets aside values like it.
+func (e *explainer) branches(s site, n *schema.Node, c clause, nodes []*schema.Node) {
+	keyword, union := c.keyword, c.term
+	if s = e.given(s, union.not()); union.op == opEnum {
+		e.try(s, n, clause{"enum", "", union})
+		return
+	}
+	for {
+		var class term
+		var tag string
+		var meant *schema.Node
+		o := e.within(func() outcome {
+			o := e.solve(s.known)
+			if o.found {
+				class, tag, meant = e.meant(s, o.value, nodes)
+			}
+			return o
+		})
+		switch {
+		case o.empty():
+			return
+		case !o.found:
+			e.try(s, n, clause{keyword, "", union})
+			return
+		case meant != nil:
+			e.against(e.given(s, class), meant)
+		case tag == "" && union.possible()&kindOf(o.value) == 0:
+			class = e.is(kAll &^ union.possible())
+			e.try(s, n, clause{"type", "", class.not()})
+		default:
+			e.try(s, n, clause{keyword, tag, class.not()})
+		}
+		s = e.given(s, class.not())
+	}
+}
+
+// meant returns the class of v (its type, and its tag's value if the union has
+// a tag) and the branch of that class that is most like the sender's shape.
+func (e *explainer) meant(s site, v any, nodes []*schema.Node) (class term, tag string, best *schema.Node) {
+	class = e.is(kindOf(v))
+	members, isObject := v.(map[string]any)
+	var candidates []*schema.Node
+	if x := e.branchIndex(nodes); isObject && len(x.byValue) > 1 && members[x.tag] != nil {
+		tag, class = x.tag, e.all(e.has(x.tag), e.member(x.tag, e.enum([]any{members[x.tag]})))
+		for _, i := range x.byValue[e.keyOf(members[tag])] {
+			candidates = append(candidates, nodes[i])
+		}
+	} else {
+		e.spend(len(nodes))
+		candidates = slices.DeleteFunc(slices.Clone(nodes), func(n *schema.Node) bool { return e.receiver.of(n).possible()&kindOf(v) == 0 })
+	}
+	if len(candidates) == 1 && (!isObject || tag != "" || len(s.shape.Picks) == 0) {
+		return class, tag, candidates[0]
+	}
+	most := 0
+	for _, n := range candidates {
+		likeness := 0
+		for _, part := range schema.Flatten(n) {
+			for _, name := range s.shape.Declared() {
+				if e.spend(1); part.Properties[name] != nil {
+					likeness++
+				}
+			}
+			if !isObject && (part.AnyOf != nil || part.OneOf != nil || part.Items != nil) || len(candidates) == 1 && len(part.AnyOf)+len(part.OneOf) > 0 {
+				likeness++
+			}
+		}
+		if likeness > most {
+			most, best = likeness, n
+		}
+	}
+	return class, tag, best
+}
+
+// branchIndex indexes a union by its subschemas' own positions.
+func (e *explainer) branchIndex(nodes []*schema.Node) *index {
+	if e.unions[nodes[0]] == nil {
+		e.unions[nodes[0]] = &formula{kids: e.receiver.every(nodes)}
+	}
+	return e.indexOf(e.unions[nodes[0]])
+}

@@ -1,0 +1,191 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/internal/jsonv"
+	"github.com/mcpdrift/mcpdrift/internal/schema"
+	"github.com/mcpdrift/mcpdrift/internal/secret"
+	"github.com/mcpdrift/mcpdrift/internal/text"
+)
+
+var secretLeaked = Rule{
+	ID: "secret-leaked", Severity: Breaking, global: true,
+	Summary: "The list or the start-up log holds a credential: a known token pattern, a real-looking value on a credential-named parameter, or one that the server was given. It is reported even if the pin has it too.",
+	Example: "`access_key` has a real key as its default.",
+	Fix:     "Revoke the credential, since every client has seen it, and take it out of the server's output.",
+}
+
+var hiddenText = Rule{
+	ID: "hidden-text", Severity: Breaking, global: true,
+	Summary: "Text holds tag, bidirectional, zero-width or control characters, which a model reads and a reviewer does not see. Emoji and ordinary writing are exempt. It is reported even if the pin has it too.",
+	Example: "A description ends in tag characters that spell an order.",
+	Fix:     "Remove the characters. If they spell something, treat the server as hostile.",
+}
+
+// A scanner finds secrets and hidden text, and remembers the secrets so that it can take them out.
+type scanner struct {
+	given   secret.Masker
+	matches map[string][]secret.Match // by text: lists repeat themselves, and so do their versions
+	secrets []string
+}
+
+func newScanner(p Policy) *scanner {
+	s := &scanner{matches: map[string][]secret.Match{}}
+	for _, label := range jsonv.Keys(p.Credentials) {
+		s.given.Add(label, p.Credentials[label])
+	}
+	return s
+}
+
+func (s *scanner) find(str string) []secret.Match {
+	found, known := s.matches[str]
+	if !known && len(str) >= 6 {
+		for _, m := range s.given.Known(str) {
+			found = append(found, secret.Match{Kind: "the server's own " + m.Kind, Value: m.Value})
+		}
+		found = append(found, secret.Find(str)...)
+		s.matches[str] = found
+	}
+	return found
+}
+
+func (s *scanner) scan(snapshot *contract.Snapshot) []Finding {
+	findings := s.item("", head(snapshot))
+	for _, l := range lists(snapshot) {
+		for _, entry := range *l.items {
+			findings = append(findings, s.item(l.name, entry)...)
+		}
+	}
+	return findings
+}
+
+func (s *scanner) item(list string, entry contract.Item) []Finding {
+	type leak struct {
+		path string
+		secret.Match
+	}
+	var leaks []leak
+	hidden := map[string][]rune{}
+	credentialNamed := false
+	jsonv.Strings(entry.Value, func(keys []string, str string, isKey bool) {
+		for _, m := range s.find(str) {
+			leaks = append(leaks, leak{jsonv.Pointer(keys...), m})
+		}
+		// A pattern may well name control characters, to refuse them.
+		if runes := text.Hidden(str); runes != nil && !excused(keys, runes) {
+			path := jsonv.Pointer(keys...)
+			hidden[path] = append(hidden[path], runes...)
+		}
+		if last := len(keys) - 1; isKey && last > 0 && keys[last-1] == "properties" {
+			credentialNamed = credentialNamed || secret.Named(str)
+		} else if !isKey && last >= 0 && secret.Real(str) && secret.Named(keys[last]) {
+			leaks = append(leaks, leak{jsonv.Pointer(keys...), secret.Match{Kind: "credential-named field", Value: str}})
+		}
+	})
+	if credentialNamed {
+		literals(entry.Value, func(path, value string) {
+			leaks = append(leaks, leak{path, secret.Match{Kind: "value of a credential-named parameter", Value: value}})
+		})
+	}
+	for _, l := range leaks {
+		if !slices.Contains(s.secrets, l.Value) {
+			s.secrets = append(s.secrets, l.Value)
+			slices.SortFunc(s.secrets, func(a, b string) int { return len(b) - len(a) })
+		}
+	}
+	var findings []Finding
+	seen := map[string]bool{}
+	for _, l := range leaks {
+		if path := s.hide(l.path); !seen[path] {
+			// A short secret could be guessed from its hash, so it stays out of the id.
+			var identity []string
+			for _, other := range leaks {
+				if other.path == l.path && len(other.Value) >= 20 {
+					identity = append(identity, other.Value)
+				}
+			}
+			slices.Sort(identity)
+			message := fmt.Sprintf("secret in %s (%s)", where(path), l.Kind)
+			seen[path], findings = true, append(findings, secretLeaked.at(list, s.hide(entry.Name), path, message, slices.Compact(identity)...))
+		}
+	}
+	for path, runes := range hidden {
+		path = s.hide(path)
+		var points []string
+		for _, r := range runes {
+			if point := fmt.Sprintf("U+%04X", r); len(points) < 1000 && !slices.Contains(points, point) {
+				points = append(points, point)
+			}
+		}
+		f := hiddenText.at(list, s.hide(entry.Name), path, fmt.Sprintf("hidden characters in %s: %s", where(path), text.List(points, 4)), string(runes))
+		if spelled := text.Untag(runes); spelled != "" {
+			f.Detail = "They spell: " + text.Clip(jsonv.Compact(s.given.Mask(spelled)), 500)
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+func excused(keys []string, runes []rune) bool {
+	return len(keys) > 0 && keys[len(keys)-1] == "pattern" && !slices.ContainsFunc(runes, func(r rune) bool { return r > 0x9F })
+}
+
+// where names a field for a message: "the default of access_key".
+func where(path string) string {
+	keys := jsonv.Split(path)
+	for len(keys) > 1 && strings.Trim(keys[len(keys)-1], "0123456789") == "" {
+		keys = keys[:len(keys)-1]
+	}
+	switch name := field(path); {
+	case len(keys) == 0:
+		return "an entry"
+	case name == "":
+		return text.Clip(strings.Join(keys, "."), 80)
+	case keys[len(keys)-2] == "properties":
+		return "the name " + quote(name)
+	}
+	return "the " + text.Clip(keys[len(keys)-1], 80) + " of " + subject(path)
+}
+
+// literals yields the real-looking values that a tool gives its credential-named parameters.
+func literals(tool any, yield func(path, value string)) {
+	for _, key := range []string{"inputSchema", "outputSchema"} {
+		s := schema.Read(jsonv.At[any](tool, key)).Partial()
+		for _, parent := range s.Nodes {
+			for name, property := range parent.Properties {
+				if !secret.Named(name) {
+					continue
+				}
+				for _, n := range property.Reach() {
+					for _, keyword := range []string{"default", "const", "enum", "examples", "example"} {
+						jsonv.Strings(n.Raw[keyword], func(keys []string, value string, isKey bool) {
+							if !isKey && secret.Real(value) && !strings.HasPrefix(strings.TrimPrefix(n.Path, property.Path), "/properties") {
+								yield("/"+key+n.Path+"/"+keyword+jsonv.Pointer(keys...), value)
+							}
+						})
+					}
+				}
+			}
+		}
+	}
+}
+
+func (s *scanner) hide(str string) string {
+	for _, value := range s.secrets {
+		str = strings.ReplaceAll(strings.ReplaceAll(str, value, secret.Hidden), jsonv.Pointer(value)[1:], secret.Hidden)
+	}
+	return str
+}
+
+// redact returns a snapshot without the secrets found so far, so that nothing
+// made from it, such as a word diff, a patch or a witness, can show one.
+func (s *scanner) redact(snapshot *contract.Snapshot) *contract.Snapshot {
+	if len(s.secrets) == 0 {
+		return snapshot
+	}
+	return rewrite(snapshot, func(_, _ string, v any) any { return jsonv.Rewrite(v, s.hide) }, s.hide)
+}
