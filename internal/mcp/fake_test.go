@@ -71,7 +71,7 @@ func serveQuirk(quirk string) {
 		os.Exit(7)
 	case "banner":
 		fmt.Print("\ufeffWelcome\r\n\n{\"level\":\"info\",\"id\":1,\"error\":\"x\"}\n[1]\nloading...")
-	case "slow", "slow modern", "slow latching":
+	case "slow", "slow modern", "slow latching", "slow future":
 		time.Sleep(500 * time.Millisecond)
 	case "deaf":
 		time.Sleep(time.Minute)
@@ -96,7 +96,7 @@ func serveQuirk(quirk string) {
 			initialized = true
 		case "modern only: initialize":
 			out = refuse(m, codeVersion, `{"supported":["2026-07-28"]}`)
-		case "future: server/discover":
+		case "future: server/discover", "slow future: server/discover":
 			out = refuse(m, codeVersion, `{"supported":["2031-01-01"]}`)
 		case "picky: initialize":
 			if m.Get("params.protocolVersion").Str != "2025-03-26" {

@@ -150,7 +150,7 @@ func (r *remote) headers() http.Header {
 // messages can follow.
 func (r *remote) exchange(ctx context.Context, x *exchange, accepted func()) error {
 	defer accepted()
-	resp, err := r.do(ctx, x.request) //nolint:bodyclose // by discard or read
+	resp, err := r.do(ctx, x.request)
 	if err == nil && x.url != r.url {
 		discard(resp) // HTTP+SSE: the reply comes on the stream
 		return nil

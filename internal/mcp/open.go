@@ -112,18 +112,17 @@ func (c *conn) modernFirst(ctx context.Context, wait time.Duration) (greeting, e
 	opened := c.ask(ctx, c.initializeCall(newestLegacy))
 	select {
 	case a := <-probe:
-		if a.err == nil && best(a.result["supportedVersions"]) == modern || isModernError(a.err) {
-			if a.err == nil && opened.err == nil {
-				// Having accepted initialize, it may now hold us to that.
-				brief, cancel := context.WithTimeout(ctx, probeWait)
-				defer cancel()
-				if a = c.discover(brief); a.err != nil {
-					return greeting{}, errLatched
-				}
+		isModern := best(a.result["supportedVersions"]) == modern
+		if isModern && opened.err == nil {
+			// Having accepted initialize, it may now hold us to that.
+			brief, cancel := context.WithTimeout(ctx, probeWait)
+			defer cancel()
+			if a = c.discover(brief); a.err != nil {
+				return greeting{}, errLatched
 			}
-			if a.err == nil || opened.err != nil {
-				return c.afterProbe(ctx, a)
-			}
+		}
+		if e, _ := errors.AsType[*RPCError](a.err); isModern || isModernError(a.err) && best(supported(e)) == "" {
+			return c.afterProbe(ctx, a)
 		}
 	case <-time.After(settle):
 	}

@@ -106,7 +106,7 @@ func TestExample(t *testing.T) {
 	expect(ctx, t, Target{Command: notes, Args: []string{"-version", "1.3.0"}, Protocol: "2025-06-18"}, "2025-06-18 add_note delete_note get_note list_notes search_notes update_note")
 	slow := func(c *conn, ctx context.Context) (greeting, error) { return c.modernFirst(ctx, time.Nanosecond) }
 	late, err := open(ctx, Target{Command: notes}.withDefaults(), slow)
-	defer late.Close()
+	t.Cleanup(func() { late.Close() })
 	if err == nil {
 		_, err = late.List(ctx, Tools)
 	}

@@ -27,6 +27,7 @@ func TestStdio(t *testing.T) {
 		{"modern only", "2025-11-25", "2026-07-28 a b"},
 		{"exits on initialize", "2025-11-25", "2026-07-28 a b"},
 		{"future", "", "initialize: 2031-01-01|Upgrade"},
+		{"slow future", "", "initialize: 2031-01-01|Upgrade"},
 		{"crash", "", "start: connection closed|exit status 7|bad key [masked]|inherit_env"},
 		{"dies", "", "list: connection closed|last words"},
 		{"not JSON", "", "list: not valid JSON"},

@@ -55,7 +55,7 @@ func (r *remote) readStream(ctx context.Context, x *exchange, resp *http.Respons
 			return err
 		}
 		var refused error
-		if resp, refused = r.get(ctx, events.lastID); refused != nil { //nolint:bodyclose // in the next round
+		if resp, refused = r.get(ctx, events.lastID); refused != nil {
 			return fmt.Errorf("%w, and could not be resumed (%s)", err, refused.Error())
 		}
 		next := r.events(resp)
