@@ -161,6 +161,10 @@ func (m *meter) count(n int) error {
 	return nil
 }
 
+// toll charges for something that is not a reply, so that a flood of tiny ones
+// runs out after at most n. The next read reports it.
+func (m *meter) toll(n int64) { _ = m.count(int(min(m.limit, DefaultBytes) / n)) }
+
 func (m *meter) reader(r io.Reader) io.Reader {
 	return readFunc(func(p []byte) (int, error) {
 		n, err := r.Read(p)

@@ -165,6 +165,11 @@ func (p *Pipe) deliver(data []byte, messages []message, err error) {
 	if err == nil {
 		p.heard.Store(true)
 	}
+	for _, m := range messages {
+		if !m.isReply() || m.id() == "" {
+			p.replies.toll(100_000)
+		}
+	}
 	select {
 	case p.inbox <- in:
 	case <-p.life.Done():

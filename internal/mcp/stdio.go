@@ -139,6 +139,7 @@ func (c *child) take(line []byte) error {
 	if c.p.relay != nil {
 		return nil
 	}
+	c.p.replies.toll(1_000_000)
 	return malformed(line)
 }
 
