@@ -49,6 +49,7 @@ type Replay struct {
 	names           names
 
 	reader    trace.Reader
+	events    int
 	calls     Calls
 	traffic   traffic
 	runs      *runs
@@ -130,9 +131,13 @@ func (r *Replay) history(name string) []*tool {
 	return tools
 }
 
+func (r *Replay) event(c *trace.Call) *event {
+	r.events++
+	return &event{Call: c, number: r.events, own: r.names.owns(c), sample: func() Sample { return r.sample(c) }}
+}
+
 func (r *Replay) add(c *trace.Call) {
-	e := &event{Call: c, own: r.names.owns(c)}
-	e.sample = func() Sample { return r.sample(c) }
+	e := r.event(c)
 	defer r.runs.add(e)
 	if !e.own {
 		r.other(c)
@@ -156,10 +161,10 @@ func (r *Replay) arguments(c *trace.Call) (value, error) {
 
 // late judges a call that was counted before its arguments turned up.
 func (r *Replay) late(c *trace.Call) {
-	if r.names.owns(c) && r.pinned[c.Tool] != nil && r.against[c.Tool] != nil && r.traffic.retract(c.Tool) {
+	if e := r.event(c); e.own && r.pinned[c.Tool] != nil && r.against[c.Tool] != nil && r.traffic.retract(c.Tool) {
 		r.calls.Unjudged--
 		v, bad := r.arguments(c)
-		r.judge(&event{Call: c, sample: func() Sample { return r.sample(c) }}, v, bad)
+		r.judge(e, v, bad)
 	}
 }
 

@@ -65,9 +65,10 @@ func (r *Replay) sample(c *trace.Call) Sample {
 	return s
 }
 
-func (s Sample) place() string {
-	if s.Trace != "" {
-		return "trace " + s.Trace
+// place says where the call is, and names its trace unless that is known.
+func (s Sample) place(known string) string {
+	if s.Trace != "" && s.Trace != known {
+		return fmt.Sprintf("%s:%d (trace %s)", s.File, s.Line, s.Trace)
 	}
 	return fmt.Sprintf("%s:%d", s.File, s.Line)
 }
@@ -151,7 +152,7 @@ func (r *Replay) findings() []rules.Finding {
 		}
 		f := t.Finding
 		if t.drift && t.Tool != "" || t.calls > 0 {
-			f.Detail = impact.describe(r.calls.Total, t.broken > 0)
+			f.Detail = strings.TrimSuffix(impact.describe(r.calls.Total, t.broken > 0)+"; "+f.Detail, "; ")
 		}
 		weights[f.ID], impacts[f.ID] = t.calls, impact
 		switch {
@@ -216,8 +217,9 @@ func (i Impact) describe(total int, broken bool) string {
 		line += fmt.Sprintf(", and perhaps %d unjudged", i.Unjudged)
 	}
 	var places []string
-	for _, s := range i.Samples {
-		places = append(places, strings.TrimSpace(s.place()+" "+text.Clip(s.Arguments, 120)))
+	known := ""
+	for _, s := range i.Samples[:min(len(i.Samples), 3)] {
+		places, known = append(places, strings.TrimSpace(s.place(known)+" "+text.Clip(s.Arguments, 100))), s.Trace
 	}
 	return line + "; see " + strings.Join(places, ", ")
 }
@@ -274,10 +276,7 @@ func (rs Runs) section() report.Section {
 	s := report.Section{Title: fmt.Sprintf("Failed runs: %d of %d (%s)", rs.Failed, rs.Total, strings.Join(layers, ", "))}
 	const indent = "             "
 	for _, r := range firsts[:min(len(firsts), most)] {
-		where := fmt.Sprintf("call %d of %d, at %s:%d", r.Call, r.Calls, r.File, r.Line)
-		if r.Trace != "" {
-			where += ", " + r.place()
-		}
+		where := fmt.Sprintf("call %d of %d, at %s", r.Call, r.Calls, r.place(""))
 		if n := counts[cause(r)]; n > 1 {
 			where += ", and in " + text.Count(n-1, "more run")
 		}

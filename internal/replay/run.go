@@ -76,6 +76,7 @@ type repair struct {
 // An event is a call, with what the contracts say of it.
 type event struct {
 	*trace.Call
+	number    int // from 1
 	own       bool
 	arguments any
 	cause     *Signal // why it failed, if it did

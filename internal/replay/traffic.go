@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	maxSamples = 3
+	maxSamples = 5
 	// maxOwn bounds the findings of one rule that come from calls alone.
 	maxOwn = 200
 )
@@ -24,24 +24,31 @@ type tally struct {
 
 	calls, broken int
 	samples       []Sample
-	last          *event // counts a call once
+	last          int // the number of the last call counted
 }
 
 // wild is no member's name, since decoded JSON is UTF-8.
 const wild = "\xff"
 
 func (t *tally) count(e *event, broken bool) {
-	if t.last == e {
+	if t.last == e.number {
 		return
 	}
-	if t.last, t.calls = e, t.calls+1; broken {
+	if t.last, t.calls = e.number, t.calls+1; broken {
 		t.broken++
 	}
-	if len(t.samples) < maxSamples {
-		if s := e.sample(); !slices.ContainsFunc(t.samples, func(other Sample) bool { return s.Trace != "" && other.Trace == s.Trace }) {
-			t.samples = append(t.samples, s)
+	if len(t.samples) == maxSamples {
+		// Another trace tells more than another call in the same one.
+		i := maxSamples - 1
+		for i > 0 && t.samples[i].Trace != t.samples[i-1].Trace {
+			i--
 		}
+		if i == 0 || e.Trace == "" || slices.ContainsFunc(t.samples, func(s Sample) bool { return strings.HasPrefix(e.Trace, s.Trace) }) {
+			return
+		}
+		t.samples = slices.Delete(t.samples, i, i+1)
 	}
+	t.samples = append(t.samples, e.sample())
 }
 
 // traffic shares calls out among findings.

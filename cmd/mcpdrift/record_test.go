@@ -1,0 +1,260 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/mcpdrift/mcpdrift/internal/testenv"
+)
+
+// recordedSpans reads a recording with OpenTelemetry's library, and gives each span's attributes.
+func recordedSpans(t *testing.T, path string) []map[string]any {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var spans []map[string]any
+	for line := range bytes.Lines(data) {
+		traces, err := (&ptrace.JSONUnmarshaler{}).UnmarshalTraces(line)
+		if err != nil || traces.SpanCount() != 1 || !bytes.HasSuffix(line, []byte("\n")) {
+			t.Fatalf("%v in %s", err, line)
+		}
+		spans = append(spans, traces.ResourceSpans().At(0).ScopeSpans().At(0).Spans().At(0).Attributes().AsRaw())
+	}
+	return spans
+}
+
+func recorder(t *testing.T, address ...string) (cmd *exec.Cmd, path string) {
+	t.Helper()
+	cmd = exec.CommandContext(t.Context(), testenv.Build(t, program), append([]string{"record", "notes", "-o", "calls.jsonl"}, address...)...)
+	cmd.Dir = t.TempDir()
+	return cmd, filepath.Join(cmd.Dir, "calls.jsonl")
+}
+
+func TestRecordBetweenSDKClientAndServer(t *testing.T) {
+	server := sdk.NewServer(&sdk.Implementation{Name: "notes", Version: "1"}, nil)
+	type query struct {
+		Query string `json:"query"`
+	}
+	sdk.AddTool(server, &sdk.Tool{Name: "search_notes"}, func(context.Context, *sdk.CallToolRequest, query) (*sdk.CallToolResult, query, error) {
+		return nil, query{"found"}, nil
+	})
+	serve := func(*http.Request) *sdk.Server { return server }
+	for name, handler := range map[string]http.Handler{
+		"stdio":     nil,
+		"stateful":  sdk.NewStreamableHTTPHandler(serve, nil),
+		"stateless": sdk.NewStreamableHTTPHandler(serve, &sdk.StreamableHTTPOptions{Stateless: true}),
+		"json":      sdk.NewStreamableHTTPHandler(serve, &sdk.StreamableHTTPOptions{JSONResponse: true}),
+		"sse":       sdk.NewSSEHandler(serve, nil),
+	} {
+		t.Run(name, func(t *testing.T) {
+			address := []string{"--", testenv.Build(t, example)}
+			if handler != nil {
+				remote := httptest.NewServer(handler)
+				defer remote.Close()
+				address = []string{"--url", remote.URL}
+			}
+			cmd, path := recorder(t, address...)
+			session, err := sdk.NewClient(&sdk.Implementation{Name: "agent"}, nil).Connect(t.Context(), &sdk.CommandTransport{Command: cmd}, nil)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, arguments := range []map[string]any{{"query": "the"}, {"query": 1}} {
+				result, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: "search_notes", Arguments: arguments})
+				if err != nil || result.IsError != (arguments["query"] == 1) {
+					t.Errorf("%v: %+v, %v", arguments, result, err)
+				}
+			}
+			if err := session.Close(); err != nil {
+				t.Error(err)
+			}
+			spans := recordedSpans(t, path)
+			if len(spans) != 2 || spans[0]["gen_ai.tool.call.arguments"] != `{"query":"the"}` || spans[0]["error.type"] != nil || spans[1]["error.type"] != "tool_error" ||
+				!strings.Contains(fmt.Sprint(spans[0]["gen_ai.tool.call.result"]), "structuredContent") || spans[0]["mcpdrift.server.version"] == nil {
+				t.Errorf("recorded %v", spans)
+			}
+			if info, _ := os.Stat(path); runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
+				t.Errorf("the file's mode is %v", info.Mode())
+			}
+		})
+	}
+}
+
+// A talk is the client's end of a running recorder.
+type talk struct {
+	*exec.Cmd
+	t      *testing.T
+	in     io.WriteCloser
+	out    *bufio.Reader
+	stderr bytes.Buffer
+}
+
+func startTalk(t *testing.T, cmd *exec.Cmd) *talk {
+	t.Helper()
+	c := &talk{Cmd: cmd, t: t}
+	c.in, _ = cmd.StdinPipe()
+	out, _ := cmd.StdoutPipe()
+	c.out, cmd.Stderr = bufio.NewReader(out), &c.stderr
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func (c *talk) say(line string) { fmt.Fprintln(c.in, line) }
+
+func (c *talk) hear() string {
+	c.t.Helper()
+	line, err := c.out.ReadString('\n')
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	return strings.TrimSuffix(line, "\n")
+}
+
+// call makes a call to cat, which sends back both the request and the reply that we give it.
+func (c *talk) call(id int, arguments, result string) {
+	c.t.Helper()
+	for _, line := range []string{
+		fmt.Sprintf(`{"jsonrpc":"2.0", "id":%d,"method":"tools/call","params":{"name":"f","arguments":%s}}`, id, arguments),
+		fmt.Sprintf(`{"result":%s,"id":%d,"jsonrpc":"2.0"}`, result, id),
+	} {
+		if c.say(line); c.hear() != line {
+			c.t.Fatalf("%s was changed on its way", line)
+		}
+	}
+}
+
+func (c *talk) end(want int) string {
+	c.t.Helper()
+	c.in.Close()
+	if err := c.Wait(); c.ProcessState.ExitCode() != want {
+		c.t.Errorf("%v, want exit %d\n%s", err, want, &c.stderr)
+	}
+	return c.stderr.String()
+}
+
+func needShell(t *testing.T) {
+	t.Helper()
+	if _, err := exec.LookPath("sh"); err != nil || runtime.GOOS == "windows" {
+		t.Skip("needs a POSIX shell")
+	}
+}
+
+func TestRecordPassesBytesAndMasksOnlyTheFile(t *testing.T) {
+	needShell(t)
+	token, given := "ghp_"+"u8Kq3ZxW7mB2nV5cL9dF4gH6jT1pR0sYaE8i", "blue-"+"giraffe-parade"
+	cmd, path := recorder(t, "--", "sh", "-c", `echo "starting with $NOTES_TOKEN" >&2; exec cat`)
+	cmd.Env = append(os.Environ(), "NOTES_TOKEN="+given)
+	c := startTalk(t, cmd)
+	c.call(1, `{"z":9007199254740993,"a":1.0,"s":"\u00e9\/<"}`, `{"content":[{"type":"image","mimeType":"image/png","data":"QUJD"}]}`)
+	c.call(2, `{"password":"hunter22","note":"use `+token+`","url":"postgres://u:letmein@db/x"}`,
+		`{"content":[{"type":"text","text":"{\"apiKey\":\"sesame\",\"said\":\"hunter22 and `+given+`\"}"}]}`)
+	stderr := c.end(0)
+	spans := recordedSpans(t, path)
+	if got := spans[0]["gen_ai.tool.call.arguments"]; got != `{"z":9007199254740993,"a":1.0,"s":"\u00e9\/<"}` {
+		t.Errorf("recorded %s", got)
+	}
+	for _, hidden := range []string{token, given, "hunter22", "letmein", "sesame", "QUJD"} {
+		if all := fmt.Sprint(spans, stderr); strings.Contains(all, hidden) {
+			t.Errorf("%s is in %s", hidden, all)
+		}
+	}
+	if stderr != "starting with [masked]\n" {
+		t.Errorf("stderr: %q", stderr)
+	}
+}
+
+func TestRecordFailsPendingCallsWhenTheServerDies(t *testing.T) {
+	needShell(t)
+	cmd, path := recorder(t, "--", "sh", "-c", "read a; read b; exit 7")
+	c := startTalk(t, cmd)
+	c.say(`{"jsonrpc":"2.0","id":"a","method":"tools/call","params":{"name":"f"}}`)
+	c.say(`{"jsonrpc":"2.0","id":2,"method":"tools/list"}`)
+	for _, id := range []string{`"a"`, "2"} {
+		if reply := c.hear(); !strings.HasPrefix(reply, `{"jsonrpc":"2.0","id":`+id+`,"error":{"code":-32000,"message":"connection closed`) {
+			t.Errorf("got %s", reply)
+		}
+	}
+	if _, err := c.out.ReadByte(); !errors.Is(err, io.EOF) {
+		t.Errorf("the recorder did not end by itself: %v", err)
+	}
+	if stderr, spans := c.end(3), recordedSpans(t, path); !strings.Contains(stderr, "exit status 7") || len(spans) != 1 || spans[0]["error.type"] != "connection_closed" {
+		t.Errorf("%s%v", stderr, spans)
+	}
+}
+
+func TestRecordFailsACallWhenAnHTTPServerDies(t *testing.T) {
+	remote := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	defer remote.Close()
+	cmd, path := recorder(t, "--url", remote.URL)
+	c := startTalk(t, cmd)
+	c.say(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"f"}}`)
+	reply := c.hear()
+	if c.end(0); !strings.Contains(reply, `"error"`) || recordedSpans(t, path)[0]["error.type"] != "-32603" {
+		t.Errorf("got %s", reply)
+	}
+}
+
+func TestRecordOnAFullDisk(t *testing.T) {
+	needShell(t)
+	cmd, path := recorder(t, "--", "cat")
+	cmd.Args = append([]string{"sh", "-c", `ulimit -f 8 && exec "$@"`, "sh"}, cmd.Args...)
+	cmd.Path, _ = exec.LookPath("sh")
+	c := startTalk(t, cmd)
+	const calls = 20
+	for id := range calls {
+		c.call(id, "{}", `{"content":[]}`)
+	}
+	stderr, spans := c.end(0), recordedSpans(t, path)
+	if len(spans) == 0 || !strings.Contains(stderr, fmt.Sprintf("%d calls did not reach calls.jsonl", calls-len(spans))) || strings.Count(stderr, "\n") != 2 {
+		t.Errorf("%d spans; %s", len(spans), stderr)
+	}
+}
+
+func TestRecordAfterAKill(t *testing.T) {
+	needShell(t)
+	cmd, path := recorder(t, "--", "cat")
+	c := startTalk(t, cmd)
+	for id := 0; ; id++ { // on a busy machine a reply may overtake its span
+		c.call(id, "{}", `{"content":[]}`)
+		if info, _ := os.Stat(path); info.Size() > 0 {
+			break
+		}
+	}
+	_ = c.Process.Kill()
+	c.end(-1)
+	earlier, _ := os.ReadFile(path)
+	earlier = append(earlier, `{"resourceSp`...) // as a kill in the middle of a write leaves it
+	if err := errors.Join(os.WriteFile(path, earlier, 0o644), os.Chmod(path, 0o644)); err != nil {
+		t.Fatal(err)
+	}
+
+	again, _ := recorder(t, "--", "cat")
+	again.Dir = cmd.Dir
+	c = startTalk(t, again)
+	c.call(1, `{"n":2}`, `{"content":[]}`)
+	c.end(0)
+	data, _ := os.ReadFile(path)
+	added, kept := bytes.CutPrefix(data, append(earlier, '\n'))
+	_, err := (&ptrace.JSONUnmarshaler{}).UnmarshalTraces(added)
+	if info, _ := os.Stat(path); !kept || err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("%v, %v in %s", info.Mode(), err, data)
+	}
+}

@@ -1,0 +1,86 @@
+//go:build unix
+
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/mcpdrift/mcpdrift/internal/testenv"
+	"github.com/mcpdrift/mcpdrift/internal/trace"
+)
+
+// BenchmarkReplay runs the built program on a file as record writes it: ten calls
+// a run, each with its own arguments and a result to check. Two in ten break.
+func BenchmarkReplay(b *testing.B) {
+	dir, mcpdrift := b.TempDir(), testenv.Build(b, program)
+	for _, version := range []string{"1.4.0", "2.0.0"} {
+		pin := exec.Command(mcpdrift, "pin", "notes", "--", testenv.Build(b, example), "-version", version)
+		if pin.Dir = dir; pin.Run() != nil {
+			b.Fatal("cannot pin ", version)
+		}
+	}
+	for _, calls := range []int{100_000, 1_000_000, 3_000_000} {
+		b.Run(fmt.Sprint(calls), func(b *testing.B) {
+			writeCalls(b, filepath.Join(dir, "calls.jsonl"), calls)
+			var peak, cpu float64
+			for b.Loop() {
+				cmd := exec.Command(mcpdrift, "replay", "notes@1.4.0", "calls.jsonl", "--against", "notes@2.0.0", "--format", "json")
+				cmd.Dir = dir
+				out, _ := cmd.Output()
+				var report struct {
+					Servers []struct{ Calls struct{ Total, Broken int } }
+				}
+				if json.Unmarshal(out, &report) != nil || report.Servers[0].Calls.Total != calls || report.Servers[0].Calls.Broken != calls/5 {
+					b.Fatalf("%s", out)
+				}
+				resident := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+				if runtime.GOOS != "darwin" {
+					resident *= 1024
+				}
+				peak, cpu = max(peak, resident), cpu+(cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()).Seconds()
+			}
+			b.ReportMetric(b.Elapsed().Seconds()/float64(b.N), "s/op")
+			b.ReportMetric(cpu/float64(b.N), "cpu-s/op")
+			b.ReportMetric(peak/1e6, "peak-MB")
+		})
+	}
+}
+
+func writeCalls(b *testing.B, path string, calls int) {
+	const note = `{"id":"nNUMBER","title":"Groceries","body":"Milk and eggs","tags":["home"],"status":"active","updated_at":"2026-03-01T09:00:00Z"}`
+	var lines []string
+	add := func(times int, tool, arguments, result string) {
+		line := trace.Recorder{Server: "notes", Session: "TRACE", Transport: "pipe"}.Line(&trace.Call{
+			Tool: tool, Arguments: arguments, Outcome: trace.Succeeded, Result: `{"content":[],"structuredContent":` + result + "}",
+			Trace: "TRACE", Span: "SPAN", Request: "NUMBER", Start: 111, End: 111,
+		})
+		for range times {
+			lines = append(lines, strings.NewReplacer("TRACE", "%032[1]x", "SPAN", "%016[2]x", "NUMBER", "%[2]d", `"111"`, `"17%08[2]d000000000"`).Replace(string(line)))
+		}
+	}
+	add(4, "search_notes", `{"query":"topic NUMBER","sort":"title","limit":10}`, `{"notes":[`+note+`]}`)
+	add(1, "search_notes", `{"query":"topic NUMBER","sort":"relevance"}`, `{"notes":[`+note+`]}`)
+	add(4, "get_note", `{"id":"nNUMBER"}`, note)
+	add(1, "add_note", `{"title":"Note NUMBER","tags":["home"]}`, note)
+	file, err := os.Create(path)
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer file.Close()
+	w := bufio.NewWriterSize(file, 1<<20)
+	for i := range calls {
+		fmt.Fprintf(w, lines[i%len(lines)], 1+i/len(lines), 1+i)
+	}
+	if err := w.Flush(); err != nil {
+		b.Fatal(err)
+	}
+}
