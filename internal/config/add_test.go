@@ -121,6 +121,7 @@ func TestWhatIsHidden(t *testing.T) {
 		{"LOG_LEVEL", "debug", ""},
 		{"MAX_TOKENS", "100000", ""},
 		{"USE_AUTH", "false", ""},
+		{"--auth", "interactive", ""},
 		{"WORKSPACE_ID", token, ""},
 		{"GOOGLE_APPLICATION_CREDENTIALS", "/etc/gcp/key.json", ""},
 		{"argument", "@modelcontextprotocol/server-everything@2025.11.25", ""},
@@ -130,6 +131,12 @@ func TestWhatIsHidden(t *testing.T) {
 		}
 		equal(t, new(vault).hide("s", "here", "V", c[0], c[1]), c[2])
 	}
+}
+
+func TestWordsAreNotCredentials(t *testing.T) {
+	m := new(secret.Masker)
+	must((&Server{}).At(Address{Command: "c", Args: []string{"postgres://postgres:postgres@db", "--auth", "browser"}, Env: map[string]string{"LOG": "verbose"}}).Target(m))
+	equal(t, m.Known("a verbose postgres browser"), nil)
 }
 
 // Whatever is typed comes back the same from the file, unless it became a variable.

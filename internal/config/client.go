@@ -78,7 +78,7 @@ func (c *clientFile) server(name string, entry any) (*Server, error) {
 		return nil, nil
 	}
 	c.gemini = c.gemini || c.entry["httpUrl"] != nil || c.entry["includeTools"] != nil
-	s := &Server{Name: name, URL: cmp.Or(c.text("httpUrl"), c.text("url"), c.text("serverUrl")), Uses: c.uses(), Timeout: c.timeout()}
+	s := &Server{Name: name, URL: strings.TrimSpace(cmp.Or(c.text("httpUrl"), c.text("url"), c.text("serverUrl"))), Uses: c.uses(), Timeout: c.timeout()}
 	switch {
 	case c.entry["type"] == "ws" || strings.HasPrefix(s.URL, "ws:") || strings.HasPrefix(s.URL, "wss:"):
 		c.note("was left out: mcpdrift does not speak WebSocket.")
@@ -117,7 +117,7 @@ func (c *clientFile) local(s *Server) {
 	if s.Cwd == "." {
 		s.Cwd = ""
 	}
-	words := append([]string{c.text("command")}, c.list("args")...)
+	words := append([]string{strings.TrimSpace(c.text("command"))}, c.list("args")...)
 	if len(words) > 2 && strings.EqualFold(strings.TrimSuffix(words[0], ".exe"), "cmd") && strings.EqualFold(words[1], "/c") {
 		words = words[2:] // only Windows clients need the wrapper
 	}

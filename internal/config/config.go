@@ -9,6 +9,7 @@ import (
 
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/internal/config/yamlfile"
+	"github.com/mcpdrift/mcpdrift/internal/jsonv"
 )
 
 // Version is the newest format that this release reads, and the one it writes.
@@ -109,14 +110,15 @@ func decode(doc *yamlfile.Doc) (*File, error) {
 
 // checkTransport refuses settings that could only be ignored.
 func (s *Server) checkTransport() error {
-	other, strangers := "url", []string{"command", "args", "cwd", "env", "inherit_env"}
-	if s.URL == "" && s.Command == "" {
-		strangers = nil
-	} else if s.URL == "" {
-		other, strangers = "command", []string{"headers", "token_command", "oauth", "ca_file"}
+	other, strangers := "", map[string]bool{}
+	if s.URL != "" {
+		other, strangers = "url", map[string]bool{"command": s.Command != "", "cwd": s.Cwd != "", "env": len(s.Env) > 0, "inherit_env": s.InheritEnv}
+		strangers["args"] = len(s.Args) > 0 && s.Command == ""
+	} else if s.Command != "" {
+		other, strangers = "command", map[string]bool{"headers": len(s.Headers) > 0, "token_command": s.TokenCommand != nil, "oauth": s.OAuth != nil, "ca_file": s.CAFile != ""}
 	}
-	for _, key := range strangers {
-		if s.doc.Has("servers", s.Name, key) {
+	for _, key := range jsonv.Keys(strangers) {
+		if strangers[key] {
 			return s.errorf([]string{key}, "%s does not go with %s; a server has either a command or a url", key, other)
 		}
 	}

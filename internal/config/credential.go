@@ -38,6 +38,7 @@ func credentials(name, value string) []string {
 		slices.Sort(found)
 	case strings.Contains(value, "://") && !strings.Contains(value, " "):
 		found = secret.InURL(value)
+	case strings.HasSuffix(variableName("x", name), "_AUTH") && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz-_.") == "": // a way to log in
 	case secret.Named(name) && !setting(token), token != value && secret.Real(token), strings.EqualFold(strings.Trim(name, "-"), "key") && secret.Real(token):
 		return []string{token}
 	case strings.ContainsAny(value, "; "): // a connection string, or a line for a shell
@@ -86,7 +87,9 @@ func argument(args []string, i int) (name, prefix, value string) {
 		name = args[i-1]
 	}
 	for !secret.Named(name) {
-		end := strings.IndexFunc(value, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.", r) })
+		end := strings.IndexFunc(value, func(r rune) bool {
+			return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.", r)
+		})
 		if end < 1 || value[end] != '=' && value[end] != ':' || strings.HasPrefix(value[end:], "://") || strings.Trim(value[end:], "=") == "" {
 			break
 		}

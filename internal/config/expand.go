@@ -103,7 +103,10 @@ func (x *expander) expand(setting string, keys ...string) string {
 // offer registers the credentials in a setting.
 func (x *expander) offer(name, value string) {
 	for _, c := range credentials(name, value) {
-		x.masker.Add(name, c)
+		// The password of postgres://postgres:postgres@ is a word that the server will use.
+		if strings.Count(value, c) == 1 || secret.Real(c) {
+			x.masker.Add(name, c)
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -19,99 +20,107 @@ import (
 	"github.com/mcpdrift/mcpdrift/internal/text"
 )
 
-// ClientFiles are where clients keep a project's servers.
-func ClientFiles() []string {
-	return []string{".mcp.json", ".vscode/mcp.json", ".cursor/mcp.json", ".codex/config.toml", ".gemini/settings.json", "mcp-config.json", "claude_desktop_config.json"}
+// clientFiles are where clients keep a project's servers.
+var clientFiles = []string{
+	".mcp.json", ".vscode/mcp.json", ".cursor/mcp.json", ".codex/config.toml", ".gemini/settings.json", "mcp-config.json", "claude_desktop_config.json",
 }
 
-// ErrNoServers means that a client's file is sound but lists no server.
-var ErrNoServers = errors.New("lists no MCP servers under mcpServers, servers or mcp_servers")
+var errNoServers = errors.New("lists no MCP servers under mcpServers, servers or mcp_servers")
 
-// A Draft is a new config file, to be filled from clients' files.
-type Draft struct {
-	// Notes say what was left out, and what the user must now do.
-	Notes []string
-
-	doc   *yamlfile.Doc
-	vault vault
-	added []*Server
-}
-
-// NewDraft starts the file that will be written to path.
-func NewDraft(path string) *Draft {
-	doc, _ := yamlfile.Parse(path, []byte(header)) // a constant
-	return &Draft{doc: doc}
-}
-
-// Import adds the servers of a client's config file, and returns their names.
-func (d *Draft) Import(path string) (names []string, err error) {
-	root, err := readClientFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+// Import makes the config to be written to path from clients' files, or else
+// from those found beside path. Each credential becomes a variable. The notes
+// say what was read and left out, and what the user must now do.
+func Import(path string, sources []string) (f *File, data []byte, notes []string, err error) {
+	d := draft{folder: filepath.Dir(path)}
+	for _, source := range sources {
+		if err := d.read(source); err != nil {
+			return nil, nil, nil, fmt.Errorf("%s: %w", source, err)
+		}
 	}
-	c := newClientFile(path, filepath.Dir(d.doc.Path), root)
+	for i := 0; len(sources) == 0 && i < len(clientFiles); i++ {
+		source := filepath.Join(d.folder, clientFiles[i])
+		if err := d.read(source); err != nil && !errors.Is(err, errNoServers) && !errors.Is(err, fs.ErrNotExist) {
+			return nil, nil, nil, fmt.Errorf("%s: %w", source, err)
+		}
+	}
+	if d.notes == nil {
+		d.notes = []string{"No client's config with servers was found here; --from FILE names one."}
+	}
+	doc, err := d.write(path)
+	if err == nil {
+		f, err = decode(doc)
+	}
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	return f, doc.Bytes(), append(d.notes, slices.Compact(d.vault.notes)...), nil
+}
+
+// A draft gathers the servers of a new config.
+type draft struct {
+	folder  string
+	servers []*Server
+	vault   vault
+	notes   []string
+}
+
+func (d *draft) read(source string) error {
+	root, err := readClientFile(source)
+	if err != nil {
+		return err
+	}
+	c := newClientFile(source, d.folder, root)
 	entries := c.entries()
 	if len(entries) == 0 {
-		return nil, fmt.Errorf("%s: %w", path, ErrNoServers)
+		return errNoServers
 	}
-	var servers []*Server
+	d.notes = append(d.notes, fmt.Sprintf("%s lists %s.", source, text.Count(len(entries), "server")))
 	for _, name := range jsonv.Keys(entries) {
 		s, err := c.server(name, entries[name])
 		if err != nil {
-			return nil, fmt.Errorf("%s: server %s: %w", path, show(name), err)
+			return fmt.Errorf("server %s: %w", show(name), err)
 		}
-		if s != nil {
-			servers = append(servers, s)
-			d.vault.reserve(fmt.Sprint(*s))
-		}
-	}
-	d.Notes = append(d.Notes, c.notes...)
-	for _, s := range servers {
-		if d.name(s) {
-			d.added, names = append(d.added, s), append(names, s.Name)
+		if s != nil && d.name(s) {
+			d.servers = append(d.servers, s)
 		}
 	}
-	return names, nil
+	d.notes = append(d.notes, c.notes...)
+	return nil
 }
 
 // name gives s a name of its own, and reports false if another client had the same server.
-func (d *Draft) name(s *Server) bool {
+func (d *draft) name(s *Server) bool {
 	given := s.Name
 	s.Name = contract.Label(given)
 	for n, stem := 2, s.Name; ; n++ {
-		i := slices.IndexFunc(d.added, func(other *Server) bool { return strings.EqualFold(other.Name, s.Name) })
+		i := slices.IndexFunc(d.servers, func(other *Server) bool { return strings.EqualFold(other.Name, s.Name) })
 		if i < 0 {
 			break
-		} else if reflect.DeepEqual(d.added[i], s) {
+		} else if reflect.DeepEqual(d.servers[i], s) {
 			return false
 		}
 		s.Name = contract.Label(fmt.Sprintf("%s-%d", stem, n))
 	}
 	if s.Name != given {
-		d.Notes = append(d.Notes, fmt.Sprintf("%s is called %s here, since each server needs a folder of its own.", show(given), s.Name))
+		d.notes = append(d.notes, fmt.Sprintf("%s is called %s here, since each server needs a folder of its own.", show(given), s.Name))
 	}
 	return true
 }
 
-// Finish returns the file, in which each credential has become a variable.
-func (d *Draft) Finish() (*File, []byte, error) {
+func (d *draft) write(path string) (*yamlfile.Doc, error) {
+	if len(d.servers) == 0 {
+		return yamlfile.Parse(path, []byte(header+example))
+	}
+	for _, name := range (&File{Servers: d.servers}).Variables() {
+		put(&d.vault.values, name, "")
+	}
 	var servers yamlfile.Mapping
-	for _, s := range d.added {
+	for _, s := range d.servers {
 		d.vault.protect(s)
 		servers = append(servers, yamlfile.Entry{Key: s.Name, Value: s})
 	}
-	d.Notes = append(d.Notes, slices.Compact(d.vault.notes)...)
-	var err error
-	if len(d.added) == 0 {
-		d.doc, err = yamlfile.Parse(d.doc.Path, []byte(header+example))
-	} else {
-		err = d.doc.Set([]string{"servers"}, servers)
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	f, err := decode(d.doc)
-	return f, d.doc.Bytes(), err
+	doc, _ := yamlfile.Parse(path, []byte(header)) // a constant
+	return doc, doc.Set([]string{"servers"}, servers)
 }
 
 const example = `servers:
@@ -148,25 +157,31 @@ func readClientFile(path string) (any, error) {
 	if data, err = text.Decode(data); err != nil {
 		return nil, err
 	}
-	switch source := string(data); {
+	source := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+	root, err := parseClientFile(source, strings.EqualFold(filepath.Ext(path), ".toml") || strings.Contains(source, "[mcp_servers"))
+	if line, cause := yamlfile.Slip(source); err != nil && line > 0 {
+		return nil, fmt.Errorf("line %d %s", line, cause)
+	}
+	return root, err
+}
+
+func parseClientFile(source string, isTOML bool) (any, error) {
+	switch {
 	case strings.TrimSpace(source) == "":
 		return nil, nil
-	case strings.Contains("\n"+source, "\n<<<<<<< "):
-		return nil, errors.New("holds merge-conflict markers; finish the merge")
-	case strings.Count(source, "[")+strings.Count(source, "{") > 1_000_000:
-		return nil, errors.New("holds more than 1,000,000 lists and objects, too many for a client's config")
-	case strings.EqualFold(filepath.Ext(path), ".toml") || strings.Contains(source, "[mcp_servers"):
+	case strings.Count(source, "[")+strings.Count(source, "{") > 100_000: // the parsers recurse
+		return nil, errors.New("holds more than 100,000 lists and objects, too many for a client's config")
+	case isTOML:
 		var root map[string]any
-		if err := toml.Unmarshal(data, &root); err != nil {
-			if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-				line, column := bad.Position()
-				return nil, fmt.Errorf("not valid TOML at line %d, column %d; check the quotes there, and that no key is set twice", line, column)
-			}
-			return nil, err
+		err := toml.Unmarshal([]byte(source), &root)
+		if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
+			line, column := bad.Position()
+			return nil, fmt.Errorf("not valid TOML at line %d, column %d; check the quotes there, and that no key is set twice", line, column)
 		}
-		return root, nil
+		return root, err
 	}
-	if data, err = hujson.Standardize(append(data, '\n')); err != nil {
+	data, err := hujson.Standardize([]byte(source + "\n"))
+	if err != nil {
 		place, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "hujson: "), ":")
 		return nil, fmt.Errorf("not valid JSON at %s; check the commas, quotes and backslashes there", place)
 	}

@@ -10,14 +10,8 @@ import (
 )
 
 func imported(paths ...string) (string, error) {
-	d := NewDraft("mcpdrift.yaml")
-	for _, path := range paths {
-		if _, err := d.Import(path); err != nil {
-			return "", err
-		}
-	}
-	_, data, err := d.Finish()
-	return strings.TrimPrefix(string(data), header) + strings.Join(append(d.Notes, ""), "\n"), err
+	_, data, notes, err := Import("mcpdrift.yaml", paths)
+	return strings.TrimPrefix(string(data), header) + strings.Join(append(notes, ""), "\n"), err
 }
 
 // Each archive holds clients' files, then the config and notes that they give.

@@ -100,7 +100,7 @@ func (p *page) causes(r *Report, all []cause) {
 		if len(c.subjects) == 1 {
 			who = code(who)
 		}
-		lines := []string{fmt.Sprintf("- **%s** %s: %s (%s)", label(c.Finding), who, prose(clip(c.Message, maxMessage)), code(c.Rule))}
+		lines := []string{fmt.Sprintf("- **%s** %s: %s (%s)", label(c.Finding), who, prose(clip(c.Message, maxMessage)), code(clip(c.Rule, maxName)))}
 		for _, a := range c.asides() {
 			lines = append(lines, "  - "+aside{prose(a.prose), code(a.verbatim)}.String())
 		}

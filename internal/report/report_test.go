@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"reflect"
 	"regexp"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"github.com/mcpdrift/mcpdrift/diff"
+	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/internal/jsonv"
 	"github.com/mcpdrift/mcpdrift/rules"
 )
@@ -206,6 +208,17 @@ func TestBreakingFindingsAreNotDrowned(t *testing.T) {
 	}
 	if r.Command = "lint"; strings.Count(render("text", r), "\n  info ") != 200 {
 		t.Error("lint left defects out")
+	}
+}
+
+func TestPrintedWaiversLoad(t *testing.T) {
+	r := hostileReport(hostile)
+	_, pasted, _ := strings.Cut(render("text", &Report{Command: "check", FailOn: r.FailOn, Servers: r.Servers[:1]}), "mcpdrift.yaml:\n")
+	path := filepath.Join(t.TempDir(), "mcpdrift.yaml")
+	must(0, os.WriteFile(path, []byte("servers:\n  s:\n    command: c\n"+pasted), 0o644))
+	file := must(config.Load(path))
+	if got := file.Policy(file.Server("s")).Waivers; len(got) != 2 || got[0].ID != r.Servers[0].Findings[0].ID {
+		t.Errorf("got %v from %s", got, pasted)
 	}
 }
 

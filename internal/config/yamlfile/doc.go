@@ -95,16 +95,16 @@ func (d *Doc) syntaxError(err error) error {
 		line, _ = strconv.Atoi(m[1])
 		message = m[2]
 	}
-	lines := strings.Split(d.src, "\n")
-	if i := slices.IndexFunc(lines, func(s string) bool { return strings.HasPrefix(s, "<<<<<<< ") }); i >= 0 {
-		return d.errorAt(i+1, "holds merge-conflict markers; finish the merge")
+	if line, cause := Slip(d.src); line > 0 {
+		return d.errorAt(line, "%s", cause)
 	}
+	lines := strings.Split(d.src, "\n")
 	// The parser's line is that of the enclosing value, or one short.
 	for i := max(line-1, 0); i < len(lines); i++ {
 		s := lines[i]
-		switch indent := s[:len(s)-len(strings.TrimLeft(s, " \t\u00a0"))]; {
-		case strings.ContainsAny(indent, "\t\u00a0") && indent != s:
-			return d.errorAt(i+1, "is indented with a tab or a no-break space; use plain spaces")
+		switch indent := s[:len(s)-len(strings.TrimLeft(s, " \t"))]; {
+		case strings.Contains(indent, "\t") && indent != s:
+			return d.errorAt(i+1, "is indented with a tab; use spaces")
 		case strings.Contains(message, "expected ',' or") && strings.Contains(s, "${"):
 			return d.errorAt(i+1, `not valid YAML: %s; inside [ ] or { }, put quotes around "${VAR}"`, message)
 		case strings.Contains(message, "escape") || strings.Contains(message, "hexdecimal"):
@@ -112,6 +112,27 @@ func (d *Doc) syntaxError(err error) error {
 		}
 	}
 	return d.errorAt(line, "not valid YAML: %s", message)
+}
+
+// Slip looks in text that would not parse, in any format, for what a merge or a
+// paste leaves behind. It returns line 0 if it finds nothing.
+func Slip(src string) (line int, cause string) {
+	for s := range strings.Lines(src) {
+		// A value may hold anything; only what comes before it is syntax.
+		syntax := s[:min(len(s), strings.IndexAny(s+":", ":=")+len(": \u00a0"))]
+		switch line++; {
+		case strings.HasPrefix(s, "<<<<<<< "):
+			return line, "holds merge-conflict markers; finish the merge"
+		case strings.HasPrefix(s, "```"):
+			return line, "holds a Markdown fence; remove the ``` lines"
+		case strings.HasPrefix(strings.TrimLeft(s, " \t"), "#"), strings.HasPrefix(strings.TrimLeft(s, " \t"), "//"):
+		case strings.Contains(syntax, "\u00a0"):
+			return line, "holds a no-break space, as text copied from a web page does; retype it as a plain space"
+		case strings.ContainsAny(syntax, "“”"):
+			return line, `holds curly quotes; retype them as "`
+		}
+	}
+	return 0, ""
 }
 
 // A checker refuses what the parser lets into a node tree: repeated keys, and

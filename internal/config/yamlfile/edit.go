@@ -74,11 +74,11 @@ func (d *Doc) Bytes() []byte {
 
 // Set puts value at keys, adding the mappings that lead there. A new key goes
 // last, and the key "-" appends to a list. The value is JSON, a *yaml.Node, or
-// a struct for yaml.v3 to encode, in which JSON must be held by a Value.
+// a struct, whose yaml tags may say omitempty, flow and inline.
 func (d *Doc) Set(keys []string, value any) error {
 	n, err := toNode(value)
-	if err != nil {
-		return err
+	if _, badKey := toNode(keys); err != nil || badKey != nil {
+		return d.Errorf(nil, "%v", errors.Join(err, badKey))
 	}
 	return d.change(keys, n)
 }
@@ -177,7 +177,7 @@ func grow(n *yaml.Node, keys []string, value *yaml.Node) error {
 			child = &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}
 		}
 		if kind == yaml.MappingNode {
-			name, _ := toNode(key) // a string always encodes
+			name, _ := toNode(key) // Set has tried it
 			n.Content = append(n.Content, name)
 		}
 		n.Content, n = append(n.Content, child), child

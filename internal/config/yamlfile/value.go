@@ -1,12 +1,17 @@
 package yamlfile
 
 import (
+	"cmp"
+	"encoding"
 	"encoding/json"
+	"errors"
+	"reflect"
+	"slices"
 	"strconv"
+	"strings"
+	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
-
-	"github.com/mcpdrift/mcpdrift/internal/jsonv"
 )
 
 // A Value is any JSON value, read and written exactly. A bare scalar is a number
@@ -61,36 +66,83 @@ func toJSON(n *yaml.Node) any {
 	return n.Value
 }
 
-// toNode encodes a JSON value exactly, and anything else as yaml.v3 does.
+// toNode encodes v. It walks structs and collections itself, since yaml.v3 would
+// quote a json.Number and alter some strings.
 func toNode(v any) (*yaml.Node, error) {
 	n := &yaml.Node{}
-	var children []any
 	switch v := v.(type) {
 	case *yaml.Node:
 		return v, nil
+	case Value:
+		return toNode(v.JSON)
 	case json.Number:
 		return &yaml.Node{Kind: yaml.ScalarNode, Value: string(v)}, nil
-	case string:
-		// The library's block scalars lose some text that starts with a space or a line break.
-		if err := n.Encode(v); err != nil || n.Value != v || toJSON(n) != v || v == "<<" {
-			n = &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Tag: "!!str", Value: v}
-		}
-		return n, nil
-	case []any:
-		n.Kind, children = yaml.SequenceNode, v
+	case nil, yaml.Marshaler, encoding.TextMarshaler:
+		return n, n.Encode(v)
 	case Mapping:
-		n.Kind = yaml.MappingNode
+		var children []any
 		for _, e := range v {
 			children = append(children, e.Key, e.Value)
 		}
-	case map[string]any:
-		n.Kind = yaml.MappingNode
-		for _, k := range jsonv.Keys(v) {
-			children = append(children, k, v[k])
-		}
-	default:
-		return n, n.Encode(v)
+		return collection(yaml.MappingNode, children)
 	}
+	var children []any
+	switch r := reflect.ValueOf(v); r.Kind() {
+	case reflect.String:
+		return textNode(r.String())
+	case reflect.Struct:
+		return structNode(r)
+	case reflect.Pointer:
+		if !r.IsNil() {
+			return toNode(r.Elem().Interface())
+		}
+	case reflect.Slice:
+		for _, item := range r.Seq2() {
+			children = append(children, item.Interface())
+		}
+		return collection(yaml.SequenceNode, children)
+	case reflect.Map:
+		for _, k := range slices.SortedFunc(r.Seq(), func(a, b reflect.Value) int { return cmp.Compare(a.String(), b.String()) }) {
+			children = append(children, k.Interface(), r.MapIndex(k).Interface())
+		}
+		return collection(yaml.MappingNode, children)
+	}
+	return n, n.Encode(v)
+}
+
+func textNode(s string) (*yaml.Node, error) {
+	if !utf8.ValidString(s) {
+		return nil, errors.New("text that is not UTF-8 cannot be written to a YAML file")
+	}
+	// The library's block scalars lose some text that starts with a space or a line break.
+	n := &yaml.Node{}
+	if err := n.Encode(s); err != nil || toJSON(n) != s || s == "<<" {
+		n = &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Tag: "!!str", Value: s}
+	}
+	return n, nil
+}
+
+func structNode(v reflect.Value) (*yaml.Node, error) {
+	var children []any
+	for _, f := range fields(v.Type()) {
+		value, options := v.FieldByIndex(f.Index), strings.Split(f.Tag.Get("yaml"), ",")[1:]
+		empty := value.IsZero() || (value.Kind() == reflect.Slice || value.Kind() == reflect.Map) && value.Len() == 0
+		if empty && slices.Contains(options, "omitempty") {
+			continue
+		}
+		n, err := toNode(value.Interface())
+		if err != nil {
+			return nil, err
+		}
+		if children = append(children, f.key, n); slices.Contains(options, "flow") && n.Kind != yaml.ScalarNode {
+			n.Style = yaml.FlowStyle
+		}
+	}
+	return collection(yaml.MappingNode, children)
+}
+
+func collection(kind yaml.Kind, children []any) (*yaml.Node, error) {
+	n := &yaml.Node{Kind: kind}
 	for _, child := range children {
 		node, err := toNode(child)
 		if err != nil {

@@ -52,6 +52,8 @@ func TestFaults(t *testing.T) {
 		"a:\n\tkind: read":      "f:2: is indented with a tab",
 		"a:\n<<<<<<< HEAD\nb: ": "f:2: holds merge-conflict markers",
 		`a: "C:\Users"`:         "'single quotes'",
+		"```yaml\na: {}\n```":   "f:1: holds a Markdown fence",
+		"a:\u00a01\nb: 2":       "f:1: holds a no-break space",
 		"a: {<<: 1}":            "f:1: << needs a mapping",
 		"a: {kind: !x y}":       "f:1: kind starts with !",
 		"a:\n  count: 1.9":      `f:2: count: "1.9" is not a whole number`,

@@ -1,0 +1,170 @@
+name: mcpdrift
+description: Checks MCP servers against their pinned contracts, and fails on breaking drift.
+branding: {icon: shield, color: blue}
+
+inputs:
+  mode:
+    description: >-
+      check compares servers with their contracts. publish takes the report-dir of an earlier check,
+      starts no server, and keeps an issue and a re-pin pull request per server up to date.
+    default: check
+  servers:
+    description: Names of the servers to check, separated by spaces, commas or lines. By default, all.
+    default: ""
+  working-directory:
+    description: Where to run. The config and contracts paths start here.
+    default: .
+  config:
+    description: The config file, if not mcpdrift.yaml.
+    default: ""
+  contracts:
+    description: The contracts folder, if not contracts/ beside the config.
+    default: ""
+  fail-on:
+    description: "The least severity that fails the step: breaking, warning, info or never."
+    default: breaking
+  base:
+    description: >-
+      The git ref whose contracts to compare with, so that a re-pin cannot hide a break. auto is a pull
+      request's base or the tag before this one; none is the checkout. Needs fetch-depth 0.
+    default: auto
+  semver:
+    description: Pass breaking changes only under a major version, and fail a bump that is too small.
+    default: "false"
+  as:
+    description: With semver, the version being released. By default, the one that the server reports.
+    default: ""
+  strict:
+    description: Judge by pure schema containment, with no allowances.
+    default: "false"
+  jobs:
+    description: How many servers to check at once.
+    default: ""
+  shard:
+    description: I/N checks one share of the servers, for a matrix.
+    default: ""
+  timeout:
+    description: How long one server may take, as in 90s.
+    default: ""
+  report-dir:
+    description: The folder that check writes reports and snapshots to, and publish reads. By default, a temporary one.
+    default: ""
+  comment:
+    description: Keep one comment on the pull request up to date. Needs write permission on pull-requests.
+    default: "true"
+  comment-key:
+    description: Tells apart the comments of several checks on one pull request.
+    default: ""
+  issues:
+    description: In publish mode, keep an issue per server that does not pass. Needs write permission on issues.
+    default: "true"
+  repin:
+    description: In publish mode, offer each changed contract as a pull request. Needs write permission on contents and pull-requests.
+    default: "true"
+  token:
+    description: The token for comments, issues and pull requests. The step that starts servers is not given it.
+    default: ${{ github.token }}
+
+outputs:
+  result:
+    description: passed, failed (findings), unreachable (a server could not be checked) or error (bad set-up).
+    value: ${{ steps.check.outputs.result }}
+  exit-code:
+    description: The exit code of mcpdrift check.
+    value: ${{ steps.check.outputs.exit-code }}
+  breaking:
+    description: The number of breaking findings that are not waived.
+    value: ${{ steps.check.outputs.breaking }}
+  warnings:
+    description: The number of warnings that are not waived.
+    value: ${{ steps.check.outputs.warnings }}
+  failed-servers:
+    description: A JSON array of the servers whose findings fail the check.
+    value: ${{ steps.check.outputs.failed-servers }}
+  drifted-servers:
+    description: A JSON array of the servers that differ from their contracts, harmlessly or not.
+    value: ${{ steps.check.outputs.drifted-servers }}
+  unreachable-servers:
+    description: A JSON array of the servers that could not be checked.
+    value: ${{ steps.check.outputs.unreachable-servers }}
+  report-dir:
+    description: The folder with report.json, report.md, report.sarif, junit.xml, metrics.prom and snapshots/.
+    value: ${{ steps.check.outputs.report-dir }}
+  binary:
+    description: The path of the mcpdrift command, for later steps.
+    value: ${{ steps.build.outputs.binary }}
+
+runs:
+  using: composite
+  steps:
+    # A Go that the job set up stays in place; any since 1.21 fetches the toolchain that go.mod names.
+    - id: go
+      shell: bash
+      run: command -v go || echo missing=true >>"$GITHUB_OUTPUT"
+    - if: steps.go.outputs.missing == 'true'
+      uses: actions/setup-go@v6
+      with: {go-version: stable, cache: false}
+
+    - id: build
+      name: Build mcpdrift
+      shell: bash
+      run: |
+        bin=$RUNNER_TEMP/mcpdrift-bin
+        unset GOFLAGS GOOS GOARCH
+        export GOTOOLCHAIN=auto GOWORK=off
+        go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$bin/" ./cmd/mcpdrift ./internal/action
+        echo "binary=$bin/mcpdrift$(go env GOEXE)" >>"$GITHUB_OUTPUT"
+
+    - id: check
+      name: Check the servers
+      if: inputs.mode != 'publish'
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        MCPDRIFT_BINARY: ${{ steps.build.outputs.binary }}
+        INPUT_MODE: ${{ inputs.mode }}
+        INPUT_SERVERS: ${{ inputs.servers }}
+        INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_CONTRACTS: ${{ inputs.contracts }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_SEMVER: ${{ inputs.semver }}
+        INPUT_AS: ${{ inputs.as }}
+        INPUT_STRICT: ${{ inputs.strict }}
+        INPUT_JOBS: ${{ inputs.jobs }}
+        INPUT_SHARD: ${{ inputs.shard }}
+        INPUT_TIMEOUT: ${{ inputs.timeout }}
+        INPUT_REPORT_DIR: ${{ inputs.report-dir }}
+      run: '"$RUNNER_TEMP/mcpdrift-bin/action" check'
+
+    - name: Comment on the pull request
+      if: inputs.mode != 'publish'
+      shell: bash
+      env:
+        INPUT_COMMENT: ${{ inputs.comment }}
+        INPUT_COMMENT_KEY: ${{ inputs.comment-key }}
+        INPUT_SHARD: ${{ inputs.shard }}
+        INPUT_TOKEN: ${{ inputs.token }}
+        INPUT_REPORT_DIR: ${{ steps.check.outputs.report-dir }}
+      run: '"$RUNNER_TEMP/mcpdrift-bin/action" comment'
+
+    - name: Update issues and pull requests
+      if: inputs.mode == 'publish'
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        MCPDRIFT_BINARY: ${{ steps.build.outputs.binary }}
+        INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_CONTRACTS: ${{ inputs.contracts }}
+        INPUT_ISSUES: ${{ inputs.issues }}
+        INPUT_REPIN: ${{ inputs.repin }}
+        INPUT_TOKEN: ${{ inputs.token }}
+        INPUT_REPORT_DIR: ${{ inputs.report-dir }}
+      run: '"$RUNNER_TEMP/mcpdrift-bin/action" publish'
+
+    - name: Give the verdict
+      if: inputs.mode != 'publish'
+      shell: bash
+      env:
+        CODE: ${{ steps.check.outputs.exit-code }}
+      run: exit "$CODE"

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/go-github/v72/github"
+
+	"github.com/mcpdrift/mcpdrift/internal/report"
+)
+
+const (
+	botName  = "github-actions[bot]"
+	botEmail = "41898282+github-actions[bot]@users.noreply.github.com"
+
+	withdrawn = "The server matches its contract again, so there is nothing to pin."
+)
+
+// offerRepin keeps one pull request that pins the snapshot the check saw, and
+// returns its number, or 0 if none is open. It never asks the server again.
+func (repo *repository) offerRepin(ctx context.Context, r *report.Report, snapshot string) (int, error) {
+	s := r.Servers[0]
+	_, err := os.Stat(snapshot)
+	if s.Error != nil || s.Drifted && err != nil {
+		return 0, nil // no answer, or one that may not be pinned
+	}
+	// Git refuses some names that a folder may have, such as a..b and a.lock.
+	branch := "mcpdrift/repin-" + strings.NewReplacer("..", ".=", ".lock", "=lock").Replace(s.Name)
+	pulls, _, err := repo.PullRequests.List(ctx, repo.owner, repo.name, &github.PullRequestListOptions{State: "all", Head: repo.owner + ":" + branch})
+	if err != nil {
+		return 0, err
+	}
+	marker := "<!-- mcpdrift repin " + s.Name + " -->\n"
+	var last *github.PullRequest
+	if len(pulls) > 0 {
+		last = pulls[0] // the newest
+	}
+	isOpen, outcome := last.GetState() == "open", nothingToPin
+	if s.Drifted {
+		if outcome, err = pushRepin(ctx, s.Name, snapshot, branch, last != nil && last.MergedAt != nil); err != nil {
+			return 0, err
+		}
+	}
+	body := marker + "This pins the list that the nightly check saw. Merging it accepts the changes below.\n\n" + markdown(&report.Report{Command: r.Command, Servers: r.Servers})
+	switch {
+	case outcome == takenOver || isOpen && !repo.wrote(last.User, last.GetBody(), marker):
+		annotate("notice", "someone else has worked on "+branch+", so it was left alone")
+		return 0, nil
+	case outcome == nothingToPin && isOpen:
+		_, _, err = repo.PullRequests.Edit(ctx, repo.owner, repo.name, last.GetNumber(), &github.PullRequest{State: new("closed"), Body: new(marker + withdrawn)})
+		return 0, err
+	case isOpen:
+		if last.GetBody() != body {
+			_, _, err = repo.PullRequests.Edit(ctx, repo.owner, repo.name, last.GetNumber(), &github.PullRequest{Body: &body})
+		}
+		return last.GetNumber(), err
+	case outcome == nothingToPin, outcome == alreadyThere && last != nil && last.MergedAt == nil && last.GetBody() != marker+withdrawn:
+		return 0, nil // the latter was offered, and someone said no
+	}
+	pull, _, err := repo.PullRequests.Create(ctx, repo.owner, repo.name, &github.NewPullRequest{
+		Title: new("Re-pin the MCP contract of " + s.Name), Head: &branch, Base: new(os.Getenv("GITHUB_REF_NAME")), Body: &body,
+	})
+	if err != nil {
+		return 0, fmt.Errorf("cannot open a pull request for %s; allow that in Settings > Actions > General, or set repin: false: %w", branch, err)
+	}
+	return pull.GetNumber(), nil
+}
+
+type outcome int
+
+const (
+	nothingToPin outcome = iota
+	pushed
+	alreadyThere
+	takenOver // the branch ends in a commit that is not ours
+)
+
+// pushRepin commits the pin in a work tree of its own, which leaves the job's
+// checkout as it is, and makes branch that one commit. It overwrites other
+// people's commits only once they are merged.
+func pushRepin(ctx context.Context, name, snapshot, branch string, merged bool) (outcome, error) {
+	temp, err := os.MkdirTemp(os.Getenv("RUNNER_TEMP"), "mcpdrift-")
+	if err != nil {
+		return 0, err
+	}
+	defer os.RemoveAll(temp)
+	sh := shell{env: gitEnv()}
+	git := func(args ...string) (out string) {
+		if err == nil {
+			out, err = sh.run(ctx, "git", args...)
+		}
+		return out
+	}
+	prefix, ref := git("rev-parse", "--show-prefix"), "refs/heads/"+branch
+	if git("worktree", "add", "--detach", temp); err != nil {
+		return 0, err
+	}
+	defer func() { _, _ = shell{}.run(ctx, "git", "worktree", "remove", "--force", temp) }()
+	sh.dir = filepath.Join(temp, prefix)
+	_, err = sh.run(ctx, os.Getenv("MCPDRIFT_BINARY"), append([]string{"pin", name, "--from=" + snapshot}, flags("config", "contracts")...)...)
+	sh.dir = temp
+	git("add", "--all")
+	changed := git("diff", "--cached", "--name-only", "-z")
+	if changed == "" {
+		return nothingToPin, err
+	}
+	git("commit", "--no-verify", "--no-gpg-sign", "--message", "contracts: re-pin "+name)
+	tip, _, _ := strings.Cut(git("ls-remote", "origin", ref), "\t")
+	if tip != "" {
+		git("fetch", "--no-tags", "origin", ref)
+		if git(append([]string{"diff", "--name-only", tip, "HEAD", "--"}, strings.Split(strings.Trim(changed, "\x00"), "\x00")...)...) == "" {
+			return alreadyThere, err
+		}
+		if !merged && git("log", "-1", "--format=%ae", tip) != botEmail {
+			return takenOver, err
+		}
+	}
+	git("push", "--no-verify", "--force-with-lease="+ref+":"+tip, "origin", "HEAD:"+ref)
+	return pushed, err
+}
+
+// gitEnv gives git an author, and the token without putting it in a file or an argument.
+func gitEnv() []string {
+	key := "http." + strings.TrimSuffix(os.Getenv("GITHUB_SERVER_URL"), "/") + "/.extraheader"
+	return []string{
+		"GIT_AUTHOR_NAME=" + botName, "GIT_AUTHOR_EMAIL=" + botEmail, "GIT_COMMITTER_NAME=" + botName, "GIT_COMMITTER_EMAIL=" + botEmail,
+		"GIT_TERMINAL_PROMPT=0", "GIT_CONFIG_COUNT=2",
+		"GIT_CONFIG_KEY_0=" + key, "GIT_CONFIG_VALUE_0=", // drops a header that the checkout kept
+		"GIT_CONFIG_KEY_1=" + key, "GIT_CONFIG_VALUE_1=Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte("x-access-token:"+input("token"))),
+	}
+}

@@ -1,0 +1,218 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"gopkg.in/yaml.v3"
+)
+
+// This file stands in for GitHub's runner. It runs the real steps of action.yml
+// and of the workflows, and knows only the expressions and actions that they use.
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+const ourAction = "me/mcpdrift@v1"
+
+var (
+	actionPath = must(filepath.Abs("../.."))
+	binaries   string // what the build step made; it runs once for all tests
+)
+
+type step struct {
+	ID, If, Uses, Run, Shell string
+	With, Env                map[string]string
+	Dir                      string `yaml:"working-directory"`
+}
+
+type actionFile struct {
+	Inputs  map[string]struct{ Default string }
+	Outputs map[string]struct{ Value string }
+	Runs    struct{ Steps []step }
+}
+
+func readYAML[T any](path string) (v T) {
+	must(0, yaml.Unmarshal(must(os.ReadFile(path)), &v))
+	return v
+}
+
+// A job is one machine's run.
+type job struct {
+	t               *testing.T
+	hub             *hub
+	ref             string // such as refs/heads/main
+	event           any
+	with            map[string]string // laid over the inputs that the workflow gives our Action
+	workspace, temp string
+	token           string
+
+	failed       bool
+	log, summary string
+	outputs      map[string]string // of our Action
+}
+
+func (j *job) expand(s string, context map[string]string) string {
+	return regexp.MustCompile(`\$\{\{ (.*?) \}\}`).ReplaceAllStringFunc(s, func(e string) string {
+		e = e[4 : len(e)-3]
+		value, ok := context[e]
+		if !ok && !strings.HasPrefix(e, "steps.") && !strings.HasPrefix(e, "secrets.") {
+			j.t.Fatalf("unknown expression %s", e)
+		}
+		return value
+	})
+}
+
+// run runs a job of a workflow that the repository holds.
+func (j *job) run(workflow, name string) *job {
+	type file struct {
+		Jobs map[string]struct {
+			Permissions map[string]string
+			Steps       []step
+		}
+	}
+	definition := readYAML[file](filepath.Join(j.hub.author, ".github/workflows", workflow)).Jobs[name]
+	j.workspace, j.temp, j.token = j.t.TempDir(), j.t.TempDir(), cmp.Or(j.token, j.hub.grant(definition.Permissions))
+	context := map[string]string{"runner.temp": j.temp, "secrets.VENDOR_TOKEN": vendorToken}
+	for _, s := range definition.Steps {
+		if j.failed && s.If != "${{ !cancelled() }}" {
+			continue
+		}
+		for _, settings := range []map[string]string{s.With, s.Env} {
+			for k, v := range settings {
+				settings[k] = j.expand(v, context)
+			}
+		}
+		switch name, _, _ := strings.Cut(s.Uses, "@"); name {
+		case "actions/checkout":
+			git(j.t, j.workspace, "init", "--quiet")
+			git(j.t, j.workspace, "remote", "add", "origin", j.hub.URL+"/me/agent.git")
+			depth := map[bool]string{true: "--tags", false: "--depth=1"}[s.With["fetch-depth"] == "0"]
+			git(j.t, j.workspace, "fetch", depth, "origin", j.ref)
+			git(j.t, j.workspace, "checkout", "FETCH_HEAD")
+		case "actions/upload-artifact":
+			j.hub.artifact = s.With["path"]
+		case "actions/download-artifact":
+			must(0, os.CopyFS(s.With["path"], os.DirFS(j.hub.artifact)))
+		case "me/mcpdrift":
+			maps.Copy(s.With, j.with)
+			j.action(s)
+		default:
+			j.t.Fatalf("unknown step %+v", s)
+		}
+	}
+	return j
+}
+
+func (j *job) action(call step) {
+	action := readYAML[actionFile](filepath.Join(actionPath, "action.yml"))
+	context := map[string]string{"github.token": j.token}
+	for name, in := range action.Inputs {
+		context["inputs."+name] = j.expand(in.Default, context)
+	}
+	for name, value := range call.With {
+		if _, ok := action.Inputs[name]; !ok {
+			j.t.Fatalf("unknown input %s", name)
+		}
+		context["inputs."+name] = value
+	}
+	for _, s := range action.Runs.Steps {
+		if test := strings.Fields(s.If); j.failed || s.If != "" && (context[test[0]] == strings.Trim(test[2], "'")) != (test[1] == "==") {
+			continue
+		}
+		if s.Run == "" || strings.Contains(s.Run, "${{") {
+			j.t.Fatalf("a step needs the network, or splices text into its script: %+v", s)
+		}
+		if s.ID == "build" && binaries != "" {
+			must(0, os.Symlink(binaries, filepath.Join(j.temp, "mcpdrift-bin")))
+			context["steps.build.outputs.binary"] = filepath.Join(binaries, "mcpdrift")
+			continue
+		}
+		j.script(s, call.Env, context)
+	}
+	j.outputs = map[string]string{}
+	for name, out := range action.Outputs {
+		j.outputs[name] = j.expand(out.Value, context)
+	}
+}
+
+func (j *job) script(s step, env, context map[string]string) {
+	dir := j.t.TempDir()
+	output, summary, event := filepath.Join(dir, "output"), filepath.Join(dir, "summary"), filepath.Join(dir, "event")
+	must(0, os.WriteFile(event, must(json.Marshal(j.event)), 0o644))
+	cmd := exec.Command(s.Shell, "--noprofile", "--norc", "-eo", "pipefail", "-c", s.Run)
+	cmd.Dir = filepath.Join(j.workspace, j.expand(s.Dir, context))
+	cmd.Env = append(os.Environ(),
+		"GITHUB_ACTION_PATH="+actionPath, "GITHUB_WORKSPACE="+j.workspace, "RUNNER_TEMP="+j.temp,
+		"GITHUB_OUTPUT="+output, "GITHUB_STEP_SUMMARY="+summary, "GITHUB_EVENT_PATH="+event,
+		"GITHUB_REF="+j.ref, "GITHUB_REF_NAME="+strings.SplitN(j.ref, "/", 3)[2], "GITHUB_REPOSITORY=me/agent")
+	if j.hub != nil {
+		cmd.Env = append(cmd.Env, "GITHUB_SERVER_URL="+j.hub.URL, "GITHUB_API_URL="+j.hub.URL+"/api")
+	}
+	for k, v := range env {
+		cmd.Env = append(cmd.Env, k+"="+v)
+	}
+	for k, v := range s.Env {
+		cmd.Env = append(cmd.Env, k+"="+j.expand(v, context))
+	}
+	if s.ID == "check" && strings.Contains(strings.Join(cmd.Env, " "), j.token) {
+		j.t.Error("the step that starts servers holds the token")
+	}
+	log, err := cmd.CombinedOutput()
+	written, _ := os.ReadFile(summary)
+	j.log, j.summary, j.failed = j.log+string(log), j.summary+string(written), err != nil
+	written, _ = os.ReadFile(output)
+	for line := range strings.Lines(string(written)) {
+		k, v, _ := strings.Cut(strings.TrimSpace(line), "=")
+		context["steps."+s.ID+".outputs."+k] = v
+	}
+}
+
+var scratch string
+
+func TestMain(m *testing.M) {
+	scratch = must(os.MkdirTemp("", "action-test-"))
+	defer os.RemoveAll(scratch)
+	m.Run()
+}
+
+// build runs the Action's build step, once.
+func build(t *testing.T) {
+	for _, program := range []string{"git", "bash"} {
+		if _, err := exec.LookPath(program); err != nil {
+			t.Skip(err)
+		}
+	}
+	for _, s := range readYAML[actionFile](filepath.Join(actionPath, "action.yml")).Runs.Steps {
+		if s.ID == "build" && binaries == "" {
+			j, context := &job{t: t, workspace: scratch, temp: scratch, ref: "refs/heads/main"}, map[string]string{}
+			if j.script(s, nil, context); j.failed {
+				t.Fatal(j.log)
+			}
+			binaries = filepath.Dir(context["steps.build.outputs.binary"])
+		}
+	}
+	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
+	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+}
+
+func git(t *testing.T, dir string, args ...string) string {
+	t.Helper()
+	env := []string{"GIT_AUTHOR_NAME=Dev", "GIT_AUTHOR_EMAIL=dev@example.com", "GIT_COMMITTER_NAME=Dev", "GIT_COMMITTER_EMAIL=dev@example.com"}
+	out, err := shell{dir, env}.run(t.Context(), "git", args...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return out
+}
