@@ -39,6 +39,18 @@ var replayRules = []Rule{
 		Fix:     "Look at the lines named; export the trace again if they matter.",
 	},
 	{
+		ID: "resent-call-fails", Severity: Breaking,
+		Summary: "A call that used to work was sent again by `replay --live`, and failed or gave a result that does not fit the pin.",
+		Example: "`search_notes` with `sort: \"relevance\"` is now refused.",
+		Fix:     "Mend the server. `--show-values` shows the call and the error.",
+	},
+	{
+		ID: "resent-call-still-fails", Severity: Warning,
+		Summary: "A call that failed when it was recorded was sent again by `replay --live`, and failed again.",
+		Example: "The fix for last week's incident is not in this release.",
+		Fix:     "If the call was meant to be mended, look at the server; to fail the run on this, raise the rule to breaking.",
+	},
+	{
 		ID: "saved-call-broken", Severity: Breaking,
 		Summary: "A call kept by `replay --save` no longer fits the server's list. Pinning again does not clear it.",
 		Example: "A saved call has `sort: \"relevance\"`, and that value is gone from the enum.",

@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -18,7 +20,9 @@ import (
 	"github.com/mcpdrift/mcpdrift/internal/check"
 	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/internal/replay"
+	"github.com/mcpdrift/mcpdrift/internal/replay/resend"
 	"github.com/mcpdrift/mcpdrift/internal/report"
+	"github.com/mcpdrift/mcpdrift/internal/smoke"
 )
 
 func init() { commands = append(commands, replayCommand) }
@@ -34,20 +38,29 @@ With none, the saved calls are read.
 Example:
   mcpdrift replay notes calls.jsonl
   mcpdrift replay notes@1.4.0 traces/*.json.gz --against notes@2.0.0
-  mcpdrift replay notes calls.jsonl --save`,
+  mcpdrift replay notes calls.jsonl --save
+  mcpdrift replay notes incident.jsonl --live`,
 	Flags: slices.Concat([]cli.Flag{
 		&cli.StringFlag{Name: "against", Usage: "judge by `LIST`, a file or NAME@VERSION", DefaultText: "the live list"},
 		&cli.StringSliceFlag{Name: "alias", KeepSpace: true, Usage: "take the server that traces call `NAME` to be this one"},
 		&cli.BoolFlag{Name: "show-values", Usage: "show recorded arguments and errors, with secrets masked", DisableDefaultText: true},
 		&cli.BoolFlag{Name: "save", Usage: "keep an impersonal call of each shape beside the contract, for check", DisableDefaultText: true},
+		&cli.BoolFlag{Name: "live", Usage: "send a call of each shape again, under smoke's safety rules", DisableDefaultText: true},
+		&cli.StringSliceFlag{Name: "allow", KeepSpace: true, Usage: "with --live, send calls of `ACTION` without asking"},
+		&cli.StringFlag{Name: "surface", Usage: "with --live, also read the smoke_test block of `FILE`, an api-surface.yaml"},
 	}, liveFlags(), gateFlags(), projectFlags(), listFlags()),
 	Action: replayCalls,
 }
 
 func replayCalls(c *cli.Context) error {
 	start := time.Now()
-	if c.NArg() == 0 {
+	switch {
+	case c.NArg() == 0:
 		return errors.New("replay takes a server and traces, as in: mcpdrift replay NAME calls.jsonl")
+	case c.Bool("live") && c.IsSet("against"):
+		return errors.New("--live calls the server, and --against stands in for it; give one of them")
+	case !c.Bool("live") && (c.IsSet("allow") || c.IsSet("surface")):
+		return errors.New("--allow and --surface are for --live; without that, nothing is called")
 	}
 	out, err := newOutput(c)
 	if err != nil {
@@ -64,7 +77,7 @@ func replayCalls(c *cli.Context) error {
 		}
 		return err
 	}
-	o := replay.Options{Name: name, ShowValues: c.Bool("show-values"), Collect: c.Bool("save")}
+	o := replay.Options{Name: name, ShowValues: c.Bool("show-values"), Collect: c.Bool("save") || c.Bool("live")}
 	if o.Pins, o.Pin, err = pins(r.Store, name, label); err != nil {
 		return err
 	}
@@ -89,6 +102,7 @@ func replayCalls(c *cli.Context) error {
 	s.To, s.Tools = o.Against.Label, len(o.Against.Snapshot.Tools)
 
 	played := replay.New(o)
+	boundGarbage()
 	for _, file := range files {
 		if err := readTrace(c.Context, played, file); err != nil {
 			return err
@@ -103,8 +117,49 @@ func replayCalls(c *cli.Context) error {
 			s.Error = check.Failure(err, o.Masker)
 		}
 	}
+	if c.Bool("live") && s.Error == nil {
+		s.Error = sendAgain(c, r, server, played, &s)
+	}
 	s.Duration = time.Since(start)
 	return out.finish(s)
+}
+
+// sendAgain opens a session of its own, so that none lies idle while traces are read.
+func sendAgain(c *cli.Context, r *check.Run, server *config.Server, played *replay.Replay, s *report.Server) *report.Error {
+	pinned := played.Pins[played.Pin].Snapshot
+	block, consent := server.Smoke, smoke.Attended(c.StringSlice("allow"))
+	if c.IsSet("surface") {
+		var err error
+		if block, _, err = smoke.ReadSurface(c.String("surface"), block); err != nil {
+			return check.Failure(err, played.Masker)
+		}
+	}
+	ctx, cancel := r.Deadline(c.Context, server)
+	defer cancel()
+	live, failure := r.Open(ctx, server, pinned)
+	if failure != nil {
+		return failure
+	}
+	defer live.Session.Close()
+	gate, err := smoke.NewGate(block, pinned, live, consent)
+	if err != nil {
+		return check.Failure(err, live.Masker)
+	}
+	played.Masker = live.Masker // this session may have a token of its own
+	if consent.Ask != nil {
+		ctx = c.Context // a person may take their time, and each call has its own limit
+	}
+	return resend.Run(ctx, played, gate, s)
+}
+
+// boundGarbage has the collector work harder, rather than let the heap double,
+// once what replay remembers has reached its full size.
+func boundGarbage() {
+	const room = 100 << 20 // beyond what the contracts take
+	var m runtime.MemStats
+	if runtime.ReadMemStats(&m); os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(int64(2*m.HeapAlloc) + room)
+	}
 }
 
 // pins loads every version of a server, and finds the labelled one or else the baseline.

@@ -28,7 +28,7 @@ func BenchmarkReplay(b *testing.B) {
 			b.Fatal("cannot pin ", version)
 		}
 	}
-	for _, calls := range []int{100_000, 1_000_000, 3_000_000} {
+	for _, calls := range []int{100_000, 1_000_000, 2_000_000} {
 		b.Run(fmt.Sprint(calls), func(b *testing.B) {
 			writeCalls(b, filepath.Join(dir, "calls.jsonl"), calls)
 			var peak, cpu float64

@@ -29,13 +29,13 @@ func (o Order) Validate() error {
 	return nil
 }
 
-// A Budget is a number of calls.
+// A Budget is the most that may be spent.
 type Budget int
 
 // Validate refuses a negative budget.
 func (b Budget) Validate() error {
 	if b < 0 {
-		return errors.New("a budget is a number of calls, 0 or more")
+		return errors.New("a budget cannot be negative")
 	}
 	return nil
 }

@@ -51,22 +51,30 @@ var classes = []struct {
 }
 
 func classify(c *trace.Call) class {
-	said := c.Code + " " + c.Error[:min(len(c.Error), 600)]
-	said = " " + strings.Join(strings.FieldsFunc(fold(said), func(r rune) bool { return r == '_' }), " ") + " "
+	said := words(c.Code + " " + c.Error[:min(len(c.Error), 600)])
 	for _, k := range classes {
-		if slices.ContainsFunc(k.phrases, func(phrase string) bool { return strings.Contains(said, " "+phrase+" ") }) ||
+		if slices.ContainsFunc(k.phrases, func(phrase string) bool {
+			return strings.Contains(said, phrase) && strings.Contains(said, " "+phrase+" ")
+		}) ||
 			slices.ContainsFunc(k.codes, func(code string) bool { return c.Code == code || status(said, code) }) {
 			return k.class
 		}
 	}
-	if strings.Contains(said, " tool "+strings.Join(strings.FieldsFunc(fold(c.Tool), func(r rune) bool { return r == '_' }), " ")+" not found ") {
+	if strings.Contains(said, " tool"+words(c.Tool)+"not found ") {
 		return rejected
 	}
 	return unclassed
 }
 
+// words returns the words of s in lower case, each with a space on both sides.
+func words(s string) string {
+	return " " + strings.Join(strings.FieldsFunc(fold(s), func(r rune) bool { return r == '_' }), " ") + " "
+}
+
 // status reports whether code stands in said as an HTTP status, and not as in "note 429 not found".
 func status(said, code string) bool {
 	before, _, found := strings.Cut(said, " "+code+" ")
-	return found && slices.Contains([]string{"http", "status", "code", "error", "statuscode", "returned", "with"}, before[strings.LastIndexByte(before, ' ')+1:])
+	return found && slices.ContainsFunc([]string{" http", " status", " code", " error", " statuscode", " returned", " failed with"}, func(lead string) bool {
+		return strings.HasSuffix(before, lead)
+	})
 }

@@ -211,3 +211,8 @@ func (v value) misfits(t *tool, earlier ...*tool) ([]fault, error) {
 	slices.SortStableFunc(found, func(a, b fault) int { return slices.Compare(a.at, b.at) })
 	return found, nil
 }
+
+func (v value) fits(t *tool, earlier ...*tool) bool {
+	faults, err := v.misfits(t, earlier...)
+	return err == nil && faults == nil
+}

@@ -235,3 +235,69 @@ func TestArgumentsFromAFarAwaySpanReplaceUnjudged(t *testing.T) {
 		t.Errorf("%d calls, %d broken, %d unjudged; %+v", c.Total, c.Broken, c.Unjudged, s.Findings)
 	}
 }
+
+func TestValuesThatClaudeCodeCutAreNotJudged(t *testing.T) {
+	o := Options{Pins: []Version{oneTool(t, "1", `"a":{"type":"string"}`, "")}, Against: oneTool(t, "2", `"a":{"type":"string","maxLength":600}`, "")}
+	for value, want := range map[string]string{"short": "valid", strings.Repeat("x", 512): "unjudged", "start…[900 chars]": "unjudged"} {
+		event := `{"attributes":{"event.name":"tool_result","tool_name":"mcp__notes__f","tool_input":{"a":"` + value + `"}}}`
+		if r, _ := play(t, o, event); verdict(r.calls) != want {
+			t.Errorf("%.20s: got %s, want %s", value, verdict(r.calls), want)
+		}
+	}
+}
+
+func TestResultsAreHeldToBothOutputSchemas(t *testing.T) {
+	v := history(t)
+	r, s := play(t, Options{Pins: v[:1], Against: v[1]}, spans("search {} -> {\"n\":\"1\"}\nsearch {} -> {\"n\":true}\nsearch {} -> {}"))
+	var got []string
+	for _, f := range s.Findings {
+		if strings.HasPrefix(f.Rule, "recorded-result") {
+			got = append(got, f.Rule+" "+f.Detail)
+		}
+	}
+	want := "recorded-result-invalid concerns 1 of 3 calls; see trace:2 (trace t1)|recorded-result-outdated concerns 1 of 3 calls; see trace:1 (trace t1)"
+	if strings.Join(got, "|") != want || r.calls.Results.Checked != 3 || r.calls.Results.Invalid != 1 || s.Findings[0].Severity == rules.Breaking {
+		t.Errorf("%q, %+v", got, r.calls.Results)
+	}
+}
+
+func TestAListThatClientsRefuseIsNotCalledHarmless(t *testing.T) {
+	const f = `{"name":"f","description":"F.","inputSchema":{"type":"object","properties":{}}}`
+	_, s := play(t, Options{Pins: []Version{version(t, "1", "["+f+"]")}, Against: version(t, "2", "["+f+`,{"name":"g","description":"G.","inputSchema":{"type":"array"}}]`)}, spans("f {}"))
+	if len(s.Findings) == 0 || s.Findings[0].Severity != rules.Warning || strings.Contains(s.Findings[0].Detail, "no recorded call") {
+		t.Errorf("%+v", s.Findings)
+	}
+}
+
+func TestEveryRuleThatRefusesCallsExists(t *testing.T) {
+	for id := range refusals {
+		if rule(id).ID != id {
+			t.Errorf("no rule %s", id)
+		}
+	}
+}
+
+func FuzzReplay(f *testing.F) {
+	for _, c := range trajectories {
+		f.Add(messages(c.trace))
+	}
+	v := history(f)
+	f.Fuzz(func(t *testing.T, content string) {
+		r := New(Options{Name: "notes", Pins: v[:1], Against: v[1], Collect: true})
+		if r.Read(t.Context(), "f", strings.NewReader(content)) != nil || r.Report(&report.Server{}) != nil {
+			return
+		}
+		if c := r.calls; c.Total != c.Valid+c.Broken+c.AlreadyInvalid+c.Unjudged {
+			t.Errorf("%+v", c)
+		}
+		for _, s := range r.specimens.list {
+			recorded, _ := r.arguments(&s.Call)
+			want, _ := recorded.verdicts(r.history(s.Tool))
+			if standIn, ok := scrub(recorded, r.history(s.Tool)); ok {
+				if got, _ := (value{json: standIn}).verdicts(r.history(s.Tool)); got != want {
+					t.Errorf("%s has the verdicts %s, not %s", jsonv.Compact(standIn), got, want)
+				}
+			}
+		}
+	})
+}

@@ -53,16 +53,26 @@ type Sample struct {
 	Error     string `json:"error,omitempty"`
 }
 
+// Sample says where c is and, on request, what it held, with secrets masked.
+func (r *Replay) Sample(c *trace.Call) Sample { return r.masked(r.sample(c)) }
+
 func (r *Replay) sample(c *trace.Call) Sample {
-	s := Sample{Trace: strings.Clone(c.Trace[:min(len(c.Trace), 64)]), File: c.File, Line: c.Line}
-	// Larger arguments are left out whole: half a secret would not be recognised.
-	if r.ShowValues && len(c.Arguments) <= 2000 {
-		s.Arguments = strings.Clone(c.Arguments)
-	}
+	s := Sample{Trace: clip(c.Trace, 64), File: c.File, Line: c.Line}
 	if r.ShowValues {
-		s.Error = strings.Clone(c.Error)
+		s.Error = clip(c.Error, 500)
+		if s.Arguments = "(too long to show)"; len(c.Arguments) <= 2000 {
+			s.Arguments = strings.Clone(c.Arguments)
+		}
 	}
 	return s
+}
+
+// clip copies the words in the first n bytes of s. Half a secret would not be recognised.
+func clip(s string, n int) string {
+	if len(s) <= n {
+		return strings.Clone(s)
+	}
+	return s[:strings.LastIndexByte(s[:n], ' ')+1] + "…"
 }
 
 // place says where the call is, and names its trace unless that is known.
@@ -75,7 +85,6 @@ func (s Sample) place(known string) string {
 
 func (r *Replay) masked(s Sample) Sample {
 	trace.Mask(r.Masker, &s.Arguments, &s.Error)
-	s.Error = text.Clip(s.Error, 300)
 	return s
 }
 
@@ -110,7 +119,7 @@ func (r *Replay) Report(s *report.Server) error {
 
 func (r *Replay) maskedSignal(s Signal) Signal {
 	s.Sample = r.masked(s.Sample)
-	s.Tool, s.Evidence, s.Field = text.Clip(r.Masker.Mask(s.Tool), 200), r.Masker.Mask(s.Evidence), r.Masker.Mask(s.Field)
+	s.Tool, s.Evidence, s.Field = r.Masker.Mask(s.Tool), r.Masker.Mask(s.Evidence), r.Masker.Mask(s.Field)
 	return s
 }
 
@@ -151,7 +160,7 @@ func (r *Replay) findings() []rules.Finding {
 			impact.Calls = nil
 		}
 		f := t.Finding
-		if t.drift && t.Tool != "" || t.calls > 0 {
+		if t.drift && !t.global() || t.calls > 0 || impact.Calls == nil {
 			f.Detail = strings.TrimSuffix(impact.describe(r.calls.Total, t.broken > 0)+"; "+f.Detail, "; ")
 		}
 		weights[f.ID], impacts[f.ID] = t.calls, impact
@@ -193,7 +202,7 @@ func (r *Replay) severity(t *tally, impact Impact) rules.Severity {
 		return rules.Breaking
 	case t.Severity == rules.Info:
 		return rules.Off
-	case t.calls > 0 || impact.Unjudged > 0 || t.Tool == "" && t.Severity == rules.Breaking:
+	case t.calls > 0 || impact.Unjudged > 0 || t.global() && t.Severity == rules.Breaking:
 		return rules.Warning
 	case t.Severity == rules.Breaking:
 		return rules.Info

@@ -17,6 +17,8 @@ import (
 const (
 	// repeats is how often a run must do the same thing to be going in circles.
 	repeats = 3
+	// swing is the length of the shortest oscillation: A B A B A.
+	swing = 2*repeats - 1
 	// maxOpen is how many runs may be under way at once; past it the idlest is taken as ended.
 	maxOpen = 10_000
 	// maxListed bounds the failed runs that are reported one by one. All are counted.
@@ -38,14 +40,18 @@ type runs struct {
 
 // A run is the state of one trajectory.
 type run struct {
-	id      string
-	number  int
-	calls   int
-	own     bool // it has called this server
-	recent  [2]step
-	same    int      // how many calls in a row were the one before over again
-	swings  int      // how many in a row were the one before that
-	looping []Signal // the last calls, to name the one at which a loop began
+	id     string
+	number int
+	calls  int
+	own    bool // it has called this server
+	recent [2]step
+	same   int // how many calls in a row were the one before over again
+	swings int // how many in a row were the one before that
+	// last holds the latest calls by their number, to name the one at which a loop began.
+	last [swing]struct {
+		tool string
+		Sample
+	}
 
 	signals  []Signal
 	troubles []trouble
@@ -108,7 +114,7 @@ func (rs *runs) add(e *event) {
 	r := rs.find(e.Run)
 	r.calls++
 	r.halt = nil
-	here := Signal{Tool: strings.Clone(e.Tool), Call: r.calls, Sample: e.sample()}
+	here := Signal{Tool: clip(e.Tool, 200), Call: r.calls, Sample: e.sample()}
 	again := rs.loops(r, e, here)
 	if !e.own {
 		return
@@ -152,22 +158,19 @@ func (rs *runs) loops(r *run, e *event, here Signal) (again bool) {
 		r.swings = 0
 	}
 	r.recent = [2]step{now, r.recent[0]}
-	const span = 2*repeats - 1 // A B A B A
-	if len(r.looping) == span {
-		r.looping = slices.Delete(r.looping, 0, 1)
+	r.last[r.calls%swing].tool, r.last[r.calls%swing].Sample = here.Tool, here.Sample
+	back := func(n int) Signal {
+		call := r.last[(r.calls-n)%swing]
+		return Signal{Tool: call.tool, Call: r.calls - n, Sample: call.Sample}
 	}
-	r.looping = append(r.looping, here)
-	switch n := len(r.looping); {
+	switch {
 	case !e.own:
-	case r.same >= repeats-1:
-		r.note(r.looping[n-repeats].as(workflow, "repeated-call", fmt.Sprintf("was called %d times in a row with the same arguments and outcome", repeats)))
-	case r.swings >= span-2:
-		first, second := r.looping[0], r.looping[1]
-		if first.Tool != second.Tool {
-			r.note(first.as(workflow, "oscillation", fmt.Sprintf("and %s took turns with the same arguments and outcomes", second.Tool)))
-		} else {
-			r.note(first.as(workflow, "oscillation", "went back and forth between the same two calls"))
-		}
+	case r.same == repeats-1:
+		r.note(back(repeats-1).as(workflow, "repeated-call", fmt.Sprintf("was called %d times in a row with the same arguments and outcome", repeats)))
+	case r.swings >= swing-2 && back(1).Tool == here.Tool:
+		r.note(back(swing-1).as(workflow, "oscillation", "went back and forth between the same two calls"))
+	case r.swings >= swing-2:
+		r.note(back(swing-1).as(workflow, "oscillation", fmt.Sprintf("and %s took turns with the same arguments and outcomes", back(1).Tool)))
 	}
 	return again
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/mcpdrift/mcpdrift/diff"
 	"github.com/mcpdrift/mcpdrift/internal/atomicfile"
 	"github.com/mcpdrift/mcpdrift/internal/jsonv"
+	"github.com/mcpdrift/mcpdrift/internal/secret"
 	"github.com/mcpdrift/mcpdrift/internal/text"
 	"github.com/mcpdrift/mcpdrift/rules"
 )
@@ -120,7 +121,7 @@ func (s *Saved) Findings(pinned, live *contract.Snapshot) []rules.Finding {
 			}
 		}
 		v, old := value{json: c.arguments}, lists[0][c.tool]
-		if faults, err := v.misfits(old); c.fits == "" && (err != nil || faults != nil) {
+		if c.fits == "" && !v.fits(old) {
 			continue
 		}
 		faults, err := v.misfits(lists[1][c.tool], old, past[c.fits][c.tool])
@@ -131,7 +132,9 @@ func (s *Saved) Findings(pinned, live *contract.Snapshot) []rules.Finding {
 			continue
 		}
 		f := rule("saved-call-broken").Finding(c.tool, faults[0].pointer, "a saved call no longer fits: "+faults[0].String(), faults[0].keyword)
-		f.Detail, f.Witness = fmt.Sprintf("%s:%d", filepath.ToSlash(s.Path), c.line), &diff.Witness{Value: c.arguments}
+		if f.Detail = fmt.Sprintf("%s:%d", filepath.ToSlash(s.Path), c.line); secret.Find(c.text) == nil { // a line may be written by hand
+			f.Witness = &diff.Witness{Value: c.arguments}
+		}
 		if !seen[f.ID] {
 			seen[f.ID], findings = true, append(findings, f)
 		}

@@ -14,19 +14,23 @@ import (
 // The bounds on the calls kept.
 const (
 	maxSpecimens     = 5000
-	maxSpecimenBytes = 32 << 20
+	maxSpecimenBytes = 16 << 20
 )
 
-// A specimen is a recorded call that stands for all of its kind: the first that
-// failed, else the first.
-type specimen struct {
+// A Specimen is the first recorded call of its shape and outcome.
+type Specimen struct {
 	trace.Call
+	// Values is the arguments, or nil if some were masked or cut when recorded.
+	Values map[string]any
+	// Fitted and Fits say whether the pin and the new list accept it.
+	Fitted, Fits bool
+
 	kind string
 }
 
 type specimens struct {
-	list    []*specimen
-	byKind  map[string]*specimen
+	list    []Specimen
+	seen    map[string]bool
 	bytes   int
 	dropped int
 }
@@ -37,21 +41,42 @@ func (r *Replay) collect(c *trace.Call, v value) {
 		return
 	}
 	kind, err := v.kind(c.Tool, tools)
-	known := s.byKind[kind]
+	key := fmt.Sprint(kind, c.Outcome, v.blind == nil)
 	switch {
-	case err != nil || known != nil && (known.Outcome == trace.Failed || c.Outcome != trace.Failed):
-		return
-	case known == nil && len(s.list) == maxSpecimens, s.bytes > maxSpecimenBytes:
+	case err != nil || s.seen[key]:
+	case len(s.list) == maxSpecimens || s.bytes > maxSpecimenBytes:
 		s.dropped++
-		return
-	case known == nil:
-		if known = (&specimen{kind: kind}); s.byKind == nil {
-			s.byKind = map[string]*specimen{}
+	default:
+		if s.seen == nil {
+			s.seen = map[string]bool{}
 		}
-		s.byKind[kind], s.list = known, append(s.list, known)
+		s.seen[key], s.list = true, append(s.list, Specimen{Call: *c, kind: kind})
+		s.bytes += len(kind) + len(c.Arguments) + len(c.Result) + len(c.Error)
 	}
-	known.Call = *c
-	s.bytes += len(kind) + len(c.Arguments) + len(c.Result) + len(c.Error)
+}
+
+// Specimens returns the calls that Collect kept, in the order read, and how many
+// more there was no room for. It comes after Report.
+func (r *Replay) Specimens() (kept []Specimen, dropped int) {
+	for _, s := range r.specimens.list {
+		v, _ := r.arguments(&s.Call)
+		if v.blind == nil {
+			s.Values, _ = v.json.(map[string]any)
+		}
+		s.Fitted, s.Fits = v.fits(r.pinned[s.Tool]), v.fits(r.against[s.Tool], r.pinned[s.Tool])
+		kept = append(kept, s)
+	}
+	return kept, r.specimens.dropped
+}
+
+// Misfit says how a tool's structured result fails the pinned output schema, or is "".
+func (r *Replay) Misfit(tool string, result any) string {
+	if t := r.pinned[tool]; t != nil {
+		if faults, _ := (value{json: result, output: true}).faults(t.output()); faults != nil {
+			return faults[0].String()
+		}
+	}
+	return ""
 }
 
 // Save adds a stand-in for each new kind of call to the server's saved calls,
@@ -76,7 +101,7 @@ func (r *Replay) Save(store contract.Store) ([]string, error) {
 		arguments, ok := scrub(v, tools)
 		entry := map[string]any{"tool": s.Tool, "arguments": arguments}
 		v = value{json: arguments}
-		if faults, err := v.misfits(r.pinned[s.Tool]); err == nil && faults == nil {
+		if v.fits(r.pinned[s.Tool]) {
 			entry["fits"] = r.Pins[r.Pin].Label
 		}
 		line := jsonv.Compact(entry)

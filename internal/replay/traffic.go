@@ -43,7 +43,7 @@ func (t *tally) count(e *event, broken bool) {
 		for i > 0 && t.samples[i].Trace != t.samples[i-1].Trace {
 			i--
 		}
-		if i == 0 || e.Trace == "" || slices.ContainsFunc(t.samples, func(s Sample) bool { return strings.HasPrefix(e.Trace, s.Trace) }) {
+		if i == 0 || e.Trace == "" || slices.ContainsFunc(t.samples, func(s Sample) bool { return e.Trace == s.Trace }) {
 			return
 		}
 		t.samples = slices.Delete(t.samples, i, i+1)
@@ -112,6 +112,13 @@ var refusals = map[string]string{
 func (t *tally) refuses() bool {
 	about, ok := refusals[t.Rule]
 	return ok && (t.input || about == noTool || about == needsTask)
+}
+
+// global reports whether the finding matters even if its tool is never called,
+// as a list that clients refuse does.
+func (t *tally) global() bool {
+	unused := rules.Policy{Uses: []string{}}.Apply([]rules.Finding{t.Finding})
+	return t.Tool == "" || unused[0].Severity > rules.Info
 }
 
 // explains scores the finding as the reason for a fault; 0 means that it is not.

@@ -24,6 +24,8 @@ type Call struct {
 	Arguments string
 	// Clip is the length from which the recorder may have cut a string; 0 if it cuts none.
 	Clip int
+	// StandIn marks a call from replay --save, whose values are made up.
+	StandIn bool
 
 	Outcome Outcome
 	// Code classes a failure, as a JSON-RPC code or an error.type does, and Error words it.

@@ -87,11 +87,12 @@ func (l *lines) next() bool {
 	if l.text, l.at = "", 0; l.err != nil {
 		return false
 	}
+	most := 0 // of a line that is being streamed, a buffer at a time is enough
 	if !l.more {
-		l.number++
+		l.number, most = l.number+1, maxRecord
 	}
 	var b strings.Builder
-	for l.more = true; l.more && b.Len() <= maxRecord; {
+	for l.more = true; l.more && b.Len() <= most; {
 		part, err := l.in.ReadSlice('\n')
 		if l.more = errors.Is(err, bufio.ErrBufferFull); !l.more {
 			l.err = err

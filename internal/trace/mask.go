@@ -48,9 +48,14 @@ func (m *masker) text(s string, depth int) string {
 	}
 	if strings.Contains(s, "://") {
 		var b strings.Builder
-		for word := range strings.SplitAfterSeq(s, " ") {
-			if address := strings.TrimSpace(word); strings.Contains(address, "://") {
-				word = strings.Replace(word, address, secret.MaskURL(address), 1)
+		for s != "" {
+			end := strings.IndexAny(s, " \t\r\n\"'<>")
+			if end < 0 {
+				end = len(s)
+			}
+			word := s[:max(end, 1)]
+			if s = s[len(word):]; strings.Contains(word, "://") && secret.InURL(word) != nil {
+				word = secret.MaskURL(word)
 			}
 			b.WriteString(word)
 		}

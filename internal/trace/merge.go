@@ -20,7 +20,7 @@ const (
 
 // How many calls, and how much of their text, may wait to be merged or answered.
 const (
-	maxHeld      = 8192
+	maxHeld      = 4096
 	maxHeldBytes = 8 << 20
 )
 

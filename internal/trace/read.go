@@ -175,7 +175,7 @@ func (f *file) value(c *cursor, depth int) {
 	case o.get("jsonrpc").Exists() || o.get("method").Str == "tools/call" || o.get("id").Exists() && o.get("result").IsObject():
 		f.wire("").message(o, unsure, 0)
 	case o.get("tool").Type == gjson.String && o.get("arguments").Exists():
-		f.finish(f.begin(&Call{Source: Connection, Tool: o.get("tool").Str, Arguments: o.get("arguments").Raw, Run: f.newRun()}))
+		f.finish(f.begin(&Call{Source: Connection, StandIn: true, Tool: o.get("tool").Str, Arguments: o.get("arguments").Raw, Run: f.newRun()}))
 	case !f.turn(o):
 		f.inside(o, depth)
 	}
