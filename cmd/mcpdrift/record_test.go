@@ -212,6 +212,16 @@ func TestRecordFailsACallWhenAnHTTPServerDies(t *testing.T) {
 	}
 }
 
+func TestRecordEndsWhenTheClientLeavesMidCall(t *testing.T) {
+	needShell(t)
+	cmd, path := recorder(t, "--", "sh", "-c", "cat >/dev/null; echo stdin closed >&2")
+	c := startTalk(t, cmd)
+	c.say(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"f"}}`)
+	if stderr, spans := c.end(0), recordedSpans(t, path); stderr != "stdin closed\n" || len(spans) != 1 || spans[0]["mcpdrift.outcome.unknown"] != true {
+		t.Errorf("%s%v", stderr, spans)
+	}
+}
+
 func TestRecordOnAFullDisk(t *testing.T) {
 	needShell(t)
 	cmd, path := recorder(t, "--", "cat")

@@ -137,6 +137,13 @@ func (p *Pipe) Recv(ctx context.Context) (Incoming, error) {
 	}
 }
 
+// CloseSend closes a child's stdin, and goes on receiving. Over HTTP it does nothing.
+func (p *Pipe) CloseSend() {
+	if c, ok := p.transport.(*child); ok {
+		_ = c.stdin.Close()
+	}
+}
+
 // Close ends the HTTP session, or the child and its whole process tree.
 func (p *Pipe) Close() error {
 	p.closing.Do(func() {

@@ -11,6 +11,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -30,8 +31,12 @@ type Options struct {
 	Stdout, Stderr io.Writer
 }
 
-// grace is how long replies are still awaited once the client has closed its end.
-const grace = 30 * time.Second
+// When the client closes its end with requests pending, the server learns of it
+// after a moment, since most drop their replies then, and is stopped after grace.
+const (
+	moment = 2 * time.Second
+	grace  = 30 * time.Second
+)
 
 // A proxy is one conversation.
 type proxy struct {
@@ -39,7 +44,9 @@ type proxy struct {
 	pipe    *mcp.Pipe
 	log     *stderr
 	journal *journal
-	hangUp  context.CancelCauseFunc
+	hangUp  context.CancelFunc
+	// dismissed is set once the server has been told that the client left.
+	dismissed atomic.Bool
 
 	mu      sync.Mutex
 	wire    trace.Wire
@@ -54,8 +61,6 @@ type request struct {
 	order   int
 	endless bool
 }
-
-var errLeft = errors.New("the client left")
 
 // Run relays until the client leaves or ctx ends. If the server cannot be
 // started or dies, the error is an *mcp.Error; any other is about the file.
@@ -73,15 +78,15 @@ func Run(ctx context.Context, o Options) error {
 	}
 	defer p.pipe.Close()
 
-	ctx, p.hangUp = context.WithCancelCause(ctx)
-	defer p.hangUp(nil)
+	ctx, p.hangUp = context.WithCancel(ctx)
+	defer p.hangUp()
 	go p.upstream(ctx)
 	err = p.downstream(ctx)
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	defer func() { p.wire.Done = func(*trace.Call) {} }() // upstream may be blocked in a read, and outlive us
-	if err == nil || p.leaving && len(p.pending) == 0 {
+	if err == nil || p.dismissed.Load() || p.leaving && len(p.pending) == 0 {
 		p.wire.Close("", time.Now().UnixNano())
 		return nil
 	}
@@ -113,11 +118,12 @@ func (p *proxy) upstream(ctx context.Context) {
 	p.leaving = true
 	p.mu.Unlock()
 	p.leaveIfDone()
-	select {
-	case <-ctx.Done():
-	case <-time.After(grace):
-		p.hangUp(errLeft)
-	}
+	defer time.AfterFunc(grace, p.hangUp).Stop()
+	defer time.AfterFunc(moment, func() {
+		p.dismissed.Store(true)
+		p.pipe.CloseSend()
+	}).Stop()
+	<-ctx.Done()
 }
 
 // downstream passes on what the server sends, and returns why the server went away, if it did.
@@ -173,7 +179,7 @@ func (p *proxy) leaveIfDone() {
 			return
 		}
 	}
-	p.hangUp(errLeft)
+	p.hangUp()
 }
 
 // note keeps track of a message's requests and calls.
