@@ -65,7 +65,7 @@ func (d *differ) schema(key string, oldRaw, newRaw any) {
 		return
 	}
 	policy.DeclaredNames, policy.IgnoreUnknown = true, true
-	changes := merge(facts, broken, c.changes(subset.Breaks(to, from, policy), Relaxed, !c.output))
+	changes := merge(facts, broken, c.changes(subset.Differences(to, from, policy), Relaxed, !c.output))
 	changes = append(changes, c.strayText(changes)...)
 	same := subset.Policy{Objects: !c.output, SafeIntegers: !d.Strict}
 	if len(changes) == 0 && (!subset.Proven(from, to, same) || !subset.Proven(to, from, same)) {
@@ -111,7 +111,10 @@ func (c comparison) changes(breaks []subset.Break, kind Kind, reversed bool) []C
 			receiver = allowed[b.To]
 		case "anyOf", "oneOf", "overlap":
 			if sender, receiver = nil, nil; b.Name != "" && len(b.Values) > 0 { // the tag's value has no branch
-				change.Keyword, b.Values, listed = "enum", []any{jsonv.At[any](b.Values[0], b.Name)}, true
+				change.Keyword, listed = "enum", true
+				for i, v := range b.Values {
+					b.Values[i] = jsonv.At[any](v, b.Name)
+				}
 			}
 		case "required":
 			sender, receiver = nil, true
@@ -141,7 +144,7 @@ func (c comparison) changes(breaks []subset.Break, kind Kind, reversed bool) []C
 		case kind == Broken && c.exact:
 			change.Witness = &Witness{Output: c.output, Value: b.Witness}
 		}
-		// The branches of a union can fail one keyword in the same way.
+		// Different demands, such as those of two variants, can read the same.
 		key := string(change.Kind) + change.Path + "\x00" + change.Keyword
 		if change.Keyword != "enum" && change.Kind != Undecided {
 			key += jsonv.Key(receiver)
@@ -151,6 +154,13 @@ func (c comparison) changes(breaks []subset.Break, kind Kind, reversed bool) []C
 		} else {
 			seen[key], changes = len(changes), append(changes, change)
 		}
+	}
+	for i, change := range changes {
+		known := map[string]bool{}
+		changes[i].Values = slices.DeleteFunc(change.Values, func(v any) bool {
+			defer func() { known[jsonv.Key(v)] = true }()
+			return known[jsonv.Key(v)]
+		})
 	}
 	return changes
 }

@@ -60,6 +60,8 @@ type Finding struct {
 	Witness *diff.Witness `json:"witness,omitempty"`
 	// Waived is set if a waiver covers the finding, which then fails nothing.
 	Waived *Waiver `json:"waived,omitempty"`
+
+	unused bool // breaking, but in a tool that the policy does not use
 }
 
 // Finding returns a finding of r at its default severity. The values tell it

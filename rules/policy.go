@@ -62,7 +62,7 @@ func (p Policy) Apply(findings []Finding) []Finding {
 		}
 		if r, _ := Lookup(f.Rule); p.Uses != nil && f.Tool != "" && !r.global &&
 			!slices.ContainsFunc(p.Uses, func(use string) bool { return text.Glob(use, f.Tool) }) {
-			f.Severity = min(f.Severity, Info)
+			f.Severity, f.unused = min(f.Severity, Info), f.unused || f.Severity == Breaking
 		}
 		if i := slices.IndexFunc(p.Waivers, func(w Waiver) bool { return w.covers(f) && !p.expired(w) }); i >= 0 && f.Waived == nil {
 			f.Waived = new(p.Waivers[i])

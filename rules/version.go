@@ -15,16 +15,17 @@ func (f Finding) bump() int {
 	switch r, _ := Lookup(f.Rule); {
 	case r.explain == nil && f.Rule != noTools.ID:
 		return 0
-	case f.Severity == Breaking && f.Waived == nil:
+	case (f.Severity == Breaking || f.unused) && f.Waived == nil:
 		return 3
-	case r.feature:
+	case r.feature || r.Severity == Breaking:
 		return 2
 	}
 	return 1
 }
 
 // Bump returns the version step that the changes need: "major", "minor",
-// "patch", or "" if nothing changed. A waived break does not call for a major one.
+// "patch", or "" if nothing changed. A break that was waived, or given a lower
+// severity, calls for a minor one.
 func (v Verdict) Bump() string {
 	need := 0
 	for _, f := range v.Findings {

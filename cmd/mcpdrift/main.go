@@ -31,10 +31,14 @@ func (e exitCode) Error() string { return fmt.Sprint("exit ", int(e)) }
 func main() { os.Exit(run()) }
 
 func run() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
-	app := newApp()
+	ctx, app := context.Background(), newApp()
 	args, err := arrange(app, os.Args[1:])
+	// Only a command that reaches servers has anything to end before it goes.
+	if len(args) > 0 && app.Command(args[0]) != nil && flagOf(app.Command(args[0]), "url") != nil {
+		var stop func()
+		ctx, stop = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		defer stop()
+	}
 	if err == nil {
 		err = app.RunContext(ctx, append([]string{app.Name}, args...))
 	}

@@ -49,23 +49,31 @@ func (t *translator) sequence() string {
 	t.depth++
 	t.need(t.depth < 200)
 	var b strings.Builder
+	atom := "" // the last one, held back in case a count follows
 	for t.rest != "" && t.rest[0] != ')' {
-		switch r := t.next(); r {
+		r := t.next()
+		if r == '{' {
+			if least, most, ok := t.count(); ok {
+				atom = t.repeat(atom, least, most)
+				continue
+			}
+		}
+		switch b.WriteString(atom); r {
 		case '(':
-			b.WriteString(t.group())
+			atom = t.group()
 		case '[':
-			b.WriteString(t.class())
+			atom = t.class()
 		case '.':
-			b.WriteString(`[^\n\r\x{2028}\x{2029}]`)
+			atom = `[^\n\r\x{2028}\x{2029}]`
 		case '\\':
-			b.WriteString(t.escape())
+			atom = t.escape()
 		case '{':
-			b.WriteString(t.repeat())
+			atom = `\{`
 		default:
-			t.branches = t.branches || r == '|' && t.depth == 1
-			b.WriteRune(r)
+			atom, t.branches = string(r), t.branches || r == '|' && t.depth == 1
 		}
 	}
+	b.WriteString(atom)
 	t.depth--
 	return b.String()
 }
@@ -96,30 +104,44 @@ func (t *translator) group() string {
 	return "(?:" + t.inside() + ")"
 }
 
-// repeat loosens a count past Go's limit of 1000.
-func (t *translator) repeat() string {
+// count reads what follows { if it is a count; most is -1 for none.
+func (t *translator) count() (least, most int, ok bool) {
 	end := strings.IndexFunc(t.rest, func(r rune) bool { return r != ',' && (r < '0' || r > '9') })
 	if end < 1 || t.rest[end] != '}' {
-		return `\{`
+		return 0, 0, false
 	}
 	from, to, ranged := strings.Cut(t.rest[:end], ",")
-	least, err := strconv.Atoi(from)
-	most, _ := strconv.Atoi(to)
-	if err != nil || strings.Contains(to, ",") {
-		return `\{`
+	if from == "" || strings.Contains(to, ",") {
+		return 0, 0, false
 	}
 	t.rest = t.rest[end+1:]
-	t.need(to == "" || least <= most)
-	switch {
-	case least > 1000 || most > 1000:
-		t.loose = true
-		return fmt.Sprintf("{%d,}", min(least, 1000))
+	least, _ = strconv.Atoi(from) // saturates
+	switch most, _ = strconv.Atoi(to); {
 	case !ranged:
-		return fmt.Sprintf("{%d}", least)
+		most = least
 	case to == "":
-		return fmt.Sprintf("{%d,}", least)
+		most = -1
 	}
-	return fmt.Sprintf("{%d,%d}", least, most)
+	t.need(most < 0 || least <= most)
+	return least, most, true
+}
+
+// repeat spells a count past Go's limit in pieces if the atom is one character, and else loosens it.
+func (t *translator) repeat(atom string, least, most int) string {
+	const limit = 1000
+	t.need(atom != "" && !strings.Contains("|^$*+?", atom) && (len(atom) == 1 || !strings.HasSuffix(atom, "}")))
+	switch big := max(least, most); {
+	case big > limit && (big > 10*limit || atom[0] == '(' || t.depth > 1):
+		t.loose = true
+		return t.repeat(atom, min(least, limit), -1)
+	case least > limit:
+		return fmt.Sprintf("%s{%d}%s", atom, limit, t.repeat(atom, least-limit, max(most-limit, -1)))
+	case most > limit:
+		return fmt.Sprintf("(?:%s|%s{%d}%s){1}", t.repeat(atom, least, limit), atom, limit, t.repeat(atom, 1, most-limit))
+	case most < 0:
+		return fmt.Sprintf("%s{%d,}", atom, least)
+	}
+	return fmt.Sprintf("%s{%d,%d}", atom, least, most)
 }
 
 func (t *translator) escape() string {

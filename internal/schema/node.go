@@ -19,6 +19,8 @@ type Schema struct {
 	Problems []Problem
 	// Size counts subschemas and enum members.
 	Size int
+	// Branches counts the branches of its unions.
+	Branches int
 	// Nodes holds the subschemas, in no fixed order.
 	Nodes []*Node
 
@@ -37,7 +39,7 @@ func (s *Schema) Partial() *Schema {
 	if s.Root != nil {
 		return s
 	}
-	return &Schema{Root: s.partial, Problems: s.Problems, Size: s.Size, Nodes: s.Nodes}
+	return &Schema{Root: s.partial, Problems: s.Problems, Size: s.Size, Branches: s.Branches, Nodes: s.Nodes}
 }
 
 // A Problem is a reason why a schema is not valid.

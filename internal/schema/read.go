@@ -99,7 +99,7 @@ func (r *reader) node(raw any, path string, in scope) *Node {
 			field{r, n, in, keyword, v}.take()
 		}
 		n.settle()
-		r.Size += len(n.Enum)
+		r.Size, r.Branches = r.Size+len(n.Enum), r.Branches+len(n.AnyOf)+len(n.OneOf)
 	default:
 		r.fail(path, "a schema must be an object or a boolean, not %s", shown(raw))
 		n.Faulty = true
@@ -209,7 +209,7 @@ func (f field) read() {
 	case "minLength":
 		n.MinLength = f.count()
 	case "maxLength":
-		n.MaxLength = f.count()
+		n.MaxLength = f.most()
 	case "pattern":
 		if source, ok := f.value.(string); ok {
 			n.Pattern = f.pattern(source)
@@ -241,11 +241,11 @@ func (f field) readArray() {
 	case "minItems":
 		n.MinItems = f.count()
 	case "maxItems":
-		n.MaxItems = f.count()
+		n.MaxItems = f.most()
 	case "minContains":
 		n.MinContains = f.count()
 	case "maxContains":
-		n.MaxContains = f.count()
+		n.MaxContains = f.most()
 	case "contains":
 		n.Contains = f.schema()
 	case "unevaluatedItems":
@@ -284,7 +284,7 @@ func (f field) readObject() {
 	case "minProperties":
 		n.MinProperties = f.count()
 	case "maxProperties":
-		n.MaxProperties = f.count()
+		n.MaxProperties = f.most()
 	case "additionalProperties":
 		n.AdditionalProperties = f.schema()
 	case "propertyNames":
@@ -405,16 +405,25 @@ func (f field) exclusive() *big.Rat {
 	return nil
 }
 
-// count saturates at a size that no value reaches.
+// unreachable is a size that no value has; larger ones are read as this.
+const unreachable = math.MaxInt32 - 1
+
+func (f field) most() int {
+	if n := f.count(); n < unreachable {
+		return n
+	}
+	return -1
+}
+
 func (f field) count() int {
 	switch n := f.number(); {
 	case n == nil:
 	case !n.IsInt() || n.Sign() < 0:
 		f.want("a whole number of 0 or more")
-	case n.Num().IsInt64() && n.Num().Int64() < math.MaxInt32:
+	case n.Num().IsInt64() && n.Num().Int64() < unreachable:
 		return int(n.Num().Int64())
 	default:
-		return math.MaxInt32 - 1
+		return unreachable
 	}
 	return 0
 }

@@ -49,12 +49,18 @@ func (e *explainer) meant(s site, v any, nodes []*schema.Node) (class term, tag 
 	class = e.is(kindOf(v))
 	members, isObject := v.(map[string]any)
 	var candidates []*schema.Node
-	if x := e.branchIndex(nodes); isObject && len(x.byValue) > 1 && members[x.tag] != nil {
+	union := e.unionOf(nodes)
+	if x := e.indexOf(union); isObject && len(x.byValue) > 1 && members[x.tag] != nil {
 		tag, class = x.tag, e.all(e.has(x.tag), e.member(x.tag, e.enum([]any{members[x.tag]})))
 		for _, i := range x.byValue[e.keyOf(members[tag])] {
 			candidates = append(candidates, nodes[i])
 		}
-	} else {
+	} else if isObject && len(nodes) >= manyKids {
+		for _, i := range e.candidates(union, members) {
+			candidates = append(candidates, nodes[i])
+		}
+	}
+	if candidates == nil && tag == "" {
 		e.spend(len(nodes))
 		candidates = slices.DeleteFunc(slices.Clone(nodes), func(n *schema.Node) bool { return e.receiver.of(n).possible()&kindOf(v) == 0 })
 	}
@@ -81,10 +87,10 @@ func (e *explainer) meant(s site, v any, nodes []*schema.Node) (class term, tag 
 	return class, tag, best
 }
 
-// branchIndex indexes a union by its subschemas' own positions.
-func (e *explainer) branchIndex(nodes []*schema.Node) *index {
+// unionOf returns a formula whose kids keep the positions of a union's subschemas.
+func (e *explainer) unionOf(nodes []*schema.Node) *formula {
 	if e.unions[nodes[0]] == nil {
 		e.unions[nodes[0]] = &formula{kids: e.receiver.every(nodes)}
 	}
-	return e.indexOf(e.unions[nodes[0]])
+	return e.unions[nodes[0]]
 }

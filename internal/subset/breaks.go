@@ -1,7 +1,9 @@
 package subset
 
 import (
+	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/mcpdrift/mcpdrift/internal/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/schema"
@@ -33,9 +35,16 @@ type Break struct {
 
 // Breaks returns each separate way in which a value that from allows can fail
 // to. None means that containment is proven. Both must have a Root.
-func Breaks(from, to *schema.Schema, policy Policy) []Break {
+func Breaks(from, to *schema.Schema, policy Policy) []Break { return explain(from, to, policy, true) }
+
+// Differences is Breaks without witnesses, for when nothing rests on the answer.
+func Differences(from, to *schema.Schema, policy Policy) []Break {
+	return explain(from, to, policy, false)
+}
+
+func explain(from, to *schema.Schema, policy Policy, witnessed bool) []Break {
 	e := &explainer{
-		prover: compare(from, to, policy), from: from, to: to,
+		prover: compare(from, to, policy), from: from, to: to, witnessed: witnessed, shown: map[string]int{},
 		active: map[term]bool{}, blamed: map[pairing]bool{}, clauses: map[*schema.Node][]clause{}, unions: map[*schema.Node]*formula{},
 	}
 	whole := e.ask(e.sender(from.Top(), true), e.receiver.of(to.Root).not())
@@ -44,9 +53,10 @@ func Breaks(from, to *schema.Schema, policy Policy) []Break {
 	}
 	e.place(site{lift: func(t term) term { return t }}, from.Top(), to.Root)
 	// The verdict is the whole proof's; the parts only explain it.
-	witnessed := slices.ContainsFunc(e.breaks, func(b Break) bool { return b.Undecided == "" })
-	if len(e.breaks) == 0 || whole.found && !witnessed {
-		e.record(Break{To: to.Root}, whole)
+	if !slices.ContainsFunc(e.breaks, func(b Break) bool { return b.Undecided == "" }) {
+		if b := e.confirm(Break{To: to.Root}, whole); b.Undecided == "" || len(e.breaks) == 0 {
+			e.breaks = append(e.breaks, b)
+		}
 	}
 	return e.breaks
 }
@@ -55,7 +65,9 @@ func Breaks(from, to *schema.Schema, policy Policy) []Break {
 type explainer struct {
 	*prover
 	from, to  *schema.Schema
+	witnessed bool
 	breaks    []Break
+	shown     map[string]int   // in breaks, by place and demand
 	active    map[term]bool    // places being explained, which a recursive schema meets again
 	blamed    map[pairing]bool // shared definitions that have been explained once
 	clauses   map[*schema.Node][]clause
@@ -84,8 +96,12 @@ func (e *explainer) below(s site, reach func(term) term, steps ...string) site {
 	return site{path: slices.Concat(s.path, steps), conditional: s.conditional, lift: func(t term) term { return s.lift(e.all(s.known, reach(t))) }}
 }
 
-func (e *explainer) record(b Break, o outcome) {
-	if b.Witness, b.Undecided = o.value, o.doubt; o.found {
+// confirm has the validator check a witness.
+func (e *explainer) confirm(b Break, o outcome) Break {
+	if b.Undecided = o.doubt; o.found && e.witnessed {
+		// The validator tries every branch of a union.
+		e.reserve = max(e.reserve-4*branchCost*(e.from.Branches+e.to.Branches), 0)
+		b.Witness = o.value
 		sent, err := e.from.Accepts(o.value)
 		received := true
 		if sent {
@@ -97,7 +113,11 @@ func (e *explainer) record(b Break, o outcome) {
 			b.Witness, b.Undecided = nil, "the validator did not confirm the counterexample"
 		}
 	}
-	if b.Undecided == outOfSteps {
+	return b
+}
+
+func (e *explainer) record(b Break, o outcome) {
+	if b = e.confirm(b, o); b.Undecided == outOfSteps {
 		if e.exhausted {
 			return
 		}
@@ -123,8 +143,18 @@ func (e *explainer) try(s site, to *schema.Node, c clause) outcome {
 			return local
 		})
 	}
-	if whole := e.ask(s.lift(failing)); !whole.empty() {
-		e.record(b, whole)
+	whole := e.ask(s.lift(failing))
+	// The branches of a union can fail one demand in the same way.
+	demand := fmt.Sprintf("%q %s %q", s.path, c.keyword, c.name)
+	if c.keyword != "enum" && c.name == "" {
+		demand += strconv.Itoa(c.key())
+	}
+	if i, again := e.shown[demand]; again && whole.found {
+		e.breaks[i].Values = append(e.breaks[i].Values, b.Values...)
+	} else if before := len(e.breaks); !whole.empty() {
+		if e.record(b, whole); len(e.breaks) > before && e.breaks[before].Undecided == "" {
+			e.shown[demand] = before
+		}
 	}
 	return local
 }

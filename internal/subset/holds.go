@@ -40,10 +40,13 @@ func (p *prover) test(f *formula, v any) bool {
 	}
 	switch v := v.(type) {
 	case json.Number:
-		n := ratOf(v)
+		if p.lastText != v {
+			p.lastNumber, p.lastText = ratOf(v), v
+		}
+		n := p.lastNumber
 		p.spend(numberCost(n))
 		if f.op == opMultiple {
-			return n.Quo(n, f.number).IsInt()
+			return new(big.Rat).Quo(n, f.number).IsInt()
 		}
 		return n.Cmp(f.number) >= f.n
 	case string:

@@ -117,18 +117,26 @@ func (p *prover) candidates(f *formula, members map[string]any) []int {
 	return list
 }
 
-// holding returns the first kids of f, up to most, that v satisfies.
+// holding returns up to most kids of f that v satisfies.
 func (p *prover) holding(f *formula, v any, most int) (kids []term) {
-	list := f.kids
-	if members, ok := v.(map[string]any); ok && len(list) >= manyKids {
-		list = nil
+	if members, ok := v.(map[string]any); ok && len(f.kids) >= manyKids && len(p.indexOf(f).rest) < manyKids {
 		for _, i := range p.candidates(f, members) {
-			list = append(list, f.kids[i])
+			if len(kids) < most && p.holds(f.kids[i], v) {
+				kids = append(kids, f.kids[i])
+			}
 		}
+		return kids
 	}
-	for i := 0; i < len(list) && len(kids) < most; i++ {
-		if p.holds(list[i], v) {
-			kids = append(kids, list[i])
+	// Two versions of a union have their kids in much the same order, so the
+	// search starts at the last hit and works outward.
+	n, start := len(f.kids), f.lastHit
+	for step := 0; step < n && len(kids) < most; step++ {
+		offset := (step + 1) / 2
+		if step%2 == 0 {
+			offset = n - offset
+		}
+		if i := (start + offset) % n; p.holds(f.kids[i], v) {
+			kids, f.lastHit = append(kids, f.kids[i]), i
 		}
 	}
 	return kids

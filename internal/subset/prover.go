@@ -4,7 +4,9 @@
 package subset
 
 import (
+	"encoding/json"
 	"math"
+	"math/big"
 	"regexp"
 	"slices"
 
@@ -14,9 +16,9 @@ import (
 
 // Work is counted in steps, so that no verdict depends on the machine's speed.
 const (
-	baseSteps    = 1_000_000 // for one question
-	stepsPerNode = 400       // more, for each subschema and enum member
-	questions    = 3         // one comparison may take this many times as much
+	baseSteps    = 500_000 // for one question
+	stepsPerNode = 200     // more, for each subschema and enum member
+	questions    = 2       // one comparison may take this many times as much
 	branchCost   = 8
 	leafCost     = 8
 	maxDepth     = 2000 // of goals within goals
@@ -38,9 +40,12 @@ type prover struct {
 	fingerprints    map[*schema.Node]string
 	fingerprinted   int
 	automata        map[*regexp.Regexp]*automaton
+	lastText        json.Number // parsed as lastNumber
+	lastNumber      *big.Rat
 
 	attempts       map[term]*attempt
-	tentative      []term // goals met in the current question
+	tentative      []term           // goals met in the current question
+	abandoned      map[term]outcome // questions that were given up
 	depth          int
 	steps, reserve int
 }
@@ -49,7 +54,7 @@ func newProver(policy Policy, size int) *prover {
 	p := &prover{
 		Policy: policy, size: size, reserve: questions * (baseSteps + stepsPerNode*size),
 		formulas: make(map[string]*formula, min(4*size, 1<<12)), attempts: map[term]*attempt{}, numbers: map[*schema.Node]int{},
-		fingerprints: map[*schema.Node]string{}, automata: map[*regexp.Regexp]*automaton{},
+		fingerprints: map[*schema.Node]string{}, automata: map[*regexp.Regexp]*automaton{}, abandoned: map[term]outcome{},
 	}
 	p.yes = p.is(kAll)
 	p.exact = &reading{prover: p, terms: make(map[*schema.Node]term, size)}
@@ -73,9 +78,12 @@ func (p *prover) spend(steps int) {
 // within runs one question under its budget.
 func (p *prover) within(question func() outcome) (o outcome) {
 	granted := min(p.reserve, baseSteps+stepsPerNode*p.size)
+	if len(p.abandoned) > 0 {
+		granted /= 4 // enough to find where the trouble is
+	}
 	p.steps, p.depth = granted, 0
 	defer func() {
-		p.reserve -= granted - max(p.steps, 0)
+		p.reserve = max(p.reserve-granted+max(p.steps, 0)-1, 0)
 		if r := recover(); r != nil {
 			reason, ours := r.(giveUp)
 			if !ours {
@@ -90,7 +98,14 @@ func (p *prover) within(question func() outcome) (o outcome) {
 }
 
 func (p *prover) ask(terms ...term) outcome {
-	return p.within(func() outcome { return p.solve(terms...) })
+	goal := p.all(terms...)
+	o, again := p.abandoned[goal]
+	if !again {
+		if o = p.within(func() outcome { return p.solve(goal) }); o.doubt == outOfSteps {
+			p.abandoned[goal] = o
+		}
+	}
+	return o
 }
 
 // sender returns the values that are sent at a place.

@@ -48,7 +48,7 @@ func (p *prover) solve(terms ...term) outcome {
 	for k := kString; k < kAll && !o.found; k <<= 1 {
 		if goal.possible()&k != 0 {
 			p.spend(branchCost)
-			if b := (&branch{prover: p, kind: k, goal: goal, seen: map[term]bool{}}); b.assert(goal) {
+			if b := (&branch{prover: p, kind: k, goal: goal, seen: map[term]bool{}, members: map[string][]term{}}); b.assert(goal) {
 				o = o.or(b.search())
 			}
 		}
@@ -84,9 +84,10 @@ type branch struct {
 	atoms   []term
 	members map[string][]term // positive opMember atoms, by name
 	choices []term
+	unions  []term // the choices that are negated unions
 }
 
-// manyKids is the size from which a union of objects is searched through its index.
+// manyKids is the size from which a negated union is asserted kid by kid, as values meet them.
 const manyKids = 6
 
 // assert adds a term, and reports false on an evident contradiction.
@@ -106,16 +107,15 @@ func (b *branch) assert(t term) bool {
 	switch {
 	case t.op == opLazy:
 		return each([]term{t.body()})
-	case t.op == opAll && !t.negated, t.op == opAny && t.negated && (len(t.kids) < manyKids || b.kind != kObject):
+	case t.op == opAll && !t.negated, t.op == opAny && t.negated && len(t.kids) < manyKids:
 		return each(t.kids)
 	case t.op <= opTwo:
-		b.choices = append(b.choices, t)
+		if b.choices = append(b.choices, t); t.op == opAny && t.negated {
+			b.unions = append(b.unions, t)
+		}
 	case t.op == opEnum && t.negated && b.kind&(kObject|kArray) != 0:
 		return b.assert(b.spelledOut(t.formula).not())
 	case t.op == opMember && !t.negated:
-		if b.members == nil {
-			b.members = map[string][]term{}
-		}
 		b.members[t.name] = append(b.members[t.name], t.kids[0])
 	default:
 		b.atoms = append(b.atoms, t)
@@ -145,8 +145,8 @@ func (b *branch) refuted(t term) bool {
 	if t.possible()&b.kind == 0 || b.has(t.not()) || t.negated && slices.ContainsFunc(t.stricter, b.has) {
 		return true
 	}
-	return t.op == opAll && slices.ContainsFunc(b.choices, func(c term) bool {
-		return c.op == opAny && c.negated && b.indexOf(c.formula).kids[t]
+	return slices.ContainsFunc(b.unions, func(c term) bool {
+		return b.indexOf(c.formula).kids[t]
 	})
 }
 
@@ -178,16 +178,16 @@ func (b *branch) search() outcome {
 	defer func() { b.seen[choice] = false }()
 	o = outcome{}
 	for _, option := range options {
-		trail, atoms, choices := len(b.trail), len(b.atoms), len(b.choices)
+		before := *b
 		if b.assert(option) {
 			o = o.or(b.search())
 		}
-		for _, t := range b.trail[trail:] {
+		for _, t := range b.trail[len(before.trail):] {
 			if delete(b.seen, t); t.op == opMember && !t.negated {
 				b.members[t.name] = b.members[t.name][:len(b.members[t.name])-1]
 			}
 		}
-		if b.trail, b.atoms, b.choices = b.trail[:trail], b.atoms[:atoms], b.choices[:choices]; o.found {
+		if *b = before; o.found {
 			break
 		}
 	}

@@ -86,6 +86,7 @@ type formula struct {
 	set       map[string]bool
 	body      func() term
 	index     *index
+	lastHit   int
 	stricter  []term // known to imply this formula
 }
 
