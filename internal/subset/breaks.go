@@ -47,6 +47,9 @@ func explain(from, to *schema.Schema, policy Policy, witnessed bool) []Break {
 		prover: compare(from, to, policy), from: from, to: to, witnessed: witnessed, shown: map[string]int{},
 		active: map[term]bool{}, blamed: map[pairing]bool{}, clauses: map[*schema.Node][]clause{}, unions: map[*schema.Node]*formula{},
 	}
+	if !witnessed {
+		e.reserve /= 2 * questions
+	}
 	whole := e.ask(e.sender(from.Top(), true), e.receiver.of(to.Root).not())
 	if whole.empty() {
 		return nil

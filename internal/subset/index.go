@@ -16,6 +16,7 @@ type index struct {
 	byName  map[string][]int // other kids, by their rarest required name
 	rest    []int
 	tagged  []bool
+	pairs   map[kinds][]term
 }
 
 // A guard is what a term plainly asks of an object's members.
@@ -67,7 +68,7 @@ func (p *prover) indexOf(f *formula) *index {
 	if f.index != nil {
 		return f.index
 	}
-	x := &index{kids: map[term]bool{}, byValue: map[string][]int{}, byName: map[string][]int{}, tagged: make([]bool, len(f.kids))}
+	x := &index{kids: map[term]bool{}, byValue: map[string][]int{}, byName: map[string][]int{}, tagged: make([]bool, len(f.kids)), pairs: map[kinds][]term{}}
 	guards := make([]guard, len(f.kids))
 	uses, enums := map[string]int{}, map[string]map[*formula]bool{}
 	for i, kid := range f.kids {
@@ -144,6 +145,9 @@ func (p *prover) holding(f *formula, v any, most int) (kids []term) {
 
 // pairs returns a term for each two kids that a value of type k might both satisfy.
 func (p *prover) pairs(f *formula, k kinds) []term {
+	if known, ok := p.indexOf(f).pairs[k]; ok {
+		return known
+	}
 	var pairs []term
 	add := func(i, j int) {
 		if p.spend(1); f.kids[i].possible()&f.kids[j].possible()&k != 0 {
@@ -170,5 +174,6 @@ func (p *prover) pairs(f *formula, k kinds) []term {
 			}
 		}
 	}
+	f.index.pairs[k] = pairs
 	return pairs
 }

@@ -17,7 +17,7 @@ import (
 // Work is counted in steps, so that no verdict depends on the machine's speed.
 const (
 	baseSteps    = 500_000 // for one question
-	stepsPerNode = 200     // more, for each subschema and enum member
+	stepsPerNode = 400     // more, for each subschema and enum member
 	questions    = 2       // one comparison may take this many times as much
 	branchCost   = 8
 	leafCost     = 8

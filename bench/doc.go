@@ -1,0 +1,2 @@
+// Package bench holds the benchmarks behind docs/figures.md. They run the built command.
+package bench
