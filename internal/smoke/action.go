@@ -74,6 +74,11 @@ func (t *tool) hinted() bool {
 	return hint(t.live) && (t.pinned == nil || hint(t.pinned))
 }
 
+// denied reports whether the tool's hints say that it writes.
+func (t *tool) denied() bool {
+	return jsonv.At[any](t.live, "annotations", "readOnlyHint") == false || !t.hinted() && jsonv.At[bool](t.live, "annotations", "destructiveHint")
+}
+
 var (
 	readVerbs  = strings.Fields("get list search read find fetch show describe lookup count view retrieve")
 	undoVerbs  = strings.Fields("delete remove destroy drop purge clear wipe erase truncate revoke cancel")
@@ -113,11 +118,11 @@ func classify(block *config.Smoke, t *tool, value string) Action {
 		}
 	}
 	hinted := t.hinted() && (value == "" || !writes)
-	denied := jsonv.At[any](t.live, "annotations", "readOnlyHint") == false && value == ""
+	denied := t.denied() && value == ""
 	a.Read = hinted || reads && !denied
-	safe, confirm := a.match(block.SafeActions), a.match(block.RequiresConfirmation)
+	safe, confirm := a.match(block.SafeActions), a.guard(block.RequiresConfirmation)
 	switch {
-	case a.match(block.NeverAutomated) > unmatched:
+	case a.guard(block.NeverAutomated) > unmatched:
 		a.Class = Never
 	case safe > confirm && (safe == exact || hinted || !writes && !denied):
 		a.Class, a.Read = Safe, hinted || !writes && (reads || !denied)
@@ -151,6 +156,22 @@ func (a Action) match(entries []string) int {
 	}
 	return best
 }
+
+// guard is match for the lists that restrict. There a remark may follow the
+// name, as in "notes.delete (it is final)": to miss such an entry would do harm.
+func (a Action) guard(entries []string) int {
+	best := a.match(entries)
+	for _, entry := range entries {
+		if name, _, remarked := strings.Cut(entry, " "); remarked && remark().MatchString(entry) {
+			best = max(best, a.match([]string{name}))
+		} else if strings.HasPrefix(entry, a.Name+".") {
+			best = max(best, partial)
+		}
+	}
+	return best
+}
+
+var remark = pattern(`^\S+ +(?:\(.* |[-–—]+ )`)
 
 // spelling makes one of notes.list, notes:list, notes/list, "notes list",
 // notes(list) and notes(action="list").

@@ -63,11 +63,14 @@ func (p param) keyword(name string) any {
 	return nil
 }
 
-// bound returns a keyword's value if it is a whole number.
-func (p param) bound(keyword string) (int, bool) {
-	v, _ := p.keyword(keyword).(json.Number)
-	n, err := v.Float64()
-	return int(n), err == nil && n > -1e9 && n < 1e9 && n == float64(int(n))
+// whole returns v if it is a whole number of ordinary size.
+func whole(v any) (int, bool) {
+	number, _ := v.(json.Number)
+	n, err := number.Float64()
+	if err != nil || n <= -1e9 || n >= 1e9 || n != float64(int(n)) {
+		return 0, false
+	}
+	return int(n), true
 }
 
 // squash makes one of page_size, pageSize and page-size.

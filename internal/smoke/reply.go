@@ -49,6 +49,8 @@ type Reply struct {
 
 	retryAfter time.Duration
 	scopes     []string // that the server asked for
+	attached   string   // the end of Text that is a JSON-RPC error's data
+	transport  bool     // Text is an HTTP answer, not an MCP one
 }
 
 func newReply(raw []byte, err error) Reply {
@@ -84,8 +86,9 @@ func failure(err error) Reply {
 	switch {
 	case isRPC:
 		r.Text = rpc.Message
-		if data, err := jsonv.Decode(rpc.Data); err == nil && data != nil {
-			r.Text += " " + jsonv.Compact(data)
+		if data := parse(string(rpc.Data)); data != nil {
+			r.attached = " " + jsonv.Compact(data)
+			r.Text += r.attached
 		}
 		switch r.diagnose(); {
 		case rpc.Code == http.StatusTooManyRequests:
@@ -96,7 +99,7 @@ func failure(err error) Reply {
 			r.Fault = Invalid
 		}
 	case isStatus:
-		r.Text = strings.TrimSpace(r.Text + " " + status.Body)
+		r.Text, r.transport = strings.TrimSpace(r.Text+" "+status.Body), true
 		r.diagnose()
 		r.Fault = cmp.Or(map[int]Fault{
 			401: Unsigned, 402: Denied, 403: Denied, 429: Limited, 500: Crashed, 502: Upstream, 503: Upstream, 504: Upstream,
@@ -135,6 +138,7 @@ var wordings = []struct {
 	fault   Fault
 	pattern func() *regexp.Regexp
 }{
+	{Invalid, pattern(`Input validation error|validation errors? for |validating "arguments"`)}, // the SDKs' own, which quote the schema
 	{Limited, pattern(`(?i)rate.?limit(?:ed|\W+(?:exceeded|reached|hit|error))|(?:exceeded|hit|reached)\b.{0,30}rate.?limit|too many requests|throttl|` + status("429"))},
 	{Crashed, pattern(`nil pointer|index out of range \[|Cannot read propert|is not a function|'NoneType' object|NullPointerException|NullReferenceException`)},
 	{Interactive, pattern(`(?i)(?:not support|requires?)\b.{0,40}\b(?:elicitation|sampling|task)`)},
