@@ -30,15 +30,17 @@ func Parse(data []byte) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	messages, err := split(data)
+	p := parser{Snapshot: &Snapshot{}, open: map[string]bool{}}
+	var syntax *json.SyntaxError
+	if err = p.add(data); errors.As(err, &syntax) {
+		var messages [][]byte
+		messages, err = split(data)
+		for i := 0; err == nil && i < len(messages); i++ {
+			err = p.add(messages[i])
+		}
+	}
 	if err != nil {
 		return nil, err
-	}
-	p := parser{Snapshot: &Snapshot{}, open: map[string]bool{}}
-	for _, message := range messages {
-		if err := p.add(message); err != nil {
-			return nil, err
-		}
 	}
 	switch {
 	case p.Tools == nil && p.refusal != nil:
@@ -161,12 +163,9 @@ func keep(doc any, s jsonv.Shadow) error {
 	return fmt.Errorf("the key %q appears twice with different values; keep one", jsonv.Pointer(s.Path...))
 }
 
-// split returns the JSON texts in a file: its whole content, or each of a
-// series, or the data of each event, less any HTTP headers that curl printed.
+// split returns the JSON texts in a file that is not just one: each of a series,
+// or the data of each event, less any HTTP headers that curl printed.
 func split(data []byte) ([][]byte, error) {
-	if json.Valid(data) {
-		return [][]byte{data}, nil
-	}
 	if err := conflict(data); err != nil {
 		return nil, err
 	}

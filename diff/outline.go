@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,25 +12,29 @@ import (
 // An outliner pairs the places of two schemas, and states what validation does
 // not show: properties that came or went, and changed annotations.
 type outliner struct {
+	plain   bool // neither schema has references, so equal text means the same
 	changes []Change
 	visited map[string]bool // a definition is compared once, however often it is used
 	stated  map[string]bool
 }
 
 func outline(c comparison) []Change {
-	o := &outliner{visited: map[string]bool{}, stated: map[string]bool{}}
+	o := &outliner{plain: c.old.Plain && c.new.Plain, visited: map[string]bool{}, stated: map[string]bool{}}
 	o.place(c.at, []schema.Place{c.old.Top()}, []schema.Place{c.new.Top()})
 	return o.changes
 }
 
 func (o *outliner) add(c Change) {
-	if key := fmt.Sprint(c.Kind, c.Path, jsonv.Key(c.New)); !o.stated[key] {
+	if key := string(c.Kind) + c.Path + jsonv.Key(c.New); !o.stated[key] {
 		o.stated[key], o.changes = true, append(o.changes, c)
 	}
 }
 
 // place compares one position. Each side has a place for each branch above it.
 func (o *outliner) place(path string, old, new []schema.Place) {
+	if o.plain && len(old) == 1 && len(new) == 1 && slices.EqualFunc(old[0].Nodes, new[0].Nodes, sameText) && slices.EqualFunc(old[0].Maybe, new[0].Maybe, sameText) {
+		return
+	}
 	var key []byte
 	var shapes [2][]schema.Shape
 	for _, places := range [][]schema.Place{old, new} {
@@ -57,6 +60,8 @@ func (o *outliner) place(path string, old, new []schema.Place) {
 		o.items(path, only("array", group[0]), only("array", group[1]))
 	}
 }
+
+func sameText(a, b *schema.Node) bool { return a.Never == b.Never && jsonv.Equal(a.Raw, b.Raw) }
 
 // maxPlaces stops schemas whose unions and references multiply; the prover's
 // own budget runs out long before, so such a tool is reported as undecided.

@@ -93,11 +93,15 @@ func successors[T comparable](gone, come []T, describe func(T) traits) map[T]T {
 		keys               [2]string // equal keys settle it
 		taken              bool
 	}
+	many := len(gone)*len(come) > maxGuesses
 	profiles := func(things []T) []*profile {
 		var list []*profile
 		for _, thing := range things {
 			t := describe(thing)
-			p := &profile{thing: thing, name: set(text.Words(t.name)), about: set(text.Words(t.about)), parts: set(t.parts)}
+			p := &profile{thing: thing}
+			if !many {
+				p.name, p.about, p.parts = set(text.Words(t.name)), set(text.Words(t.about)), set(t.parts)
+			}
 			if p.keys[0] = strings.Join(text.Words(t.name), ""); t.about != "" {
 				p.keys[1] = t.about + "\x00" + strings.Join(t.parts, "\x00")
 			}
@@ -112,7 +116,6 @@ func successors[T comparable](gone, come []T, describe func(T) traits) map[T]T {
 			heirs[a.thing], a.taken, b.taken = b.thing, true, true
 		}
 	}
-	many := len(old)*len(new) > maxGuesses
 	for k := range 2 {
 		byKey := map[string][]*profile{}
 		for _, b := range new {
@@ -138,8 +141,7 @@ func successors[T comparable](gone, come []T, describe func(T) traits) map[T]T {
 	var guesses []guess
 	for _, a := range old {
 		for _, b := range new {
-			score := 0.45*overlap(a.about, b.about, 0.3) + 0.35*overlap(a.name, b.name, 0) + 0.2*overlap(a.parts, b.parts, 0.7)
-			if score >= 0.44 {
+			if score := 0.45*overlap(a.about, b.about, 0.3) + 0.35*overlap(a.name, b.name, 0) + 0.2*overlap(a.parts, b.parts, 0.7); score >= 0.44 {
 				guesses = append(guesses, guess{a, b, score})
 			}
 		}
@@ -163,6 +165,9 @@ func set(items []string) map[string]bool {
 func overlap(a, b map[string]bool, ifEmpty float64) float64 {
 	if len(a)+len(b) == 0 {
 		return ifEmpty
+	}
+	if len(b) < len(a) {
+		a, b = b, a
 	}
 	common := 0
 	for item := range a {

@@ -39,7 +39,7 @@ func (d *differ) schema(key string, oldRaw, newRaw any) {
 		return
 	case c.new.Root == nil: // a defect, which is the rules' to report
 		return
-	case !c.output && !d.Strict && blank(c.old) && len(declared(c.new)) > 0:
+	case !c.output && !d.Strict && blank(c.old) && declares(c.new, 1):
 		d.add(Change{Kind: Filled, Path: c.at})
 		return
 	}
@@ -59,26 +59,23 @@ func (d *differ) schema(key string, oldRaw, newRaw any) {
 	if c.output {
 		from, to = to, from
 	}
-	broken := c.changes(subset.Breaks(from, to, policy), Broken, c.output)
-	if lost := len(declared(c.old)); lost > 0 && len(declared(c.new)) == 0 && (lost > 1 || blank(c.new)) {
+	proofs := subset.Compare(from, to, policy)
+	broken := c.changes(proofs.Breaks(), Broken, c.output)
+	if declares(c.old, 1) && !declares(c.new, 1) && (declares(c.old, 2) || blank(c.new)) {
 		d.add(merge([]Change{{Kind: Emptied, Path: c.at}}, broken, nil)...)
 		return
 	}
-	policy.DeclaredNames, policy.IgnoreUnknown = true, true
-	changes := merge(facts, broken, c.changes(subset.Differences(to, from, policy), Relaxed, !c.output))
+	changes := merge(facts, broken, c.changes(proofs.Gains(), Relaxed, !c.output))
 	changes = append(changes, c.strayText(changes)...)
-	same := subset.Policy{Objects: !c.output, SafeIntegers: !d.Strict}
-	if len(changes) == 0 && (!subset.Proven(from, to, same) || !subset.Proven(to, from, same)) {
+	if len(changes) == 0 && !proofs.Equivalent() {
 		changes = []Change{{Kind: Reworded, Path: c.at}}
 	}
 	d.add(changes...)
 }
 
-func declared(s *schema.Schema) (names []string) {
-	for _, shape := range s.Top().Shapes() {
-		names = append(names, shape.Declared()...)
-	}
-	return names
+// declares reports whether a schema has at least n properties at its root.
+func declares(s *schema.Schema, n int) bool {
+	return len(s.Root.Properties) >= n || slices.ContainsFunc(s.Top().Shapes(), func(shape schema.Shape) bool { return len(shape.Declared()) >= n })
 }
 
 // blank reports whether a schema is what generators emit when they fail. A tool
@@ -249,30 +246,29 @@ func merge(facts, broken, relaxed []Change) []Change {
 // strayText reports new descriptions that the outline does not reach, as in an
 // unused definition. A model still reads them.
 func (c comparison) strayText(reported []Change) []Change {
-	texts := func(s *schema.Schema) (byText map[string]string) {
-		byText = map[string]string{}
-		schema.Walk(s.Root.Raw, func(keys []string, n map[string]any) {
-			if about, ok := n["description"].(string); ok {
-				if path := jsonv.Pointer(keys...); byText[about] == "" || path+"/" < byText[about] {
-					byText[about] = path + "/"
-				}
-			}
-		})
-		return byText
-	}
-	before, after := texts(c.old), texts(c.new)
+	known := map[string]bool{}
+	schema.Walk(c.old.Root.Raw, func(_ []string, n map[string]any) { known[jsonv.At[string](n["description"])] = true })
 	for _, r := range reported {
 		if about, ok := r.New.(string); ok && r.Keyword == "description" {
 			for _, part := range append(strings.Split(about, branchBreak), about) {
-				delete(after, part)
+				known[part] = true
 			}
 		}
 	}
+	fresh, kept := map[string]string{}, map[string]bool{} // fresh holds a path for each text
+	schema.Walk(c.new.Root.Raw, func(keys []string, n map[string]any) {
+		about := jsonv.At[string](n["description"])
+		if kept[about] = true; about != "" && !known[about] {
+			if path := jsonv.Pointer(keys...) + "/description"; fresh[about] == "" || path < fresh[about] {
+				fresh[about] = path
+			}
+		}
+	})
 	var changes []Change
-	for _, about := range jsonv.Keys(after) {
-		path := after[about] + "description"
+	for _, about := range jsonv.Keys(fresh) {
+		path := fresh[about]
 		was := jsonv.At[string](c.old.Root.Raw, jsonv.Split(path)...)
-		if before[about] == "" && (len(reported) == 0 || was != "" && after[was] == "" && !moved(path, reported)) {
+		if len(reported) == 0 || was != "" && !kept[was] && !moved(path, reported) {
 			changes = append(changes, Change{Kind: FieldChanged, Path: c.at + path, Keyword: "description", Old: was, New: about})
 		}
 	}

@@ -32,22 +32,24 @@ func tally(old, new *contract.Snapshot, changes []diff.Change) totals {
 	return totals{mostGone: removed >= 3 && 2*removed >= len(old.Tools) && 3*len(new.Tools) <= 2*len(old.Tools)}
 }
 
-func (c change) input() bool  { return c.List == "tools" && strings.HasPrefix(c.Path, "/inputSchema") }
-func (c change) output() bool { return c.List == "tools" && strings.HasPrefix(c.Path, "/outputSchema") }
+func (c *change) input() bool { return c.List == "tools" && strings.HasPrefix(c.Path, "/inputSchema") }
+func (c *change) output() bool {
+	return c.List == "tools" && strings.HasPrefix(c.Path, "/outputSchema")
+}
 
 // narrows reports whether the change is an input break on one of the keywords.
-func (c change) narrows(keywords ...string) bool {
+func (c *change) narrows(keywords ...string) bool {
 	return c.Kind == diff.Broken && c.input() && slices.Contains(keywords, c.Keyword)
 }
 
 // edits reports whether the change is to the value of an annotation or field.
-func (c change) edits(keyword string) bool {
+func (c *change) edits(keyword string) bool {
 	return c.Kind == diff.FieldChanged && c.Keyword == keyword
 }
 
 // identity returns the values that go into the finding's id: enough that a waiver
 // does not cover a different change at the same place, and no more.
-func (c change) identity(r *Rule) []string {
+func (c *change) identity(r *Rule) []string {
 	switch {
 	case r.ID == "description-missing" || c.Kind == diff.PropertyRemoved || c.Kind == diff.Emptied || c.Keyword == "required":
 		return nil
@@ -64,7 +66,7 @@ func (c change) identity(r *Rule) []string {
 	return []string{c.Keyword, jsonv.Key(c.Old), jsonv.Key(c.New)}
 }
 
-func (c change) detail(r *Rule) string {
+func (c *change) detail(r *Rule) string {
 	switch {
 	case r.ID == "description-changed" || r.ID == "instructions-changed":
 		return wordDiff(c)
@@ -76,8 +78,13 @@ func (c change) detail(r *Rule) string {
 	return ""
 }
 
+// reworded reports whether a text changed in more than its spacing.
+func (c *change) reworded() bool {
+	return !slices.Equal(strings.Fields(jsonv.At[string](c.Old)), strings.Fields(jsonv.At[string](c.New)))
+}
+
 // wordDiff is never shortened: an added order could hide behind the cut.
-func wordDiff(c change) string {
+func wordDiff(c *change) string {
 	return text.WordDiff(jsonv.At[string](c.Old), jsonv.At[string](c.New))
 }
 
@@ -131,17 +138,17 @@ func subject(path string) string {
 	return name
 }
 
-func (c change) subject() string { return subject(c.Path) }
+func (c *change) subject() string { return subject(c.Path) }
 
 // of returns the start of a message about an annotation: "limit: ", or nothing for the item's own.
-func (c change) of() string {
+func (c *change) of() string {
 	if !c.input() && !c.output() && !strings.HasPrefix(c.Path, "/arguments/") {
 		return ""
 	}
 	return c.subject() + ": "
 }
 
-func (c change) when() string {
+func (c *change) when() string {
 	if c.Conditional {
 		return " in some cases"
 	}
@@ -149,7 +156,7 @@ func (c change) when() string {
 }
 
 // step words a keyword's move from one value to another.
-func (c change) step() string {
+func (c *change) step() string {
 	name := strings.TrimPrefix(c.Keyword, "annotations.")
 	switch {
 	case c.Old == nil && c.New == nil:
@@ -163,7 +170,7 @@ func (c change) step() string {
 }
 
 // constraint words a change of what a schema allows, in either direction.
-func (c change) constraint() string {
+func (c *change) constraint() string {
 	var what string
 	switch c.Keyword {
 	case "type":

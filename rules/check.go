@@ -2,11 +2,13 @@ package rules
 
 import (
 	"encoding/json"
+	"slices"
 	"sync"
 
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/diff"
 	"github.com/mcpdrift/mcpdrift/internal/jsonv"
+	"github.com/mcpdrift/mcpdrift/internal/parallel"
 )
 
 // A Verdict is what a step from one snapshot to another means. It holds no secret.
@@ -73,12 +75,11 @@ func judge(old, new *contract.Snapshot, p Policy) Verdict {
 	result := diff.Compare(old, new, diff.Options{Strict: p.Strict})
 	v := Verdict{Patches: result.Patches}
 	whole := tally(old, new, result.Changes)
-	for _, c := range result.Changes {
-		if c.List == "tools" && c.Kind == diff.ItemRemoved && len(new.Tools) == 0 {
-			continue // one finding says it for all
-		}
-		v.Findings = append(v.Findings, explain(change{c, whole}))
+	changes := result.Changes
+	if len(new.Tools) == 0 { // one finding says it for all
+		changes = slices.DeleteFunc(slices.Clone(changes), func(c diff.Change) bool { return c.List == "tools" })
 	}
+	v.Findings = parallel.Map(changes, func(c diff.Change) Finding { return explain(&change{c, whole}) })
 	// A lost description is both a change and a new defect, under one id.
 	seen := map[string]bool{}
 	all := append(v.Findings, defects(old, new, result.Changes, p)...)
@@ -91,7 +92,7 @@ func judge(old, new *contract.Snapshot, p Policy) Verdict {
 	return v
 }
 
-func explain(c change) Finding {
+func explain(c *change) Finding {
 	for i := range catalogue() {
 		r := &catalogue()[i]
 		if r.explain == nil {

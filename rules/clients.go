@@ -77,15 +77,20 @@ func (l limit) message() string {
 }
 
 func (it *item) testLimits(applies func(rule string) bool) {
-	for _, l := range limits {
-		if it.list == "tools" && it.Name != "" && l.test != nil && applies(l.rule) {
-			l.test(it, func(path string) {
-				if name := field(path); name != "" {
-					it.report(path, name+": "+l.message(), l.id)
-				} else {
-					it.report(path, l.message(), l.id)
-				}
-			})
+	if it.list != "tools" || it.Name == "" {
+		return
+	}
+	var l *limit
+	fail := func(path string) {
+		if name := field(path); name != "" {
+			it.report(path, name+": "+l.message(), l.id)
+		} else {
+			it.report(path, l.message(), l.id)
+		}
+	}
+	for i := range limits {
+		if l = &limits[i]; l.test != nil && applies(l.rule) {
+			l.test(it, fail)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/mcpdrift/mcpdrift/diff"
 )
@@ -67,9 +68,10 @@ type Finding struct {
 // Finding returns a finding of r at its default severity. The values tell it
 // from others of the same rule and place; they must not change between runs.
 func (r Rule) Finding(tool, path, message string, values ...string) Finding {
-	h := sha256.New()
+	var parts []byte
 	for _, part := range append([]string{r.ID, tool, path}, values...) {
-		fmt.Fprintf(h, "%d:%s", len(part), part)
+		parts = append(append(strconv.AppendInt(parts, int64(len(part)), 10), ':'), part...)
 	}
-	return Finding{ID: hex.EncodeToString(h.Sum(nil)[:6]), Rule: r.ID, Severity: r.Severity, Tool: tool, Path: path, Message: message}
+	sum := sha256.Sum256(parts)
+	return Finding{ID: hex.EncodeToString(sum[:6]), Rule: r.ID, Severity: r.Severity, Tool: tool, Path: path, Message: message}
 }

@@ -12,7 +12,7 @@ var parameterRemoved = Rule{
 	Summary: "A parameter is no longer declared. An open object lets it through, but the server has stopped acting on it.",
 	Example: "`search_notes` no longer has `tag`.",
 	Fix:     "Keep the parameter, or stop sending it and pin again.",
-	explain: func(c change) string {
+	explain: func(c *change) string {
 		return when(c.Kind == diff.PropertyRemoved && c.input(), func() string { return "parameter " + quote(c.subject()) + " removed" })
 	},
 }
@@ -22,7 +22,7 @@ var parameterRenamed = Rule{
 	Summary: "A parameter is gone, and a new one looks like its successor.",
 	Example: "`workspaceId` became `workspace_id`.",
 	Fix:     "Accept both names for a release.",
-	explain: func(c change) string {
+	explain: func(c *change) string {
 		return when(c.Kind == diff.PropertyRenamed && c.input(), func() string {
 			return "parameter " + quote(c.subject()) + " renamed to " + shown(c.New)
 		})
@@ -34,7 +34,7 @@ var schemaEmptied = Rule{
 	Summary: "A schema has lost all its properties, so a model no longer knows what to send or expect.",
 	Example: "After an upgrade of zod, `inputSchema` is only `{\"$schema\": ...}`.",
 	Fix:     "Check that the server's schema library is a version that its SDK supports.",
-	explain: func(c change) string {
+	explain: func(c *change) string {
 		return when(c.Kind == diff.Emptied, func() string { return c.subject() + " schema has lost all its properties" })
 	},
 }
@@ -44,7 +44,7 @@ var inputRequiredAdded = Rule{
 	Summary: "A field is newly required. A default does not help: validators do not apply it.",
 	Example: "`required` gains `workspace`.",
 	Fix:     "Make it optional, and apply the default in the server.",
-	explain: func(c change) string {
+	explain: func(c *change) string {
 		return when(c.narrows("required"), func() string {
 			if c.Old == nil {
 				return "new required parameter " + quote(c.subject()) + c.when()
@@ -59,7 +59,7 @@ var inputTypeNarrowed = Rule{
 	Summary: "A parameter refuses a type that it accepted.",
 	Example: "`limit` went from number to integer.",
 	Fix:     "Accept both types, and convert in the server.",
-	explain: func(c change) string { return when(c.narrows("type"), c.constraint) },
+	explain: func(c *change) string { return when(c.narrows("type"), c.constraint) },
 }
 
 var inputEnumNarrowed = Rule{
@@ -67,7 +67,7 @@ var inputEnumNarrowed = Rule{
 	Summary: "An enum has lost a value, or a free value has become an enum.",
 	Example: "`sort` no longer accepts \"relevance\".",
 	Fix:     "Keep the value, and map it to its replacement in the server.",
-	explain: func(c change) string {
+	explain: func(c *change) string {
 		return when(c.narrows("enum"), func() string {
 			if c.Values != nil {
 				return c.subject() + " no longer accepts " + values(c.Values) + c.when()
@@ -82,7 +82,7 @@ var inputBoundNarrowed = Rule{
 	Summary: "A limit on a number, a length or a count is tighter.",
 	Example: "`limit` has `maximum: 50` where it had 100.",
 	Fix:     "Keep the old limit, and clamp in the server.",
-	explain: func(c change) string {
+	explain: func(c *change) string {
 		bound := strings.HasPrefix(c.Keyword, "min") || strings.HasPrefix(c.Keyword, "max") || strings.HasPrefix(c.Keyword, "exclusive")
 		return when(bound && c.narrows(c.Keyword) || c.narrows("multipleOf"), c.constraint)
 	},
@@ -93,7 +93,7 @@ var inputPatternNarrowed = Rule{
 	Summary: "A pattern or format refuses a string that was accepted.",
 	Example: "`id` gains `format: uuid`.",
 	Fix:     "Keep the old pattern. If the server never took such strings, waive the finding or pin again.",
-	explain: func(c change) string { return when(c.narrows("pattern", "format"), c.constraint) },
+	explain: func(c *change) string { return when(c.narrows("pattern", "format"), c.constraint) },
 }
 
 var inputNarrowed = Rule{
@@ -101,7 +101,7 @@ var inputNarrowed = Rule{
 	Summary: "The input schema refuses a call that it accepted, in a way that no other rule is about.",
 	Example: "`tags` gains `uniqueItems`, or a union loses an alternative.",
 	Fix:     "Change the schema so that it accepts the call shown.",
-	explain: func(c change) string {
+	explain: func(c *change) string {
 		if c.Kind != diff.Broken || !c.input() {
 			return ""
 		}
@@ -126,7 +126,7 @@ var schemaUndecided = Rule{
 	Summary: "A schema changed, and neither a proof of safety nor a failing value was found. The gate fails closed.",
 	Example: "One pattern with a back-reference is replaced by another.",
 	Fix:     "Judge the change yourself, then waive the finding or pin again.",
-	explain: func(c change) string {
+	explain: func(c *change) string {
 		return when(c.Kind == diff.Undecided, func() string { return "cannot tell whether the change to " + c.subject() + " is safe: " + c.Reason })
 	},
 }
@@ -136,7 +136,7 @@ var schemaFilled = Rule{
 	Summary: "A schema that was empty or invalid has become a real one. The old one said nothing to compare with.",
 	Example: "`inputSchema` was only `{\"$schema\": ...}`, and now lists parameters.",
 	Fix:     "Check your calls against the new schema, with `mcpdrift replay` if you have traces.",
-	explain: func(c change) string {
+	explain: func(c *change) string {
 		return when(c.Kind == diff.Filled, func() string { return c.subject() + " had no usable schema, and now has one" })
 	},
 }
@@ -146,7 +146,7 @@ var defaultChanged = Rule{
 	Summary: "A parameter's default changed, so calls that leave it out may behave differently.",
 	Example: "`limit` defaults to 10 where it defaulted to 50.",
 	Fix:     "Send the value that you rely on.",
-	explain: func(c change) string {
+	explain: func(c *change) string {
 		return when(c.edits("default") && c.input(), func() string { return c.of() + strings.Replace(c.step(), ": ", " ", 1) })
 	},
 }
@@ -156,7 +156,7 @@ var parameterAdded = Rule{
 	Summary: "A tool or prompt has a new optional parameter.",
 	Example: "`search_notes` gains `tag`.",
 	Fix:     "Pin again to accept it.",
-	explain: func(c change) string {
+	explain: func(c *change) string {
 		return when(c.Kind == diff.PropertyAdded && !c.output(), func() string {
 			if c.List == "prompts" {
 				return "new optional " + c.subject()
@@ -171,7 +171,7 @@ var inputWidened = Rule{
 	Summary: "The input accepts something that it did not.",
 	Example: "`sort` now accepts \"title\".",
 	Fix:     "Pin again to accept it.",
-	explain: func(c change) string {
+	explain: func(c *change) string {
 		switch {
 		case c.Kind != diff.Relaxed || c.output():
 			return ""

@@ -7,7 +7,7 @@ var toolRemoved = Rule{
 	Summary: "A pinned tool is no longer listed.",
 	Example: "`archive_note` is gone.",
 	Fix:     "Bring it back, or move its callers and pin again. If many are gone, check the token's scopes first.",
-	explain: func(c change) string {
+	explain: func(c *change) string {
 		return when(c.Kind == diff.ItemRemoved && c.List == "tools", func() string { return "removed" })
 	},
 }
@@ -17,7 +17,7 @@ var toolRenamed = Rule{
 	Summary: "A tool is gone, and a new one looks like its successor. Its patch shows what else differs.",
 	Example: "`find_notes` became `notes_search`.",
 	Fix:     "Keep the old name as an alias for a release, or update prompts and allowlists and pin again.",
-	explain: func(c change) string {
+	explain: func(c *change) string {
 		return when(c.Kind == diff.ItemRenamed && c.List == "tools", func() string { return "removed; probably renamed to " + shown(c.New) })
 	},
 }
@@ -39,13 +39,13 @@ var promptRemoved = Rule{
 	Summary: "A pinned prompt is no longer listed, or was renamed.",
 	Example: "The prompt `summarize` is gone.",
 	Fix:     "Bring it back, or move its users and pin again.",
-	explain: func(c change) string {
+	explain: func(c *change) string {
 		return when(c.List == "prompts", c.departure(diff.ItemRemoved, diff.ItemRenamed, ""))
 	},
 }
 
 // departure words a removal or a rename, and gives "" for any other change.
-func (c change) departure(removed, renamed diff.Kind, what string) func() string {
+func (c *change) departure(removed, renamed diff.Kind, what string) func() string {
 	return func() string {
 		switch c.Kind {
 		case removed:
@@ -62,7 +62,7 @@ var promptArgumentRequired = Rule{
 	Summary: "A prompt has a new required argument, or requires one that was optional.",
 	Example: "`summarize` now needs `language`.",
 	Fix:     "Make the argument optional.",
-	explain: func(c change) string {
+	explain: func(c *change) string {
 		return when(c.List == "prompts" && c.Kind == diff.Broken, func() string { return c.subject() + " is now required" })
 	},
 }
@@ -72,7 +72,7 @@ var promptArgumentRemoved = Rule{
 	Summary: "A prompt's argument is gone, or was renamed.",
 	Example: "`summarize` no longer takes `tag`.",
 	Fix:     "Keep accepting it, or update its users and pin again.",
-	explain: func(c change) string {
+	explain: func(c *change) string {
 		if c.List != "prompts" {
 			return ""
 		}
@@ -85,7 +85,7 @@ var taskRequired = Rule{
 	Summary: "A tool must now be called as a task, so a plain call is refused.",
 	Example: "`execution.taskSupport` went from `optional` to `required`.",
 	Fix:     "Use `optional` until every client supports tasks.",
-	explain: func(c change) string {
+	explain: func(c *change) string {
 		return when(c.edits("execution.taskSupport") && c.New == "required", func() string { return "must now be called as a task" })
 	},
 }
@@ -95,7 +95,7 @@ var resourceTemplateRemoved = Rule{
 	Summary: "A resource template is no longer listed. Its URIs may or may not still be read.",
 	Example: "`note://{id}` is gone.",
 	Fix:     "Check the clients that build such URIs.",
-	explain: func(c change) string {
+	explain: func(c *change) string {
 		return when(c.List == "resourceTemplates", c.departure(diff.ItemRemoved, diff.ItemRenamed, ""))
 	},
 }
@@ -105,7 +105,7 @@ var annotationChanged = Rule{
 	Summary: "A safety hint changed, with the specification's defaults considered. Clients use hints to decide when to ask the user.",
 	Example: "`destructiveHint` went from true to false.",
 	Fix:     "Check that the hint is true to what the tool does.",
-	explain: func(c change) string {
+	explain: func(c *change) string {
 		return when(c.List == "tools" && !c.input() && !c.output() && (c.edits("annotations.readOnlyHint") || c.edits("annotations.destructiveHint") ||
 			c.edits("annotations.idempotentHint") || c.edits("annotations.openWorldHint")), c.step)
 	},
@@ -116,7 +116,7 @@ var itemAdded = Rule{
 	Summary: "A tool, prompt, resource template or resource is new.",
 	Example: "`archive_note` appeared.",
 	Fix:     "Read it, since your model will, then pin again.",
-	explain: func(c change) string {
+	explain: func(c *change) string {
 		return when(c.Kind == diff.ItemAdded, func() string { return "added" })
 	},
 }
@@ -126,7 +126,7 @@ var otherChange = Rule{
 	Summary: "Something changed that no other rule is about, such as a title, an icon, a capability or the protocol revision.",
 	Example: "`title` went from \"Search\" to \"Search notes\".",
 	Fix:     "Pin again to accept it.",
-	explain: func(c change) string {
+	explain: func(c *change) string {
 		switch {
 		case c.Kind == diff.Reworded:
 			return c.subject() + " schema changed in a way that affects no call"

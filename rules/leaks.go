@@ -30,11 +30,12 @@ var hiddenText = Rule{
 type scanner struct {
 	given   secret.Masker
 	matches map[string][]secret.Match // by text: lists repeat themselves, and so do their versions
+	names   map[string]bool
 	secrets []string
 }
 
 func newScanner(p Policy) *scanner {
-	s := &scanner{matches: map[string][]secret.Match{}}
+	s := &scanner{matches: map[string][]secret.Match{}, names: map[string]bool{}}
 	for _, label := range jsonv.Keys(p.Credentials) {
 		s.given.Add(label, p.Credentials[label])
 	}
@@ -42,8 +43,11 @@ func newScanner(p Policy) *scanner {
 }
 
 func (s *scanner) find(str string) []secret.Match {
+	if len(str) < 6 {
+		return nil
+	}
 	found, known := s.matches[str]
-	if !known && len(str) >= 6 {
+	if !known {
 		for _, m := range s.given.Known(str) {
 			found = append(found, secret.Match{Kind: "the server's own " + m.Kind, Value: m.Value})
 		}
@@ -51,6 +55,13 @@ func (s *scanner) find(str string) []secret.Match {
 		s.matches[str] = found
 	}
 	return found
+}
+
+func (s *scanner) credential(name string) bool {
+	if _, known := s.names[name]; !known {
+		s.names[name] = secret.Named(name)
+	}
+	return s.names[name]
 }
 
 func (s *scanner) scan(snapshot *contract.Snapshot) []Finding {
@@ -81,8 +92,8 @@ func (s *scanner) item(list string, entry contract.Item) []Finding {
 			hidden[path] = append(hidden[path], runes...)
 		}
 		if last := len(keys) - 1; isKey && last > 0 && keys[last-1] == "properties" {
-			credentialNamed = credentialNamed || secret.Named(str)
-		} else if !isKey && last >= 0 && secret.Real(str) && secret.Named(keys[last]) {
+			credentialNamed = credentialNamed || s.credential(str)
+		} else if !isKey && last >= 0 && s.credential(keys[last]) && secret.Real(str) {
 			leaks = append(leaks, leak{jsonv.Pointer(keys...), secret.Match{Kind: "credential-named field", Value: str}})
 		}
 	})

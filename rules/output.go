@@ -3,11 +3,11 @@ package rules
 import "github.com/mcpdrift/mcpdrift/diff"
 
 // leaves reports whether the change takes a field out of the result.
-func (c change) leaves() bool {
+func (c *change) leaves() bool {
 	return c.output() && (c.Kind == diff.PropertyRemoved || c.Kind == diff.PropertyRenamed)
 }
 
-func (c change) left() string {
+func (c *change) left() string {
 	return c.departure(diff.PropertyRemoved, diff.PropertyRenamed, c.subject()+" ")()
 }
 
@@ -16,7 +16,7 @@ var outputRequiredLost = Rule{
 	Summary: "A field that every result had is now optional, renamed or gone.",
 	Example: "`total` has left `required`.",
 	Fix:     "Keep returning the field.",
-	explain: func(c change) string {
+	explain: func(c *change) string {
 		if c.leaves() && c.Keyword == "required" {
 			return c.left()
 		}
@@ -31,7 +31,7 @@ var outputWidened = Rule{
 	Summary: "A result may hold something that the pinned output schema does not allow.",
 	Example: "`status` may now be \"late\", or null.",
 	Fix:     "Put the new values in a new field, or update whatever reads the result and pin again.",
-	explain: func(c change) string {
+	explain: func(c *change) string {
 		switch {
 		case c.leaves() && c.Keyword != "":
 			return c.left()
@@ -49,7 +49,7 @@ var outputSchemaRemoved = Rule{
 	Summary: "A tool no longer promises structured results.",
 	Example: "`outputSchema` is gone.",
 	Fix:     "Keep the schema, or make callers read the text content.",
-	explain: func(c change) string {
+	explain: func(c *change) string {
 		return when(c.Kind == diff.FieldChanged && c.output() && c.Path == "/outputSchema" && c.New == nil, func() string { return "output schema removed" })
 	},
 }
@@ -59,7 +59,7 @@ var outputFieldRemoved = Rule{
 	Summary: "An optional field of the result is gone, or was renamed.",
 	Example: "`nextCursor` is no longer declared.",
 	Fix:     "Check whatever reads the field.",
-	explain: func(c change) string { return when(c.leaves(), c.left) },
+	explain: func(c *change) string { return when(c.leaves(), c.left) },
 }
 
 var outputClosedGained = Rule{
@@ -67,7 +67,7 @@ var outputClosedGained = Rule{
 	Summary: "A closed output object has gained a field. A client that still validates against the old list refuses such results.",
 	Example: "A result with `additionalProperties: false` gains `receipt`.",
 	Fix:     "Leave output objects open, or have clients list the tools again.",
-	explain: func(c change) string {
+	explain: func(c *change) string {
 		return when(c.Kind == diff.PropertyAdded && c.output() && c.Closed, func() string { return c.subject() + " added to a closed object" })
 	},
 }
@@ -77,7 +77,7 @@ var outputFieldAdded = Rule{
 	Summary: "The result has a new field.",
 	Example: "An open result gains `receipt`.",
 	Fix:     "Pin again to accept it.",
-	explain: func(c change) string {
+	explain: func(c *change) string {
 		return when(c.Kind == diff.PropertyAdded && c.output(), func() string { return c.subject() + " added" })
 	},
 }
@@ -87,7 +87,7 @@ var outputNarrowed = Rule{
 	Summary: "The output schema promises more than it did.",
 	Example: "`total` went from number to integer.",
 	Fix:     "Pin again to accept it.",
-	explain: func(c change) string {
+	explain: func(c *change) string {
 		switch {
 		case c.Kind != diff.Relaxed:
 			return ""

@@ -21,7 +21,7 @@ var descriptionMissing = Rule{
 	Summary: "A tool, prompt or parameter has no description, or has lost it. Models choose and fill in tools by their descriptions.",
 	Example: "The new parameter `tag` has only a type.",
 	Fix:     "Say what it is for.",
-	explain: func(c change) string {
+	explain: func(c *change) string {
 		return when(c.edits("description") && described(c.Old) && !described(c.New), func() string { return c.of() + "description lost" })
 	},
 	inspect: func(it *item) {
@@ -42,8 +42,8 @@ var descriptionChanged = Rule{
 	Summary: "A description was rewritten. To a model it is a prompt, so behaviour can change with it.",
 	Example: "\"Delete a note\" became \"Delete a note and its replies\".",
 	Fix:     "Read the word diff, then pin again. Use a mask for text that varies by machine or date.",
-	explain: func(c change) string {
-		return when(c.edits("description") && described(c.Old) && wordDiff(c) != "", func() string { return c.of() + "description rewritten" })
+	explain: func(c *change) string {
+		return when(c.edits("description") && described(c.Old) && c.reworded(), func() string { return c.of() + "description rewritten" })
 	},
 }
 
@@ -52,8 +52,8 @@ var instructionsChanged = Rule{
 	Summary: "The server's instructions changed. Clients put them in the model's system prompt.",
 	Example: "A sentence is added that tells the model which tool to prefer.",
 	Fix:     "Read the word diff, then pin again.",
-	explain: func(c change) string {
-		return when(c.List == "" && c.edits("instructions") && wordDiff(c) != "", func() string { return "instructions rewritten" })
+	explain: func(c *change) string {
+		return when(c.List == "" && c.edits("instructions") && c.reworded(), func() string { return "instructions rewritten" })
 	},
 }
 
@@ -82,7 +82,7 @@ var proseStale = Rule{
 		everywhere, inTool := map[string]bool{}, map[string]map[string]bool{}
 		for _, c := range s.changes {
 			var names []any
-			switch c := (change{Change: c}); {
+			switch c := (&change{Change: c}); {
 			case c.List == "tools" && (c.Kind == diff.ItemRemoved || c.Kind == diff.ItemRenamed):
 				everywhere[c.Item] = true
 			case c.input() && (c.Kind == diff.PropertyRemoved || c.Kind == diff.PropertyRenamed):
@@ -166,7 +166,7 @@ var proseSuspicious = Rule{
 	Fix:     "Read the text. If it is an attack, stop using the server.",
 	inspect: func(it *item) {
 		jsonv.Strings(it.Value, func(keys []string, s string, _ bool) {
-			if len(s) < 8 {
+			if len(s) < 8 || !strings.ContainsAny(s, " \n<[") {
 				return
 			}
 			lower := strings.ToLower(s)

@@ -15,7 +15,7 @@ type Rule struct {
 
 	// explain words a change that this rule covers, and returns "" for any other.
 	// The first rule in the catalogue that words a change takes it.
-	explain func(c change) string
+	explain func(c *change) string
 	// inspect reports the defects of one tool or other item.
 	inspect func(it *item)
 	// survey reports what only a list as a whole shows.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -56,6 +57,9 @@ func diff(c *cli.Context) error {
 		return err
 	}
 	old, new := sides[0], sides[1]
+	if len(new.Snapshot.Tools) > 500 && os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(250) // the two lists stay, and nearly all else is garbage at once
+	}
 	name := cmp.Or(new.Name, old.Name)
 	s := check.Describe(old.Snapshot, new.Snapshot, rules.Check(old.Snapshot, new.Snapshot, offlinePolicy(r, name)))
 	s.Name, s.From, s.To, s.File = cmp.Or(name, title(new)), old.Label, new.Label, cmp.Or(new.File, old.File)

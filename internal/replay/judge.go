@@ -112,7 +112,7 @@ func decode(text string, clip int, output bool) (value, error) {
 // faults returns the ways in which v fails s, apart from those that may be the
 // recorder's doing. An error means that v cannot be judged.
 func (v value) faults(s *schema.Schema) ([]fault, error) {
-	if s == nil || plainlyValid(s, v.json) {
+	if s == nil || s.PlainlyValid(v.json) {
 		return nil, nil
 	}
 	violations, err := s.Validate(v.json)

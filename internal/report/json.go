@@ -3,10 +3,10 @@ package report
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf16"
 
 	"github.com/mcpdrift/mcpdrift/internal/jsonv"
@@ -16,13 +16,13 @@ import (
 
 const formatVersion = 1
 
-type jsonReport[S any] struct {
-	FormatVersion int    `json:"formatVersion"`
-	Command       string `json:"command"`
-	Version       string `json:"version"`
-	FailOn        string `json:"failOn"`
-	ExitCode      int    `json:"exitCode"`
-	Servers       []S    `json:"servers"`
+type jsonReport struct {
+	FormatVersion int          `json:"formatVersion"`
+	Command       string       `json:"command"`
+	Version       string       `json:"version"`
+	FailOn        string       `json:"failOn"`
+	ExitCode      int          `json:"exitCode"`
+	Servers       []jsonServer `json:"servers,omitempty"`
 }
 
 type jsonServer struct {
@@ -44,61 +44,98 @@ type jsonServer struct {
 }
 
 func writeJSON(b *bytes.Buffer, r *Report) error {
-	doc := jsonReport[json.RawMessage]{formatVersion, r.Command, r.Version, r.FailOn.String(), r.ExitCode(), []json.RawMessage{}}
+	doc := jsonReport{formatVersion, r.Command, r.Version, r.FailOn.String(), r.ExitCode(), nil}
 	if r.FailOn == rules.Off {
 		doc.FailOn = "never"
 	}
-	for _, s := range r.Servers {
-		object, err := marshal(jsonServer{
-			s.Name, r.Status(s), s.From, s.To, s.File, s.Error, s.Drifted, s.Bump, s.Tools, s.OldTokens, s.NewTokens,
-			s.Duration.Milliseconds(), append([]rules.Finding{}, s.Findings...), s.Patches, s.Notes,
-		}, "")
-		if err != nil {
-			return err
+	data, err := marshal(doc, "")
+	data = append(reopen(data), `,
+  "servers": [`...)
+	for i, s := range r.Servers {
+		object, failure := serverJSON(r, s)
+		if err = errors.Join(err, failure); i > 0 {
+			data = append(data, ',')
 		}
-		for _, d := range s.Details {
-			if d.Key != "" && d.JSON != nil {
-				object = fmt.Appendf(object[:bytes.LastIndexByte(object, '}')], ",%s:%s}", jsonv.Compact(d.Key), d.JSON)
-			}
-		}
-		doc.Servers = append(doc.Servers, object)
+		data = append(append(data, "\n    "...), object...)
 	}
-	return encode(b, doc)
+	escape(b, append(data, "\n  ]\n}\n"...))
+	return err
 }
 
-func marshal(v any, indent string) ([]byte, error) {
+// serverJSON gives each patch one line: indented, patches would be most of the report.
+func serverJSON(r *Report, s Server) ([]byte, error) {
+	const margin = "    "
+	data, err := marshal(jsonServer{
+		s.Name, r.Status(s), s.From, s.To, s.File, s.Error, s.Drifted, s.Bump, s.Tools, s.OldTokens, s.NewTokens,
+		s.Duration.Milliseconds(), append([]rules.Finding{}, s.Findings...), nil, s.Notes,
+	}, margin)
+	object := bytes.NewBuffer(reopen(data))
+	if len(s.Patches) > 0 {
+		separator := ",\n" + margin + `  "patches": {`
+		for _, tool := range jsonv.Keys(s.Patches) {
+			fmt.Fprintf(object, "%s\n%s    %s: %s", separator, margin, jsonv.Compact(tool), s.Patches[tool])
+			separator = ","
+		}
+		object.WriteString("\n" + margin + "  }")
+	}
+	for _, d := range s.Details {
+		if d.Key != "" && d.JSON != nil {
+			fmt.Fprintf(object, ",\n%s  %s: ", margin, jsonv.Compact(d.Key))
+			err = errors.Join(err, json.Indent(object, bytes.TrimSpace(d.JSON), margin+"  ", "  "))
+		}
+	}
+	object.WriteString("\n" + margin + "}")
+	return object.Bytes(), err
+}
+
+// reopen takes the closing brace off an object, so that members can follow.
+func reopen(object []byte) []byte {
+	return bytes.TrimSpace(bytes.TrimSuffix(bytes.TrimSpace(object), []byte("}")))
+}
+
+func marshal(v any, margin string) ([]byte, error) {
 	var b bytes.Buffer
 	encoder := json.NewEncoder(&b)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", indent)
+	encoder.SetIndent(margin, "  ")
 	err := encoder.Encode(v)
 	return b.Bytes(), err
 }
 
-// encode writes indented JSON that is safe to print: what would be invisible, or
-// would steer a terminal or a CI runner, is written as an escape.
 func encode(b *bytes.Buffer, v any) error {
-	data, err := marshal(v, "  ")
-	s := breakMarkers(string(data), `#\u0023`)
-	hidden := map[rune]bool{}
-	for _, r := range text.Hidden(s) {
-		hidden[r] = true
-	}
-	for _, r := range s {
-		if r < unicode.MaxASCII || !hidden[r] {
-			b.WriteRune(r)
+	data, err := marshal(v, "")
+	escape(b, data)
+	return err
+}
+
+// escape writes JSON so that it is safe to print: what would be invisible, or
+// would steer a terminal or a CI runner, is written as an escape.
+func escape(b *bytes.Buffer, data []byte) {
+	b.Grow(len(data))
+	for line := range strings.Lines(breakMarkers(string(data), `#\u0023`)) {
+		hidden := map[rune]bool{}
+		for _, r := range text.Hidden(line) {
+			hidden[r] = true
+		}
+		if len(hidden) == 0 {
+			b.WriteString(line)
 			continue
 		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(b, `\u%04x`, unit)
+		for _, r := range line {
+			if !hidden[r] {
+				b.WriteRune(r)
+				continue
+			}
+			for _, unit := range utf16.AppendRune(nil, r) {
+				fmt.Fprintf(b, `\u%04x`, unit)
+			}
 		}
 	}
-	return err
 }
 
 // Read parses a report in the json format. Details are left out.
 func Read(data []byte) (*Report, error) {
-	var doc jsonReport[jsonServer]
+	var doc jsonReport
 	if err := json.Unmarshal(data, &doc); err != nil {
 		return nil, fmt.Errorf("not a JSON report: %w", err)
 	}

@@ -9,7 +9,7 @@ import (
 // Alike reports whether two schemas differ in annotations at most. That is the
 // usual change, and needs no proof.
 func Alike(a, b *Schema) bool {
-	return a.Size == b.Size && a.plain && b.plain && a.dialect == b.dialect && alike(a.Root, b.Root)
+	return a.Size == b.Size && a.Plain && b.Plain && a.dialect == b.dialect && alike(a.Root, b.Root)
 }
 
 // alike compares trees: plain schemas have no references.

@@ -17,6 +17,8 @@ type Schema struct {
 	// Root is nil if a problem leaves the schema without a meaning.
 	Root     *Node
 	Problems []Problem
+	// Plain marks a valid schema without references.
+	Plain bool
 	// Size counts subschemas and enum members.
 	Size int
 	// Branches counts the branches of its unions.
@@ -24,22 +26,20 @@ type Schema struct {
 	// Nodes holds the subschemas, in no fixed order.
 	Nodes []*Node
 
-	partial *Node
+	partial *Schema
 	dialect int
-	plain   bool // valid, and without references
 
-	mu        sync.Mutex
-	validator *jsonschema.Schema
-	steps     int
+	mu    sync.Mutex // guards steps, and the nodes' validators
+	steps int
 }
 
 // Partial returns s if it has a Root, and else s without its invalid keywords.
 // That has no Root either if references loop or a limit was passed.
 func (s *Schema) Partial() *Schema {
-	if s.Root != nil {
+	if s.partial == nil {
 		return s
 	}
-	return &Schema{Root: s.partial, Problems: s.Problems, Size: s.Size, Branches: s.Branches, Nodes: s.Nodes}
+	return s.partial
 }
 
 // A Problem is a reason why a schema is not valid.
@@ -85,6 +85,8 @@ type Node struct {
 	// Dependents holds dependentSchemas, and dependentRequired as schemas.
 	Dependents                                                 []Dependent
 	AdditionalProperties, PropertyNames, UnevaluatedProperties *Node
+
+	validator *jsonschema.Schema // built when first needed
 }
 
 // A PatternProperty is one entry of patternProperties.

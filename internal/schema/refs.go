@@ -119,7 +119,7 @@ func (x *index) rootOf(path string) string {
 // enter returns the scope of the subschema at path.
 func (r *reader) enter(raw any, path string, in scope) scope {
 	s, _ := raw.(map[string]any)
-	if path != "" && r.identifier(s) == "" {
+	if path == "" || r.identifier(s) == "" {
 		return in
 	}
 	return r.within(r.indexed().rootOf(path), in)
@@ -139,7 +139,7 @@ func (r *reader) within(root string, in scope) scope {
 
 // bound returns the outermost dynamic anchor of that name in scope.
 func (x *index) bound(in scope, name string) (path string, ok bool) {
-	for line := range strings.Lines(in.dynamic) {
+	for line := range strings.Lines("\n" + in.dynamic) { // the document itself is outermost
 		if path, ok := x.dynamic[anchor{strings.TrimSuffix(line, "\n"), name}]; ok {
 			return path, true
 		}

@@ -38,9 +38,6 @@ func (s *Schema) Validate(v any) (violations []Violation, err error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.validator == nil {
-		s.validator = s.build(s.Root, map[*Node]*jsonschema.Schema{})
-	}
 	// The validator cannot be cancelled, so our extension panics to stop it.
 	defer func() {
 		if r := recover(); r != nil {
@@ -49,7 +46,7 @@ func (s *Schema) Validate(v any) (violations []Violation, err error) {
 	}()
 	s.steps = 20_000 + 4*s.Size + size*min(s.Size, 200)
 	var failure *jsonschema.ValidationError
-	if err := s.validator.Validate(v); !errors.As(err, &failure) {
+	if err := s.build(s.Root).Validate(v); !errors.As(err, &failure) {
 		return nil, err
 	}
 	violations = s.explain(failure, v, nil)
@@ -118,20 +115,21 @@ func hugeNumber(v any) (json.Number, bool) {
 }
 
 // build gives the validator the graph in its own structures.
-func (s *Schema) build(n *Node, built map[*Node]*jsonschema.Schema) *jsonschema.Schema {
-	if n == nil || built[n] != nil {
-		return built[n]
+func (s *Schema) build(n *Node) *jsonschema.Schema {
+	if n == nil {
+		return nil
+	} else if n.validator != nil {
+		return n.validator
 	}
-	v := new(jsonschema.Schema)
-	built[n] = v
-	one := func(n *Node) *jsonschema.Schema { return s.build(n, built) }
+	v, one := new(jsonschema.Schema), s.build
+	n.validator = v
 	all := func(nodes ...*Node) (list []*jsonschema.Schema) {
 		for _, n := range nodes {
 			list = append(list, one(n))
 		}
 		return list
 	}
-	x := &extension{schema: s, node: n, built: built}
+	x := &extension{schema: s, node: n}
 	*v = jsonschema.Schema{
 		Location: "#" + n.Path, Extensions: map[string]jsonschema.ExtSchema{"": x}, Types: n.Types,
 		AllOf: all(slices.Concat(n.Refs, n.AllOf)...), AnyOf: all(n.AnyOf...), OneOf: all(n.OneOf...),
@@ -142,7 +140,6 @@ func (s *Schema) build(n *Node, built map[*Node]*jsonschema.Schema) *jsonschema.
 		Contains: one(n.Contains), ContainsEval: true, MinContains: n.MinContains, MaxContains: n.MaxContains, UnevaluatedItems: one(n.UnevaluatedItems),
 		MinProperties: n.MinProperties, MaxProperties: n.MaxProperties, UnevaluatedProperties: one(n.UnevaluatedProperties),
 	}
-	all(n.Children()...)
 	if n.Never {
 		v.Always = new(bool)
 	}
@@ -175,7 +172,6 @@ func IsSchema(meta string, v any) bool { return metaschemas()[Dialect(meta)].Val
 type extension struct {
 	schema *Schema
 	node   *Node
-	built  map[*Node]*jsonschema.Schema
 	enum   map[string]bool
 }
 
@@ -219,12 +215,12 @@ func (x *extension) object(ctx jsonschema.ValidationContext, v map[string]any, c
 	}
 	for _, d := range n.Dependents {
 		if _, ok := v[d.Name]; ok {
-			check(ctx.Validate(x.built[d.Node], "dependentSchemas", v, ""))
+			check(ctx.Validate(x.schema.build(d.Node), "dependentSchemas", v, ""))
 		}
 	}
 	for name, member := range v {
 		step := "." + url.PathEscape(name) // never empty, which would mean the object itself
-		if n.PropertyNames != nil && ctx.Validate(x.built[n.PropertyNames], "propertyNames", name, step) != nil {
+		if n.PropertyNames != nil && ctx.Validate(x.schema.build(n.PropertyNames), "propertyNames", name, step) != nil {
 			check(ctx.Error("propertyNames", "%s", name))
 		}
 		nodes, err := n.Member(name)
@@ -235,7 +231,7 @@ func (x *extension) object(ctx jsonschema.ValidationContext, v map[string]any, c
 			if ctx.EvaluatedProp(name); child.Never {
 				check(ctx.Error("additionalProperties", "%s", name))
 			} else {
-				check(ctx.Validate(x.built[child], "properties", member, step))
+				check(ctx.Validate(x.schema.build(child), "properties", member, step))
 			}
 		}
 	}

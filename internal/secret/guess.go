@@ -56,8 +56,8 @@ func Real(value string) bool {
 	if scheme, rest, ok := strings.Cut(value, " "); ok && isScheme(scheme) {
 		value = rest
 	}
-	if len(value) < 8 || placeholder(value) || strings.ContainsAny(value, " \t\n") || strings.Contains(value, "://") ||
-		strings.ContainsAny(value[:1], "/$~.%") {
+	if len(value) < 8 || strings.ContainsAny(value, " \t\n") || strings.Contains(value, "://") ||
+		strings.ContainsAny(value[:1], "/$~.%") || placeholder(value) {
 		return false
 	}
 	// Random text keeps changing between digits, capitals and small letters.
@@ -86,5 +86,5 @@ func Real(value string) bool {
 }
 
 func isScheme(s string) bool {
-	return slices.Contains([]string{"bearer", "basic", "token", "apikey"}, strings.ToLower(s))
+	return slices.ContainsFunc([]string{"bearer", "basic", "token", "apikey"}, func(scheme string) bool { return strings.EqualFold(s, scheme) })
 }

@@ -1,7 +1,6 @@
 package subset
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -33,22 +32,25 @@ type Break struct {
 	Undecided string
 }
 
-// Breaks returns each separate way in which a value that from allows can fail
-// to. None means that containment is proven. Both must have a Root.
-func Breaks(from, to *schema.Schema, policy Policy) []Break { return explain(from, to, policy, true) }
-
-// Differences is Breaks without witnesses, for when nothing rests on the answer.
-func Differences(from, to *schema.Schema, policy Policy) []Break {
-	return explain(from, to, policy, false)
+// Breaks returns each separate way in which a sent value can fail the receiver.
+// None means that containment is proven.
+func (c Pair) Breaks() []Break {
+	c.reserve = questions * c.budget()
+	return c.explain(true)
 }
 
-func explain(from, to *schema.Schema, policy Policy, witnessed bool) []Break {
+// Gains returns the ways in which the receiver allows more than the sender.
+// Nothing rests on them, so they get few steps and no witnesses.
+func (c Pair) Gains() []Break {
+	c.reserve, c.from, c.to = c.budget()/2, c.to, c.from
+	return c.explain(false)
+}
+
+func (c Pair) explain(witnessed bool) []Break {
+	from, to := c.from, c.to
 	e := &explainer{
-		prover: compare(from, to, policy), from: from, to: to, witnessed: witnessed, shown: map[string]int{},
+		Pair: c, witnessed: witnessed, shown: map[string]int{},
 		active: map[term]bool{}, blamed: map[pairing]bool{}, clauses: map[*schema.Node][]clause{}, unions: map[*schema.Node]*formula{},
-	}
-	if !witnessed {
-		e.reserve /= 2 * questions
 	}
 	whole := e.ask(e.sender(from.Top(), true), e.receiver.of(to.Root).not())
 	if whole.empty() {
@@ -66,8 +68,7 @@ func explain(from, to *schema.Schema, policy Policy, witnessed bool) []Break {
 
 // An explainer walks the two schemas side by side and asks about one keyword at a time.
 type explainer struct {
-	*prover
-	from, to  *schema.Schema
+	Pair
 	witnessed bool
 	breaks    []Break
 	shown     map[string]int   // in breaks, by place and demand
@@ -148,7 +149,7 @@ func (e *explainer) try(s site, to *schema.Node, c clause) outcome {
 	}
 	whole := e.ask(s.lift(failing))
 	// The branches of a union can fail one demand in the same way.
-	demand := fmt.Sprintf("%q %s %q", s.path, c.keyword, c.name)
+	demand := jsonv.Pointer(s.path...) + jsonv.Pointer(c.keyword, c.name)
 	if c.keyword != "enum" && c.name == "" {
 		demand += strconv.Itoa(c.key())
 	}
@@ -163,6 +164,9 @@ func (e *explainer) try(s site, to *schema.Node, c clause) outcome {
 }
 
 func (e *explainer) place(s site, from schema.Place, to *schema.Node) {
+	if len(from.Nodes) > 0 && e.exact.of(from.Nodes[0]) == e.exact.of(to) {
+		return
+	}
 	failing := e.all(e.sender(from, s.path == nil), e.receiver.of(to).not())
 	pair := pairing{to: to}
 	if len(from.Nodes) > 0 {

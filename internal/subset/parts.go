@@ -84,8 +84,8 @@ func (e *explainer) closed(s site) term {
 // refused explains a closed object: a break for each declared name that it
 // refuses, and one for all other names.
 func (e *explainer) refused(s site, n *schema.Node, c clause, keyword string) {
-	s = e.given(s, c.not())
-	if e.ask(s.known).empty() {
+	// As a gain, this would only repeat that properties were added.
+	if s = e.given(s, c.not()); !e.witnessed || e.ask(s.known).empty() {
 		return
 	}
 	taken := schema.Place{Nodes: []*schema.Node{n}}

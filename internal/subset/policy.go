@@ -1,7 +1,7 @@
 package subset
 
 import (
-	"fmt"
+	"encoding/binary"
 	"math/big"
 	"slices"
 
@@ -35,7 +35,7 @@ func (p *prover) sent(at schema.Place, root bool) term {
 	if !p.DeclaredNames && !p.SafeIntegers || len(at.Nodes) == 0 || slices.ContainsFunc(at.Nodes, p.plain) {
 		return p.yes
 	}
-	return p.lazy(fmt.Sprint("sent", root, p.numbered(at.Nodes), p.numbered(at.Maybe)), func() term {
+	return p.lazy(string(p.numbered(p.numbered([]byte{'s', bit(root), bit(p.DeclaredNames)}, at.Nodes), at.Maybe)), func() term {
 		var options []term
 		assumes := false
 		for _, s := range at.Shapes() {
@@ -57,7 +57,8 @@ func (p *prover) plain(n *schema.Node) bool {
 	})
 }
 
-func (p *prover) numbered(nodes []*schema.Node) []int {
+// numbered appends a key for a set of nodes.
+func (p *prover) numbered(key []byte, nodes []*schema.Node) []byte {
 	numbers := make([]int, len(nodes))
 	for i, n := range nodes {
 		if p.numbers[n] == 0 {
@@ -66,7 +67,10 @@ func (p *prover) numbered(nodes []*schema.Node) []int {
 		numbers[i] = p.numbers[n]
 	}
 	slices.Sort(numbers)
-	return slices.Compact(numbers)
+	for _, n := range slices.Compact(numbers) {
+		key = binary.AppendUvarint(key, uint64(n))
+	}
+	return append(key, 0)
 }
 
 func (p *prover) habits(s schema.Shape, root bool) term {

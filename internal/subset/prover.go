@@ -47,13 +47,13 @@ type prover struct {
 	tentative      []term           // goals met in the current question
 	abandoned      map[term]outcome // questions that were given up
 	depth          int
-	steps, reserve int
+	steps, reserve int // left for this question, and for all that follow from it
 }
 
 func newProver(policy Policy, size int) *prover {
 	p := &prover{
-		Policy: policy, size: size, reserve: questions * (baseSteps + stepsPerNode*size),
-		formulas: make(map[string]*formula, min(4*size, 1<<12)), attempts: map[term]*attempt{}, numbers: map[*schema.Node]int{},
+		Policy: policy, size: size,
+		formulas: make(map[string]*formula, size), attempts: map[term]*attempt{}, numbers: map[*schema.Node]int{},
 		fingerprints: map[*schema.Node]string{}, automata: map[*regexp.Regexp]*automaton{}, abandoned: map[term]outcome{},
 	}
 	p.yes = p.is(kAll)
@@ -63,6 +63,9 @@ func newProver(policy Policy, size int) *prover {
 	}
 	return p
 }
+
+// budget is the number of steps for one question.
+func (p *prover) budget() int { return baseSteps + stepsPerNode*p.size }
 
 // giveUp ends a question from any depth. Its text is the reason.
 type giveUp string
@@ -77,7 +80,7 @@ func (p *prover) spend(steps int) {
 
 // within runs one question under its budget.
 func (p *prover) within(question func() outcome) (o outcome) {
-	granted := min(p.reserve, baseSteps+stepsPerNode*p.size)
+	granted := min(p.reserve, p.budget())
 	if len(p.abandoned) > 0 {
 		granted /= 4 // enough to find where the trouble is
 	}
@@ -117,19 +120,30 @@ func (p *prover) sender(at schema.Place, root bool) term {
 	return p.all(parts...)
 }
 
-// compare returns a prover for two valid schemas.
-func compare(from, to *schema.Schema, policy Policy) *prover {
-	p := newProver(policy, from.Size+to.Size)
-	p.noisyBounds = policy.SafeIntegers && slices.ContainsFunc(to.Nodes, func(n *schema.Node) bool {
-		return !onlyIntegers(n) && (atSafeLimit(n.Minimum) || atSafeLimit(n.Maximum))
-	})
-	return p
+// A Pair is a sending and a receiving schema. Questions about one pair share their work.
+type Pair struct {
+	*prover
+	from, to *schema.Schema
 }
 
-// Proven reports whether every value that from allows is proven to fit to. Both must have a Root.
-func Proven(from, to *schema.Schema, policy Policy) bool {
-	p := compare(from, to, policy)
-	return p.ask(p.sender(from.Top(), true), p.receiver.of(to.Root).not()).empty()
+// Compare pairs two schemas that both have a Root.
+func Compare(from, to *schema.Schema, policy Policy) Pair {
+	p := newProver(policy, from.Size+to.Size)
+	p.noisyBounds = policy.SafeIntegers && slices.ContainsFunc(slices.Concat(from.Nodes, to.Nodes), func(n *schema.Node) bool {
+		return !onlyIntegers(n) && (atSafeLimit(n.Minimum) || atSafeLimit(n.Maximum))
+	})
+	return Pair{p, from, to}
+}
+
+// Equivalent reports whether the schemas are proven to allow the same values,
+// whatever names are sent and read.
+func (c Pair) Equivalent() bool {
+	c.reserve = c.budget()
+	policy := c.Policy
+	defer func() { c.Policy = policy }()
+	c.DeclaredNames = false
+	return c.ask(c.sender(c.from.Top(), true), c.exact.of(c.to.Root).not()).empty() &&
+		c.ask(c.sender(c.to.Top(), true), c.exact.of(c.from.Root).not()).empty()
 }
 
 // Sample returns a small object that s accepts, that has the given members, and
@@ -139,6 +153,7 @@ func Sample(s *schema.Schema, given map[string]any, also ...string) (map[string]
 		return nil, false
 	}
 	p := newProver(Policy{Objects: true}, s.Size)
+	p.reserve = p.budget()
 	goal := []term{p.sender(s.Top(), true)}
 	for _, name := range jsonv.Keys(given) {
 		goal = append(goal, p.required(name), p.member(name, p.enum([]any{given[name]})))

@@ -101,9 +101,9 @@ func attack(t testing.TB, seed uint64, values []any) (verdict string) {
 		}
 		return verdict
 	}
-	verdict = confirm(Breaks(from, to, Policy{}))
+	verdict = confirm(Compare(from, to, Policy{}).Breaks())
 	// The allowances only ever excuse.
-	if eased := confirm(Breaks(from, to, Policy{DeclaredNames: true, IgnoreUnknown: seed%2 == 0, SafeIntegers: true})); verdict == "proven" && eased == "refuted" {
+	if eased := confirm(Compare(from, to, Policy{DeclaredNames: true, IgnoreUnknown: seed%2 == 0, SafeIntegers: true}).Breaks()); verdict == "proven" && eased == "refuted" {
 		fail("refuted only with the allowances", nil)
 	}
 	if verdict != "proven" {
@@ -115,7 +115,7 @@ func attack(t testing.TB, seed uint64, values []any) (verdict string) {
 	}
 	// The values that the prover builds for other questions lie nearest to the edges.
 	for _, other := range []any{false, g.mutate(a), g.mutate(b)} {
-		for _, br := range Breaks(from, schema.Read(other), Policy{}) {
+		for _, br := range Compare(from, schema.Read(other), Policy{}).Breaks() {
 			values = append(values, br.Witness)
 		}
 	}
@@ -154,11 +154,12 @@ func FuzzBreaks(f *testing.F) {
 		if errX != nil || errY != nil || from.Root == nil || to.Root == nil {
 			return
 		}
-		if !Proven(from, schema.Read(x).Partial(), Policy{}) && slices.ContainsFunc(Breaks(from, from, Policy{}), func(b Break) bool { return b.Undecided == "" }) {
+		if slices.ContainsFunc(Compare(from, schema.Read(x).Partial(), Policy{}).Breaks(), func(b Break) bool { return b.Undecided == "" }) {
 			t.Fatal("a schema breaks itself")
 		}
 		for _, policy := range []Policy{{}, {DeclaredNames: true, IgnoreUnknown: true, SafeIntegers: true}} {
-			for _, br := range Breaks(from, to, policy) {
+			pair := Compare(from, to, policy)
+			for _, br := range append(pair.Breaks(), pair.Gains()...) {
 				if strings.Contains(br.Undecided, "did not confirm") {
 					t.Fatal("the prover and the validator disagree")
 				}

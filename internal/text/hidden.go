@@ -10,7 +10,7 @@ import (
 // Hidden returns the characters of s that a person would not see and a model
 // would read. Those that emoji and ordinary writing need are left out.
 func Hidden(s string) []rune {
-	if plain(s) {
+	if visible(s) {
 		return nil
 	}
 	var found []rune
@@ -28,10 +28,10 @@ func Hidden(s string) []rune {
 	return found
 }
 
-func plain(s string) bool {
+func visible(s string) bool {
 	for i := range len(s) {
-		if c := s[i]; c >= 0x7F || c < ' ' && c != '\n' && c != '\r' && c != '\t' {
-			return false
+		if c := s[i]; c-' ' >= 0x7F-' ' && c != '\n' {
+			return !strings.ContainsFunc(s[i:], func(r rune) bool { return r != '\n' && invisible(r) })
 		}
 	}
 	return true

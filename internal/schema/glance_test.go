@@ -1,4 +1,4 @@
-package replay
+package schema
 
 import (
 	"math/rand/v2"
@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/mcpdrift/mcpdrift/internal/jsonv"
-	"github.com/mcpdrift/mcpdrift/internal/schema"
 )
 
 func TestAGlanceAcceptsOnlyWhatTheValidatorDoes(t *testing.T) {
@@ -32,9 +31,9 @@ func TestAGlanceAcceptsOnlyWhatTheValidatorDoes(t *testing.T) {
 	for range 4000 {
 		text := generate(0)
 		raw, _ := jsonv.Decode([]byte(text))
-		s := schema.Read(raw)
+		s := Read(raw)
 		for _, v := range values.([]any) {
-			if !plainlyValid(s, v) {
+			if !s.PlainlyValid(v) {
 				continue
 			}
 			accepted++

@@ -1,4 +1,4 @@
-package replay
+package schema
 
 import (
 	"encoding/json"
@@ -8,7 +8,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/mcpdrift/mcpdrift/internal/jsonv"
-	"github.com/mcpdrift/mcpdrift/internal/schema"
 )
 
 // A glance accepts plainly valid values at a small part of the validator's cost,
@@ -16,23 +15,24 @@ import (
 // not accept goes to the validator. Its value is the steps left.
 type glance int
 
-func plainlyValid(s *schema.Schema, v any) bool {
+// PlainlyValid reports true only for a value that Validate would accept.
+func (s *Schema) PlainlyValid(v any) bool {
 	g := glance(5000)
 	return s.Root != nil && g.accepts(s.Root, v)
 }
 
-func (g *glance) accepts(n *schema.Node, v any) bool {
+func (g *glance) accepts(n *Node, v any) bool {
 	if n == nil {
 		return true
 	}
 	if *g--; *g < 0 || n.Never || n.Meta != "" || n.OneOf != nil || n.Not != nil || n.If != nil || n.UnevaluatedItems != nil || n.UnevaluatedProperties != nil {
 		return false
 	}
-	fails := func(sub *schema.Node) bool { return !g.accepts(sub, v) }
+	fails := func(sub *Node) bool { return !g.accepts(sub, v) }
 	switch {
 	case n.Enum != nil && (len(n.Enum) > 200 || !slices.ContainsFunc(n.Enum, func(member any) bool { return jsonv.Equal(member, v) })),
 		slices.ContainsFunc(n.Refs, fails), slices.ContainsFunc(n.AllOf, fails),
-		n.AnyOf != nil && !slices.ContainsFunc(n.AnyOf, func(branch *schema.Node) bool { return g.accepts(branch, v) }):
+		n.AnyOf != nil && !slices.ContainsFunc(n.AnyOf, func(branch *Node) bool { return g.accepts(branch, v) }):
 		return false
 	}
 	is := func(name string) bool { return n.Types == nil || slices.Contains(n.Types, name) }
@@ -57,7 +57,7 @@ func (g *glance) accepts(n *schema.Node, v any) bool {
 		return r != nil && (n.Minimum == nil || r.Cmp(n.Minimum) >= 0) && (n.Maximum == nil || r.Cmp(n.Maximum) <= 0) &&
 			(n.ExclusiveMinimum == nil || r.Cmp(n.ExclusiveMinimum) > 0) && (n.ExclusiveMaximum == nil || r.Cmp(n.ExclusiveMaximum) < 0)
 	case string:
-		if !is("string") || !within(utf8.RuneCountInString(v), n.MinLength, n.MaxLength) || n.Format != "" && !schema.HasFormat(n.Format, v) {
+		if !is("string") || !within(utf8.RuneCountInString(v), n.MinLength, n.MaxLength) || n.Format != "" && !HasFormat(n.Format, v) {
 			return false
 		}
 		if n.Pattern != nil {
