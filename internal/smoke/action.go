@@ -129,6 +129,14 @@ func classify(block *config.Smoke, t *tool, value string) Action {
 	case block.SafeActions == nil && confirm == unmatched && hinted:
 		a.Class = Safe
 	}
+	for _, s := range block.Scenarios { // what has a cleanup writes, whatever it is called
+		a.Read = a.Read && !slices.ContainsFunc(s.Steps, func(step config.Step) bool {
+			return len(step.Cleanup) > 0 && (a.named(step.Call.Call) || step.Call.Call == t.name && step.Arguments[selector] == value)
+		})
+	}
+	if !a.Read && a.Class == Safe && safe != exact {
+		a.Class = Confirm
+	}
 	return a
 }
 

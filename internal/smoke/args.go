@@ -75,6 +75,18 @@ func isID(name string) bool {
 		!says(name, []string{"request", "correlation", "idempotency", "session"})
 }
 
+// ownID returns the argument that picks the record that an action is about, and
+// not its parent: id, or note_id in delete_note. It is "" if there is none.
+func ownID(a Action, args map[string]any) string {
+	words := text.Words(a.tool.name)
+	for _, name := range jsonv.Keys(args) {
+		if squash(name) == "id" || len(words) > 0 && squash(name) == strings.TrimSuffix(words[len(words)-1], "s")+"id" {
+			return name
+		}
+	}
+	return ""
+}
+
 // strangers returns ids, of several forms, that no record has.
 func strangers() []any {
 	id := random(16)
@@ -84,14 +96,13 @@ func strangers() []any {
 	}
 }
 
-// minimal returns the prover's arguments for an action. One that has an action
-// enum often requires only that, and documents the rest in prose.
-func minimal(a Action) (map[string]any, bool) {
+// minimal returns the prover's arguments for an action: those required, and those in also.
+func minimal(a Action, also ...string) (map[string]any, bool) {
 	given := map[string]any{}
 	if a.value != "" {
 		given[selector] = a.value
 	}
-	return subset.Sample(a.tool.input, given)
+	return subset.Sample(a.tool.input, given, also...)
 }
 
 // readArguments makes up a read's arguments from the schema's examples and
@@ -126,14 +137,33 @@ func readArguments(a Action) (args map[string]any, guessed []string, ok bool) {
 	return args, guessed, true
 }
 
+func picksRecord(name string) bool {
+	return isID(name) || says(name, []string{"ids", "number", "index", "pid"})
+}
+
 // writeArguments makes up arguments that cannot name a real record: free text is
 // the run's mark, and ids are strangers. Examples are not used, as they may be real.
 func writeArguments(a Action, fixture string) (map[string]any, bool) {
 	args, ok := minimal(a)
+	// A write that names no record may mean all of them, so optional ids are sent too.
+	var also, free []string
+	for _, p := range a.tool.params() {
+		if picksRecord(p.name) {
+			also = append(also, p.name)
+		} else if p.is("string") && p.choices() == nil {
+			free = append(free, p.name)
+		}
+	}
+	if also == nil && !slices.ContainsFunc(free, func(name string) bool { return args[name] != nil }) {
+		also = free[:min(len(free), 1)]
+	}
+	if wider, fits := minimal(a, also...); fits {
+		args = wider
+	}
 	var mark func(name string, v any, set func(any))
 	mark = func(name string, v any, set func(any)) {
 		var values []any
-		picks := isID(name) || says(name, []string{"ids", "number", "index", "key", "pid"})
+		picks := picksRecord(name)
 		switch v := v.(type) {
 		case map[string]any:
 			for _, key := range jsonv.Keys(v) {
@@ -141,6 +171,12 @@ func writeArguments(a Action, fixture string) (map[string]any, bool) {
 			}
 			return
 		case []any:
+			if len(v) == 0 && picks {
+				for _, id := range strangers() {
+					values = append(values, []any{id})
+				}
+				break
+			}
 			for i := range v {
 				mark(name, v[i], func(x any) { v[i] = x })
 			}

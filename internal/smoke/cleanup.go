@@ -61,10 +61,10 @@ func (p *play) remove(m made, label string) (state, reason string) {
 		a, template, _ := p.resolve(s.Call)
 		args, _ := fill(template, p.values)
 		if earlier, ok := p.sent[a.Name+compact(args.(map[string]any))]; ok && !a.Read { // a write is never resent
-			if s := p.Steps[earlier]; s.Layer != "" {
+			if s := p.Steps[earlier.step]; !earlier.accepted {
 				state, reason = leftBehind, s.Action+": "+s.Reason
 			} else {
-				state, reason, p.unproven = removed, "by the reply to "+s.Action+"; not read back", []int{earlier}
+				state, reason, p.unproven = removed, "by the reply to "+s.Action+"; not read back", []int{earlier.step}
 			}
 			continue
 		}

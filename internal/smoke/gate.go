@@ -46,6 +46,7 @@ type Gate struct {
 	consent Consent
 	tools   map[string]*tool
 	actions []Action
+	rested  time.Time // after a rate limit, no call goes before it
 }
 
 // NewGate returns the gate to an open server. block and pinned may be nil. It is
@@ -111,8 +112,8 @@ func (g *Gate) allowed(a Action) bool {
 	return a.Class == Safe || slices.ContainsFunc(g.consent.Allow, a.named)
 }
 
-// Barred says why an action cannot be sent in this run, or "" if it can be, or can be asked about.
-func (g *Gate) Barred(a Action) string {
+// barred says why an action cannot be sent in this run, or "" if it can be, or can be asked about.
+func (g *Gate) barred(a Action) string {
 	switch {
 	case g.allowed(a):
 		return ""
@@ -140,7 +141,7 @@ func (g *Gate) permit(ctx context.Context, a Action, args map[string]any) string
 	if ctx.Err() != nil {
 		return "the run was stopped"
 	}
-	if why := g.Barred(a); why != "" || a.repeatable() {
+	if why := g.barred(a); why != "" || a.repeatable() {
 		return why
 	}
 	call := text.Line(g.live.Masker.Mask(a.tool.name + " " + compact(args)))
@@ -156,6 +157,9 @@ func (g *Gate) permit(ctx context.Context, a Action, args map[string]any) string
 func (g *Gate) send(ctx context.Context, a Action, args map[string]any) Reply {
 	var waits []time.Duration
 	inputSchema := json.RawMessage(jsonv.Compact(jsonv.At[any](a.tool.live, "inputSchema")))
+	if !sleep(ctx, time.Until(g.rested)) {
+		return Reply{Skipped: "the run was stopped"}
+	}
 	for {
 		start := time.Now()
 		bounded, cancel := context.WithTimeout(ctx, cmp.Or(g.block.CallTimeout, defaultCallTimeout))
@@ -164,6 +168,9 @@ func (g *Gate) send(ctx context.Context, a Action, args map[string]any) Reply {
 		r.Duration, r.Waits = time.Since(start), waits
 		wait := max(firstBackoff<<len(waits), r.retryAfter)
 		if !a.repeatable() || r.Fault != Limited && r.Fault != Expired || len(waits) == maxRetries || wait > longestWait {
+			if r.Fault == Limited && wait <= longestWait {
+				g.rested = time.Now().Add(wait)
+			}
 			return r
 		}
 		if !sleep(ctx, wait) {
@@ -176,7 +183,7 @@ func (g *Gate) send(ctx context.Context, a Action, args map[string]any) Reply {
 func sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-time.After(d):
-		return true
+		return ctx.Err() == nil
 	case <-ctx.Done():
 		return false
 	}

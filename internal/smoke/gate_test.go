@@ -138,7 +138,9 @@ func TestClassify(t *testing.T) {
 		`safe_actions: ["*"]`:                 "ccRRcR",
 		`safe_actions: [crm, send_mail]`:      "ccRcWc",
 		`never_automated: [delete, "send_*"]`: "nccRnc",
-		`never_automated: ["crm:*"]`:          "nnnRcc",
+		`scenarios: [{name: s, steps: [{call: get_post, arguments: {a: "{{fixture}}"}, cleanup: [{call: crm.delete}]}]}]`: "cccccc",
+
+		`never_automated: ["crm:*"]`:                                    "nnnRcc",
 		`{safe_actions: [crm.list], requires_confirmation: [crm]}`:      "ccRccc",
 		`{safe_actions: [crm.list], requires_confirmation: [crm.list]}`: "cccccc",
 		`{safe_actions: [crm.list], never_automated: [crm]}`:            "nnnccc",
@@ -187,6 +189,26 @@ func TestThereIsNoBlanketYes(t *testing.T) {
 	for _, name := range []string{"*", "all", "crm", "crm.*", "delete", "Send_Mail", "send_mail,weather", ""} {
 		if _, err := gateFor(t, "", name); err == nil {
 			t.Errorf("--allow %q was taken", name)
+		}
+	}
+}
+
+func TestMadeUpWritesMissRealRecords(t *testing.T) {
+	for input, want := range map[string]string{
+		`"properties":{"id":{"type":"string","examples":["n1"]}},"required":["id"]`:          `{"id":"MARK"}`,
+		`"properties":{"issue_number":{"type":"integer"}},"required":["issue_number"]`:       `{"issue_number":2147480000}`,
+		`"properties":{"ids":{"type":"array","items":{"type":"integer"}}}`:                   `{"ids":[2147480000]}`,
+		`"properties":{"tag":{"type":"string"}}`:                                             `{"tag":"MARK"}`,
+		`"properties":{"id":{"type":"string","pattern":"^n[0-9]$"}},"required":["id"]`:       ``,
+		`"properties":{"id":{"type":"integer","minimum":1,"maximum":100}},"required":["id"]`: ``,
+	} {
+		list, err := contract.Parse([]byte(`[{"name":"delete","inputSchema":{"type":"object",` + input + `}}]`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		args, ok := writeArguments(Action{tool: newTools(nil, list)["delete"]}, "MARK")
+		if ok != (want != "") || ok && compact(args) != want {
+			t.Errorf("%s: got %s, %v", input, compact(args), ok)
 		}
 	}
 }

@@ -34,7 +34,12 @@ func (r *runner) inspect(a Action, args map[string]any, reply Reply) {
 	if reply.Fault == Unsigned {
 		r.unsigned = r.quote(reply.Text)
 	}
-	r.once(a, checkSecrets, r.secrets(args, reply))
+	if v := r.secrets(args, reply); v.status != passed || reply.Fault == "" { // a clean error says little of the results
+		r.once(a, checkSecrets, v)
+	}
+	if reply.Fault == Malformed {
+		r.once(a, checkOutput, fail("smoke-result-invalid", layerServer, "the server's own check refuses its result: %s", r.quote(reply.Text)))
+	}
 	if reply.Fault != "" {
 		return
 	}
@@ -66,7 +71,7 @@ func (r *runner) shape(t *tool, reply Reply) verdict {
 	value, present := reply.Result["structuredContent"]
 	switch {
 	case pinned == nil && live == nil:
-		return unsure("have the server declare an outputSchema, or give a case with expect", "there is no output schema")
+		return unsure("have the server declare an outputSchema", "there is no output schema")
 	case !present && live == nil:
 		return fail("smoke-result-invalid", layerUpstream, "structuredContent is gone, and so is the output schema")
 	case !present && r.gate.live.Session.Protocol < "2025-06-18":
@@ -110,9 +115,6 @@ func violations(raw, value any) ([]schema.Violation, error) {
 
 // secrets looks for credentials in a reply. What the call itself sent may come back.
 func (r *runner) secrets(args map[string]any, reply Reply) verdict {
-	if reply.Result == nil && (reply.Fault == TimedOut || reply.Fault == Closed) {
-		return verdict{}
-	}
 	var b strings.Builder
 	b.WriteString(reply.Text)
 	jsonv.Strings(reply.Result, func(path []string, s string, isKey bool) {

@@ -84,7 +84,8 @@ func (r *runner) exercise(a Action, cases []config.Case) {
 	if cases != nil {
 		return
 	}
-	d, ok := &read{runner: r, a: a}, false
+	var ok bool
+	d := &read{runner: r, a: a}
 	if a.Read {
 		d.args, d.guessed, ok = readArguments(a)
 	} else {
@@ -126,7 +127,7 @@ func (d *read) run() {
 // judge decides on the plain call.
 func (d *read) judge() verdict {
 	reply := d.base
-	if reply.Skipped != "" {
+	if reply.Skipped != "" || reply.Fault == Malformed {
 		return d.refused(d.a, reply, d.own)
 	}
 	if unflagged(reply) && d.Expect == nil && d.Contains == "" {
@@ -138,7 +139,7 @@ func (d *read) judge() verdict {
 	guessed := strings.Join(d.guessed, ", ")
 	switch {
 	case reply.Fault == "" && d.guessed != nil && !searches && absent(reply):
-		return unsure(giveCase, "the made-up %s was not found", guessed)
+		return unsure(giveCase, "nothing was found for the made-up %s", guessed)
 	case reply.Fault == "":
 		if why := d.unmet(d.Call, map[string]any{"fixture": d.Fixture}, reply); why != "" {
 			v := fail("smoke-result-unexpected", layerDescription, "%s", why)
@@ -151,7 +152,7 @@ func (d *read) judge() verdict {
 		return fail("smoke-empty-is-error", layerServer, "an empty result is an error: %s", d.quote(reply.Text))
 	case d.guessed != nil && reply.Fault != Limited && reply.Fault != Unsigned && reply.scopes == nil && unclear(reply) == "":
 		if reply.Fault == NotFound {
-			return unsure(giveCase, "the made-up %s was not found", guessed)
+			return unsure(giveCase, "nothing was found for the made-up %s", guessed)
 		}
 		v := unsure(giveCase, "the made-up %s got %s", guessed, d.quote(reply.Text))
 		if reply.Fault == Denied {

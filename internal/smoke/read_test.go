@@ -1,10 +1,14 @@
 package smoke
 
 import (
+	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
 	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 const realID = "cases: [{call: get_ticket, arguments: {id: t1}}]\n"
@@ -66,6 +70,18 @@ func TestPlantedDefects(t *testing.T) {
 			r.exits(1)
 		})
 	}
+}
+
+// The SDK checks a typed tool's result itself, and sends an error in its place.
+func TestResultThatTheSDKRefuses(t *testing.T) {
+	server := sdk.NewServer(&sdk.Implementation{Name: "s"}, nil)
+	output := json.RawMessage(`{"type":"object","required":["total"]}`)
+	sdk.AddTool(server, &sdk.Tool{Name: "count", OutputSchema: output, Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true}},
+		func(context.Context, *sdk.CallToolRequest, struct{}) (*sdk.CallToolResult, map[string]int, error) {
+			return nil, map[string]int{"sum": 1}, nil
+		})
+	r := served(t, server, "").allow()
+	r.equal("failures", r.failures(), "count output: result-invalid server")
 }
 
 func TestErrorWithoutItsFlagIsAFalseSuccess(t *testing.T) {

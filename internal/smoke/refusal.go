@@ -44,8 +44,7 @@ func (d *read) badID() {
 	if ids == nil {
 		return
 	}
-	// Of several ids, the record's own is likelier than that of its workspace.
-	name := ids[max(0, slices.IndexFunc(ids, func(id string) bool { return squash(id) == "id" || says(d.a.Name, strings.Fields(spelling(id))[:1]) }))]
+	name := ids[max(0, slices.Index(ids, ownID(d.a, d.args)))]
 	args, ok := d.a.tool.try(d.args, name, strangers()...)
 	if !ok {
 		d.note("bad id", skip("try one by hand", "no made-up "+name+" fits its schema"))

@@ -28,6 +28,7 @@ const (
 	Invalid     Fault = "invalid arguments"
 	Upstream    Fault = "upstream failure"
 	Crashed     Fault = "crash"
+	Malformed   Fault = "invalid result" // the tool ran, and the server's SDK refused its result
 	Interactive Fault = "needs a person"
 	TimedOut    Fault = "timeout"
 	Closed      Fault = "lost connection"
@@ -138,6 +139,7 @@ var wordings = []struct {
 	fault   Fault
 	pattern func() *regexp.Regexp
 }{
+	{Malformed, pattern(`(?i)output validation error|validating tool output|structured content does not match|invalid structured content`)},
 	{Invalid, pattern(`Input validation error|validation errors? for |validating "arguments"`)}, // the SDKs' own, which quote the schema
 	{Limited, pattern(`(?i)rate.?limit(?:ed|\W+(?:exceeded|reached|hit|error))|(?:exceeded|hit|reached)\b.{0,30}rate.?limit|too many requests|throttl|` + status("429"))},
 	{Crashed, pattern(`nil pointer|index out of range \[|Cannot read propert|is not a function|'NoneType' object|NullPointerException|NullReferenceException`)},

@@ -53,7 +53,7 @@ type planned struct {
 func (r *runner) plan(a Action, purpose string, args any, barred bool) {
 	would := "send"
 	switch {
-	case barred || r.gate.Barred(a) != "":
+	case barred || r.gate.barred(a) != "":
 		would = "skip"
 	case !r.gate.allowed(a):
 		would = "ask"

@@ -3,12 +3,16 @@ package smoke
 import (
 	"context"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/internal/check"
@@ -74,6 +78,13 @@ func pinned(t *testing.T, dir, address, block string) *rig {
 		t.Fatal(err)
 	}
 	return r
+}
+
+// served pins a server of this process, over HTTP.
+func served(t *testing.T, server *sdk.Server, block string) *rig {
+	web := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, nil))
+	t.Cleanup(web.Close)
+	return pinned(t, t.TempDir(), "url: "+web.URL, block)
 }
 
 func command(program string, args ...any) string {

@@ -51,8 +51,9 @@ type runner struct {
 	typed  secret.Masker // credentials among the user's own arguments
 
 	findings []rules.Finding
-	pending  step   // the calls made since the last step was noted
-	unsigned string // what the server said when it refused its credentials
+	found    map[string]bool // by id
+	pending  step            // the calls made since the last step was noted
+	unsigned string          // what the server said when it refused its credentials
 	pinned   []contract.Item
 	answered map[string]bool // the reads whose plain call passed
 }
@@ -83,7 +84,8 @@ func Run(ctx context.Context, run *check.Run, s *config.Server, o Options) (repo
 	}
 	o.Block, o.Abort = gate.block, cmp.Or(o.Abort, context.WithoutCancel(ctx))
 	r := &runner{
-		Options: o, ctx: ctx, gate: gate, reopen: open, lives: []*check.Live{live}, pinned: pinned.Tools, answered: map[string]bool{},
+		Options: o, ctx: ctx, gate: gate, reopen: open, lives: []*check.Live{live}, pinned: pinned.Tools,
+		answered: map[string]bool{}, found: map[string]bool{},
 		left:    cmp.Or(run.Timeout, s.Timeout, check.DefaultTimeout) - time.Since(start),
 		Outcome: &Outcome{Dry: o.DryRun, Fixture: cmp.Or(o.Block.FixturePrefix, defaultPrefix) + random(4), scopes: map[string]string{}},
 	}
@@ -110,11 +112,7 @@ func Run(ctx context.Context, run *check.Run, s *config.Server, o Options) (repo
 // surface lints the list, and returns its drift.
 func (r *runner) surface(pinned, live *contract.Snapshot, policy rules.Policy) rules.Verdict {
 	drift, defects := rules.Check(pinned, live, policy), rules.Lint(live, policy)
-	for _, f := range defects {
-		if !slices.ContainsFunc(drift.Findings, func(d rules.Finding) bool { return d.ID == f.ID }) {
-			r.add(f)
-		}
-	}
+	r.add(defects...)
 	v := pass("%s, %s", text.Count(len(live.Tools), "tool"), text.Count(len(defects), "lint finding"))
 	if broken := (rules.Verdict{Findings: defects}).Breaking(); broken != nil {
 		v = verdict{status: failed, layer: layerServer, reason: "the list has " + text.Count(len(broken), "breaking defect"), next: "see the findings", finding: broken[0].ID}
@@ -224,6 +222,9 @@ func (r *runner) deliver(asking, sending context.Context, a Action, args map[str
 	}
 	start := time.Now()
 	reply := r.gate.send(sending, a, args)
+	if reply.Skipped != "" {
+		return reply
+	}
 	spent := time.Since(start)
 	r.left, r.pending.duration, r.pending.Calls = r.left-spent, r.pending.duration+spent, r.pending.Calls+1+len(reply.Waits)
 	r.inspect(a, args, reply)
@@ -248,8 +249,8 @@ func (r *runner) restart(last Reply) {
 
 func (r *runner) add(findings ...rules.Finding) {
 	for _, f := range findings {
-		if !slices.ContainsFunc(r.findings, func(other rules.Finding) bool { return other.ID == f.ID }) {
-			r.findings = append(r.findings, f)
+		if !r.found[f.ID] {
+			r.found[f.ID], r.findings = true, append(r.findings, f)
 		}
 	}
 }

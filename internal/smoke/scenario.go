@@ -21,12 +21,18 @@ type play struct {
 	*runner
 	name      string
 	values    map[string]any
-	ours      map[string]bool // the values that name what this run created
-	sent      map[string]int  // the step of each write, by its call
-	unproven  []int           // the steps of writes that no read has shown yet
+	ours      map[string]bool    // the values that name what this run created
+	sent      map[string]attempt // by tool and arguments
+	unproven  []int              // the steps of writes that no read has shown yet
 	made      []made
 	lostWrite bool
 	blame     string // the layer of the latest trouble
+}
+
+// An attempt is a write that was sent.
+type attempt struct {
+	step     int
+	accepted bool
 }
 
 // scripted returns the actions that scenarios call.
@@ -51,7 +57,7 @@ func flatten(s config.Scenario) []config.Step {
 }
 
 func (r *runner) play(s config.Scenario) {
-	p := &play{runner: r, name: s.Name, values: map[string]any{"fixture": r.Fixture}, ours: map[string]bool{"fixture": true}, sent: map[string]int{}}
+	p := &play{runner: r, name: s.Name, values: map[string]any{"fixture": r.Fixture}, ours: map[string]bool{"fixture": true}, sent: map[string]attempt{}}
 	v := p.vet(s)
 	if r.DryRun && v.status != failed {
 		for _, step := range flatten(s) {
@@ -102,7 +108,7 @@ func (p *play) vet(s config.Scenario) verdict {
 		for name := range step.Save {
 			known[name] = true
 		}
-		if reason := p.gate.Barred(a); reason != "" && !slices.Contains(barred, a.Name) {
+		if reason := p.gate.barred(a); reason != "" && !slices.Contains(barred, a.Name) {
 			barred, why = append(barred, a.Name), a.Name+" cannot be sent: "+reason
 		}
 	}
@@ -122,7 +128,7 @@ func (p *play) step(label string, s config.Step, call func(Action, map[string]an
 	v, bad := misfit(a.tool, args)
 	if i := slices.IndexFunc(names, func(name string) bool { return p.values[name] == nil }); i >= 0 {
 		v, bad = skip("run again once the earlier steps pass", "{{"+names[i]+"}} was never saved"), true
-	} else if !reads && !p.touchesOurs(template, names) {
+	} else if !reads && len(s.Cleanup) == 0 && !p.touchesOurs(a, template, names) {
 		v, bad = fail("smoke-plan-invalid", layerDescription, "not sent: its arguments may name a record that this run did not create"), true
 		v.next = "pick the record by {{fixture}}, or by a value saved from a result that holds it"
 	}
@@ -137,7 +143,7 @@ func (p *play) step(label string, s config.Step, call func(Action, map[string]an
 	reply := call(a, args)
 	v = p.readBack(s, a, args, reply)
 	for _, wait := range patience {
-		if v.rule != "smoke-write-lost" || !a.repeatable() || !sleep(p.ctx, wait) {
+		if v.rule != "smoke-write-lost" || !a.repeatable() || !sleep(p.Abort, wait) {
 			break
 		}
 		reply = call(a, args)
@@ -165,12 +171,11 @@ func (p *play) step(label string, s config.Step, call func(Action, map[string]an
 }
 
 // touchesOurs reports whether a write is about a record of this run.
-func (p *play) touchesOurs(template map[string]any, names []string) bool {
-	ours := func(name string) bool { return p.ours[name] }
-	if id, has := template["id"]; has {
-		_, names = fill(id, nil)
+func (p *play) touchesOurs(a Action, template map[string]any, names []string) bool {
+	if own := ownID(a, template); own != "" {
+		_, names = fill(template[own], nil)
 	}
-	return slices.ContainsFunc(names, ours)
+	return slices.ContainsFunc(names, func(name string) bool { return p.ours[name] })
 }
 
 func (p *play) write(label string, s config.Step, a Action, args map[string]any, call func(Action, map[string]any) Reply) (Reply, bool) {
@@ -193,9 +198,12 @@ func (p *play) write(label string, s config.Step, a Action, args map[string]any,
 	if len(s.Cleanup) > 0 && mayHaveWritten(reply) {
 		p.made = append(p.made, made{s, a, args, reply.Fault == ""})
 	}
+	if reply.Fault == Malformed {
+		v.layer = layerServer
+	}
 	i := p.note(a, label, v)
 	if p.blame = cmp.Or(v.layer, p.blame); reply.Skipped == "" {
-		p.sent[a.Name+compact(args)] = i
+		p.sent[a.Name+compact(args)] = attempt{i, reply.Fault == ""}
 	}
 	done := reply.Skipped == "" && reply.Fault == "" && v.status != failed
 	if done {
@@ -269,6 +277,11 @@ func (p *play) save(s config.Step, args map[string]any, reply Reply, v verdict) 
 			holder = value
 		}
 		p.values[name], p.ours[name] = value, p.marks(holder) || len(s.Cleanup) > 0 && !p.foreign(data, holder, args)
+		for _, typed := range s.Arguments {
+			if jsonv.Equal(typed, value) { // it was there before the run
+				p.ours[name] = false
+			}
+		}
 	}
 	return v
 }

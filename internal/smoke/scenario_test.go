@@ -97,7 +97,8 @@ func TestScenarioTouchesOnlyItsOwn(t *testing.T) {
 			"      - {call: list_tickets, save: {other: /tickets/0/id}}\n      - {call: update_ticket, arguments: {id: \"{{other}}\"",
 			[]string{created, deleted},
 		},
-		"a pointer to nothing": {"{id: /id}", "{id: /ticket/id}", []string{created}},
+		"a literal id, in cleanup": {`delete_ticket, arguments: {id: "{{id}}"}`, `delete_ticket, arguments: {id: t1, why: "{{fixture}}"}`, []string{created, updated}},
+		"a pointer to nothing":     {"{id: /id}", "{id: /ticket/id}", []string{created}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := tickets(t, "", strings.Replace(lifeCycle, c.from, c.to, 1)).allow(writes...)

@@ -161,6 +161,8 @@ func (r *runner) excuse(a Action, reply Reply) (verdict, bool) {
 		return skip("run again", r.stopped()), true
 	case reply.Skipped != "":
 		return skip(r.permission(a), reply.Skipped), true
+	case reply.Fault == Malformed: // the output step has the finding
+		return unsure("run again once the result fits its schema", "the result was withheld: %s", r.quote(reply.Text)), true
 	case reply.Fault == Interactive || reply.Fault == Expired:
 		return unsure("try it in a real client", "%s: %s", reply.Fault, r.quote(reply.Text)), true
 	case reply.Fault == Limited || reply.Fault == Denied || reply.Fault == Unsigned:

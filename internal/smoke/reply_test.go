@@ -4,8 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
+	"strconv"
 	"testing"
 	"time"
 
@@ -64,7 +63,9 @@ func TestNearMisses(t *testing.T) {
 		return items
 	}
 	num := func(in args, name string, otherwise int) int {
-		fmt.Sscan(plain(firstOf(in[name], "")), &otherwise)
+		if n, err := strconv.Atoi(plain(in[name])); err == nil {
+			return n
+		}
 		return otherwise
 	}
 	const limit = `"limit":{"type":"integer"}`
@@ -114,9 +115,7 @@ func TestNearMisses(t *testing.T) {
 					text, err := json.Marshal(c.answer(in))
 					return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(text)}}}, err
 				})
-			web := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, nil))
-			defer web.Close()
-			r := pinned(t, t.TempDir(), "url: "+web.URL, c.block).allow()
+			r := served(t, server, c.block).allow()
 			r.equal("failures", r.failures())
 			r.are(c.status, r.Steps[1].Action+" "+c.step)
 		})
