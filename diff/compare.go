@@ -81,6 +81,8 @@ func (p pair) compare(list string, options Options) *differ {
 		d.item, d.patch = p.old.Name, patch(p.old.Value, p.new.Value)
 		// Only objects have names.
 		old, new := maps.Clone(p.old.Value.(map[string]any)), maps.Clone(p.new.Value.(map[string]any))
+		delete(old, contract.ShadowedKey) // a defect, not something the server changed
+		delete(new, contract.ShadowedKey)
 		switch list {
 		case "tools":
 			d.schema("inputSchema", take(old, "inputSchema"), take(new, "inputSchema"))

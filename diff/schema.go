@@ -67,7 +67,7 @@ func (d *differ) schema(key string, oldRaw, newRaw any) {
 	}
 	changes := merge(facts, broken, c.changes(proofs.Gains(), Relaxed, !c.output))
 	changes = append(changes, c.strayText(changes)...)
-	if len(changes) == 0 && !proofs.Equivalent() {
+	if len(changes) == 0 && c.exact && !proofs.Equivalent() {
 		changes = []Change{{Kind: Reworded, Path: c.at}}
 	}
 	d.add(changes...)

@@ -68,7 +68,7 @@ func (c *change) identity(r *Rule) []string {
 
 func (c *change) detail(r *Rule) string {
 	switch {
-	case r.ID == "description-changed" || r.ID == "instructions-changed":
+	case r.ID == "instructions-changed" || c.edits("description") && r.ID != "description-missing":
 		return wordDiff(c)
 	case c.Kind == diff.Emptied:
 		return "An upgrade of the server's schema library often does this, as when it gets a zod version that its SDK cannot read."
@@ -85,7 +85,7 @@ func (c *change) reworded() bool {
 
 // wordDiff is never shortened: an added order could hide behind the cut.
 func wordDiff(c *change) string {
-	return text.WordDiff(jsonv.At[string](c.Old), jsonv.At[string](c.New))
+	return text.Line(text.WordDiff(jsonv.At[string](c.Old), jsonv.At[string](c.New)))
 }
 
 // field names the place that a path leads to, as in filter.tags[].name. It is

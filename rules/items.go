@@ -136,7 +136,7 @@ var otherChange = Rule{
 			return "output schema added"
 		case c.Keyword == "default: null":
 			return c.of() + "default: null added or removed"
-		case c.Keyword == "description" && c.Old == nil:
+		case c.Keyword == "description" && !described(c.Old):
 			return c.of() + "description added"
 		}
 		return c.of() + c.step()

@@ -93,7 +93,7 @@ func (p Policy) expired(w Waiver) bool {
 }
 
 // Audit returns a finding for each of the policy's waivers that has expired, or
-// that covers none of the given findings.
+// that covers none of the given findings and is not for smoke or replay.
 func (p Policy) Audit(findings []Finding) []Finding {
 	var stale []Finding
 	for _, w := range p.Waivers {
@@ -103,7 +103,7 @@ func (p Policy) Audit(findings []Finding) []Finding {
 		}
 		if p.expired(w) {
 			stale = append(stale, waiverExpired.Finding("", "", "the waiver of "+subject+" ended on "+w.Until, subject))
-		} else if !slices.ContainsFunc(findings, w.covers) {
+		} else if !slices.ContainsFunc(findings, w.covers) && !aboutCalls(w.Rule) {
 			stale = append(stale, waiverUnused.Finding("", "", "the waiver of "+subject+" covers nothing", subject))
 		}
 	}

@@ -44,6 +44,11 @@ var catalogue = sync.OnceValue(func() []Rule {
 	}, smokeRules, replayRules)
 })
 
+// aboutCalls reports whether a rule needs calls, made or recorded, rather than lists.
+func aboutCalls(id string) bool {
+	return slices.ContainsFunc(slices.Concat(smokeRules, replayRules), func(r Rule) bool { return r.ID == id })
+}
+
 // All returns the catalogue.
 func All() []Rule { return slices.Clone(catalogue()) }
 

@@ -141,11 +141,12 @@ func (r *row) fill(goals []term) outcome {
 }
 
 // different fills the goals with different values. Failing that, no array exists
-// if the positions together have fewer values than the shortest one has items.
+// if the positions together have fewer values than the shortest one has items,
+// or than a count asks for.
 func (r *row) different(goals []term) outcome {
-	pick := func(goal func(i int) term) outcome {
+	pick := func(n int, goal func(i int) term) outcome {
 		items := []any{}
-		for i := range goals {
+		for i := range n {
 			r.spend(i)
 			o := r.solve(goal(i), r.enum(items).not())
 			if !o.found {
@@ -156,10 +157,10 @@ func (r *row) different(goals []term) outcome {
 		}
 		return found(items)
 	}
-	if o := pick(func(i int) term { return goals[i] }); o.found {
+	if o := pick(len(goals), func(i int) term { return goals[i] }); o.found {
 		return o
 	}
-	if o := pick(func(i int) term { return goals[len(goals)-1-i] }); o.found {
+	if o := pick(len(goals), func(i int) term { return goals[len(goals)-1-i] }); o.found {
 		slices.Reverse(o.value.([]any))
 		return o
 	}
@@ -167,8 +168,13 @@ func (r *row) different(goals []term) outcome {
 	for i := range min(r.prefix+1, r.most) {
 		anywhere = append(anywhere, r.base(i))
 	}
-	if r.doubt.empty() && pick(func(int) term { return r.some(anywhere...) }).empty() {
+	if r.doubt.empty() && pick(len(goals), func(int) term { return r.some(anywhere...) }).empty() {
 		return outcome{}
+	}
+	for _, count := range r.counts {
+		if count.wanted() && pick(count.n, func(int) term { return r.all(r.some(anywhere...), count.kids[0]) }).empty() {
+			return outcome{}
+		}
 	}
 	return unknown("no array of unique items could be built")
 }

@@ -58,7 +58,7 @@ func (c Pair) explain(witnessed bool) []Break {
 	}
 	e.place(site{lift: func(t term) term { return t }}, from.Top(), to.Root)
 	// The verdict is the whole proof's; the parts only explain it.
-	if !slices.ContainsFunc(e.breaks, func(b Break) bool { return b.Undecided == "" }) {
+	if witnessed && !slices.ContainsFunc(e.breaks, func(b Break) bool { return b.Undecided == "" }) {
 		if b := e.confirm(Break{To: to.Root}, whole); b.Undecided == "" || len(e.breaks) == 0 {
 			e.breaks = append(e.breaks, b)
 		}

@@ -85,6 +85,7 @@ type branch struct {
 	members map[string][]term // positive opMember atoms, by name
 	choices []term
 	unions  []term // the choices that are negated unions
+	divided bool   // a large union has been split
 }
 
 // manyKids is the size from which a negated union is asserted kid by kid, as values meet them.
@@ -173,13 +174,21 @@ func (b *branch) search() outcome {
 		}
 		return o
 	}
+	// Large unions are compared branch by branch, or the values would wander through all of them.
+	for _, c := range slices.Backward(b.choices) {
+		if choice.op == opAny && choice.negated && !b.divided && c.op == opAny && !c.negated && len(c.kids) >= manyKids {
+			if next, open := b.options(c, o); open {
+				choice, options = c, next
+			}
+		}
+	}
 	// A negated union or overlap is only ever settled for the kids tried so far.
 	b.seen[choice] = choice.op == opAll || !choice.negated
 	defer func() { b.seen[choice] = false }()
 	o = outcome{}
 	for _, option := range options {
 		before := *b
-		if b.assert(option) {
+		if b.divided = b.divided || !choice.negated && len(choice.kids) >= manyKids; b.assert(option) {
 			o = o.or(b.search())
 		}
 		for _, t := range b.trail[len(before.trail):] {

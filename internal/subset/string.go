@@ -131,7 +131,7 @@ var formats = map[string]format{
 	"email":     {sample: "a@example.com", inner: atext + `(\.` + atext + `)?@` + label + `(\.[a-z]{2,10}){1,3}`, outer: `[^]+@[^@\s]+`, longest: 254},
 	"hostname":  {sample: "example.com", inner: label + `(\.` + label + `){0,5}`, outer: `[A-Za-z\d-]+(\.[A-Za-z\d-]+)*\.?`, longest: 254},
 	"ipv4":      {sample: "192.0.2.1", inner: ipv4, outer: ipv4},
-	"ipv6":      {sample: "2001:db8::1", inner: `[\da-fA-F]{1,4}(:[\da-fA-F]{1,4}){7}|::[\da-f]{1,4}`, outer: `[\da-fA-F]*:[\da-fA-F]*:[\da-fA-F:.]*`, longest: 45},
+	"ipv6":      {sample: "2001:db8::1", inner: `[\da-fA-F]{1,4}(:[\da-fA-F]{1,4}){7}|(:|([\da-f]{1,4}:){1,5}):[\da-f]{1,4}`, outer: `[\da-fA-F]*:[\da-fA-F]*:[\da-fA-F:.]*`, longest: 45},
 	"uuid":      {sample: "123e4567-e89b-42d3-a456-426614174000", inner: uuid, outer: uuid},
 
 	"uri":           {sample: "https://example.com/", inner: url, outer: scheme + `[!-~]*`, within: []string{"uri-reference", "iri", "iri-reference"}},

@@ -116,7 +116,7 @@ func judge(r *replay.Replay, c replay.Specimen, reply smoke.Reply) (outcome, rea
 		if worked && c.Fits && (c.StandIn || reply.Fault == smoke.NotFound) {
 			return inconclusive, "its values may name nothing that exists (" + string(reply.Fault) + ")"
 		}
-	case smoke.Crashed, smoke.Closed:
+	case smoke.Crashed, smoke.Closed, smoke.Malformed:
 	default:
 		return inconclusive, "it could not get through (" + string(reply.Fault) + ")"
 	}

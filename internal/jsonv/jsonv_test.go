@@ -1,0 +1,68 @@
+package jsonv
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"reflect"
+	"strings"
+	"testing"
+	"unicode/utf8"
+)
+
+func TestNothingIsLost(t *testing.T) {
+	const text = `{"a":[9007199254740993,1.10,1e9999999,-0],"b":"\ud800 \u202e 😀 \udb40\udc41 <&>"}`
+	if v, err := Decode([]byte(text)); err != nil || Compact(v) != text {
+		t.Errorf("got %s, %v", Compact(v), err)
+	}
+	v, shadows, _ := DecodeAll([]byte(`[{"a":1,"b":0,"a":2,"b":0.0}]`), MaxDepth)
+	if want := []Shadow{{[]string{"0", "a"}, json.Number("1")}}; !reflect.DeepEqual(shadows, want) || At[json.Number](v, "0", "a") != "2" {
+		t.Errorf("got %v and %v", v, shadows)
+	}
+}
+
+func TestNumbersCompareByValue(t *testing.T) {
+	for pair, want := range map[[2]json.Number]bool{
+		{"1", "1.0"}: true, {"100", "1E+2"}: true, {"0", "-0.0e5"}: true, {"0.05", "5e-2"}: true, {"10e9999998", "1e9999999"}: true,
+		{"9007199254740993", "9007199254740992"}: false, {"1", "-1"}: false, {"10", "1"}: false,
+	} {
+		if Equal(pair[0], pair[1]) != want || (Key(pair[0]) == Key(pair[1])) != want {
+			t.Errorf("%v: want %v", pair, want)
+		}
+	}
+}
+
+func TestErrors(t *testing.T) {
+	nested := func(n int) []byte { return []byte(strings.Repeat("[", n) + strings.Repeat("]", n)) }
+	if _, err := Decode(nested(MaxDepth)); err != nil {
+		t.Error(err)
+	}
+	for _, n := range []int{MaxDepth + 1, 1_000_000} {
+		if _, err := Decode(nested(n)); !errors.Is(err, ErrDepth) {
+			t.Errorf("depth %d: %v", n, err)
+		}
+	}
+	if _, err := Decode([]byte("{\n\"a\": 1,\n}")); err == nil || !strings.HasPrefix(err.Error(), "line 3: ") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func FuzzDecode(f *testing.F) {
+	f.Add([]byte(`{"a":[1,-2.5e3,true,false,null,{}],"b\u00e9":"\ud83d\ude00\n\/\ud800"}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		v, err := Decode(data)
+		if err != nil {
+			return
+		}
+		again, err := Decode(Indent(v))
+		if err != nil || !reflect.DeepEqual(v, again) {
+			t.Fatalf("%s does not survive writing: %v", data, err)
+		}
+		var want any
+		d := json.NewDecoder(bytes.NewReader(data))
+		d.UseNumber()
+		if err := d.Decode(&want); err != nil || utf8.Valid(data) && !bytes.Contains(bytes.ToLower(data), []byte(`\ud`)) && !reflect.DeepEqual(v, want) {
+			t.Fatalf("%s: got %v, want %v (%v)", data, v, want, err)
+		}
+	})
+}
