@@ -35,23 +35,15 @@ Example:
 		&cli.StringFlag{Name: "save", Usage: "write each list seen as `DIR`/NAME.json, for pin --from"},
 		jobsFlag(),
 	}, liveFlags(), gateFlags(), projectFlags(), listFlags()),
-	Action: func(c *cli.Context) error {
-		out, err := newOutput(c)
-		if err != nil {
-			return err
-		}
+	Action: reporting(func(c *cli.Context, r *check.Run, out *output) error {
 		if c.IsSet("watch") {
-			return checkOnChange(c, out)
+			return checkOnChange(c, r, out)
 		}
-		return checkOnce(c, out, c.Args().Slice())
-	},
+		return checkOnce(c, r, out, c.Args().Slice())
+	}),
 }
 
-func checkOnce(c *cli.Context, out *output, names []string) error {
-	r, err := newRun(c)
-	if err != nil {
-		return err
-	}
+func checkOnce(c *cli.Context, r *check.Run, out *output, names []string) error {
 	servers, err := selected(c, r, names)
 	if err == nil && c.IsSet("shard") {
 		servers, err = shard(servers, c.String("shard"))
@@ -84,11 +76,7 @@ func shard(servers []*config.Server, share string) ([]*config.Server, error) {
 }
 
 // checkOnChange ends with the exit code of the last check that ran to its end.
-func checkOnChange(c *cli.Context, out *output) error {
-	r, err := newRun(c)
-	if err != nil {
-		return err
-	}
+func checkOnChange(c *cli.Context, r *check.Run, out *output) error {
 	paths := c.StringSlice("watch")
 	var names []string
 	for _, word := range c.Args().Slice() {
@@ -110,9 +98,13 @@ func checkOnChange(c *cli.Context, out *output) error {
 		written = append(written, c.String("save"))
 	}
 	var last exitCode
-	err = watch.Run(c.Context, paths, written, func() {
+	err := watch.Run(c.Context, paths, written, func() {
 		code := exitCode(2)
-		if err := checkOnce(c, out, names); !errors.As(err, &code) {
+		r, err := newRun(c) // the config may be what changed
+		if err == nil {
+			err = checkOnce(c, r, out, names)
+		}
+		if !errors.As(err, &code) {
 			complain(err)
 		}
 		if c.Err() == nil {

@@ -29,10 +29,10 @@ Example:
   mcpdrift diff notes@1.4.0 notes@2.0.0
   mcpdrift diff old.json new.json --format json`,
 	Flags:  slices.Concat(gateFlags(), projectFlags(), listFlags()),
-	Action: diff,
+	Action: reporting(diff),
 }
 
-func diff(c *cli.Context) error {
+func diff(c *cli.Context, r *check.Run, out *output) error {
 	refs := c.Args().Slice()
 	if len(refs) != 2 {
 		return errors.New("diff takes two lists, as in: mcpdrift diff old.json new.json")
@@ -40,16 +40,8 @@ func diff(c *cli.Context) error {
 	if refs[0] == "-" && refs[1] == "-" {
 		return errors.New("only one side can be standard input")
 	}
-	out, err := newOutput(c)
-	if err != nil {
-		return err
-	}
-	r, err := newRun(c)
-	if err != nil {
-		return err
-	}
 	var sides [2]check.Source
-	err = errors.Join(slices.CompactFunc(parallel.Map([]int{0, 1}, func(i int) (err error) {
+	err := errors.Join(slices.CompactFunc(parallel.Map([]int{0, 1}, func(i int) (err error) {
 		sides[i], err = r.Read(refs[i], os.Stdin)
 		return err
 	}), func(a, b error) bool { return a != nil && b != nil && a.Error() == b.Error() })...)

@@ -15,8 +15,6 @@ import (
 	"github.com/mcpdrift/mcpdrift/internal/workflow"
 )
 
-func init() { commands = append(commands, initCommand) }
-
 var initCommand = &cli.Command{
 	Name:  "init",
 	Usage: "make mcpdrift.yaml and GitHub workflows from a client's config file",

@@ -23,18 +23,10 @@ Example:
   mcpdrift lint tools.json
   mcpdrift lint -- npx -y @modelcontextprotocol/server-memory`,
 	Flags:  slices.Concat([]cli.Flag{jobsFlag()}, liveFlags(), gateFlags(), projectFlags(), listFlags()),
-	Action: lint,
+	Action: reporting(lint),
 }
 
-func lint(c *cli.Context) error {
-	out, err := newOutput(c)
-	if err != nil {
-		return err
-	}
-	r, err := newRun(c)
-	if err != nil {
-		return err
-	}
+func lint(c *cli.Context, r *check.Run, out *output) error {
 	a, addressed, err := address(c)
 	if err != nil {
 		return err

@@ -20,7 +20,10 @@ import (
 // version is set by the release build.
 var version string
 
-var commands = []*cli.Command{pinCommand, checkCommand, diffCommand, lintCommand, logCommand, rulesCommand, completionCommand}
+var commands = []*cli.Command{
+	pinCommand, checkCommand, diffCommand, lintCommand, logCommand, rulesCommand, initCommand,
+	smokeCommand, recordCommand, replayCommand, completionCommand,
+}
 
 // An exitCode ends a command whose report has said all there is to say. Any
 // other error is bad usage or input: it is printed, and the code is 2.

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/mcpdrift/mcpdrift/internal/atomicfile"
+	"github.com/mcpdrift/mcpdrift/internal/check"
 	"github.com/mcpdrift/mcpdrift/internal/report"
 	"github.com/mcpdrift/mcpdrift/rules"
 )
@@ -63,6 +64,21 @@ func newOutput(c *cli.Context) (*output, error) {
 		o.files = append(o.files, [2]string{format, path})
 	}
 	return o, checkFormat(o.format, report.Formats())
+}
+
+// reporting returns the action of a command that ends in a report.
+func reporting(command func(*cli.Context, *check.Run, *output) error) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		out, err := newOutput(c)
+		if err != nil {
+			return err
+		}
+		r, err := newRun(c)
+		if err != nil {
+			return err
+		}
+		return command(c, r, out)
+	}
 }
 
 // finish writes the reports, and returns the exit code.

@@ -30,18 +30,10 @@ Example:
 		&cli.BoolFlag{Name: "allow-empty", Usage: "pin a list without tools", DisableDefaultText: true},
 		jobsFlag(),
 	}, liveFlags(), reportFlags(), projectFlags(), listFlags()),
-	Action: pin,
+	Action: reporting(pin),
 }
 
-func pin(c *cli.Context) error {
-	out, err := newOutput(c)
-	if err != nil {
-		return err
-	}
-	r, err := newRun(c)
-	if err != nil {
-		return err
-	}
+func pin(c *cli.Context, r *check.Run, out *output) error {
 	a, addressed, err := address(c)
 	if err != nil {
 		return err

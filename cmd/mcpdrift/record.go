@@ -15,8 +15,6 @@ import (
 	"github.com/mcpdrift/mcpdrift/internal/secret"
 )
 
-func init() { commands = append(commands, recordCommand) }
-
 var recordCommand = &cli.Command{
 	Name:      "record",
 	Usage:     "stand in for a server, and write its tool calls down for replay",

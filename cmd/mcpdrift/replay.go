@@ -25,8 +25,6 @@ import (
 	"github.com/mcpdrift/mcpdrift/internal/smoke"
 )
 
-func init() { commands = append(commands, replayCommand) }
-
 var replayCommand = &cli.Command{
 	Name:      "replay",
 	Usage:     "find the recorded calls that a change breaks, and why runs failed",
@@ -49,10 +47,10 @@ Example:
 		&cli.StringSliceFlag{Name: "allow", KeepSpace: true, Usage: "with --live, send calls of `ACTION` without asking"},
 		&cli.StringFlag{Name: "surface", Usage: "with --live, also read the smoke_test block of `FILE`, an api-surface.yaml"},
 	}, liveFlags(), gateFlags(), projectFlags(), listFlags()),
-	Action: replayCalls,
+	Action: reporting(replayCalls),
 }
 
-func replayCalls(c *cli.Context) error {
+func replayCalls(c *cli.Context, r *check.Run, out *output) error {
 	start := time.Now()
 	switch {
 	case c.NArg() == 0:
@@ -62,14 +60,6 @@ func replayCalls(c *cli.Context) error {
 	case !c.Bool("live") && (c.IsSet("allow") || c.IsSet("surface")):
 		return errors.New("--allow and --surface are for --live; without that, nothing is called")
 	}
-	out, err := newOutput(c)
-	if err != nil {
-		return err
-	}
-	r, err := newRun(c)
-	if err != nil {
-		return err
-	}
 	name, label, _ := strings.Cut(c.Args().First(), "@")
 	if _, err := r.Store.Versions(name); err != nil {
 		if info, missing := os.Stat(c.Args().First()); missing == nil && !info.IsDir() {
@@ -78,6 +68,7 @@ func replayCalls(c *cli.Context) error {
 		return err
 	}
 	o := replay.Options{Name: name, ShowValues: c.Bool("show-values"), Collect: c.Bool("save") || c.Bool("live")}
+	var err error
 	if o.Pins, o.Pin, err = pins(r.Store, name, label); err != nil {
 		return err
 	}

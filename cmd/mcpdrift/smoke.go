@@ -18,8 +18,6 @@ import (
 	"github.com/mcpdrift/mcpdrift/internal/text"
 )
 
-func init() { commands = append(commands, smokeCommand) }
-
 var smokeCommand = &cli.Command{
 	Name:      "smoke",
 	Usage:     "call the tools for real, and compare their behaviour with the contract",
@@ -37,18 +35,10 @@ Example:
 		&cli.StringFlag{Name: "surface", Usage: "also read the smoke_test block of `FILE`, an api-surface.yaml"},
 		&cli.BoolFlag{Name: "update", Usage: "record the run in the --surface file, or else in the config", DisableDefaultText: true},
 	}, liveFlags(), gateFlags(), projectFlags(), listFlags()),
-	Action: smokeTest,
+	Action: reporting(smokeTest),
 }
 
-func smokeTest(c *cli.Context) error {
-	out, err := newOutput(c)
-	if err != nil {
-		return err
-	}
-	r, err := newRun(c)
-	if err != nil {
-		return err
-	}
+func smokeTest(c *cli.Context, r *check.Run, out *output) error {
 	if c.NArg() != 1 {
 		return errors.New("smoke calls real tools, so it takes the name of one server, as in: mcpdrift smoke NAME")
 	}
