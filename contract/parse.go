@@ -189,7 +189,7 @@ func split(data []byte) ([][]byte, error) {
 		return messages, nil
 	}
 	_, err := jsonv.Decode(data)
-	return nil, fmt.Errorf("is not JSON: %w; %s", err, shapes)
+	return nil, fmt.Errorf("is not JSON: %w; %s, with no comment or code fence around it", err, shapes)
 }
 
 func series(file, body []byte) ([][]byte, error) {
@@ -204,7 +204,7 @@ func series(file, body []byte) ([][]byte, error) {
 			if errors.Is(err, jsonv.ErrDepth) {
 				return nil, err
 			}
-			return nil, fmt.Errorf("is not valid JSON: %w; repair it or save the list again", err)
+			return nil, fmt.Errorf("is not valid JSON: %w; repair it (JSON has no comments or trailing commas) or save the list again", err)
 		}
 		messages = append(messages, message)
 	}

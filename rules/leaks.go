@@ -31,11 +31,11 @@ type scanner struct {
 	given   secret.Masker
 	matches map[string][]secret.Match // by text: lists repeat themselves, and so do their versions
 	names   map[string]bool
-	secrets []string
+	secrets map[string]bool // as they are, and as a JSON pointer spells them
 }
 
 func newScanner(p Policy) *scanner {
-	s := &scanner{matches: map[string][]secret.Match{}, names: map[string]bool{}}
+	s := &scanner{matches: map[string][]secret.Match{}, names: map[string]bool{}, secrets: map[string]bool{}}
 	for _, label := range jsonv.Keys(p.Credentials) {
 		s.given.Add(label, p.Credentials[label])
 	}
@@ -102,37 +102,41 @@ func (s *scanner) item(list string, entry contract.Item) []Finding {
 			leaks = append(leaks, leak{path, secret.Match{Kind: "value of a credential-named parameter", Value: value}})
 		})
 	}
-	for _, l := range leaks {
-		if !slices.Contains(s.secrets, l.Value) {
-			s.secrets = append(s.secrets, l.Value)
-			slices.SortFunc(s.secrets, func(a, b string) int { return len(b) - len(a) })
-		}
+	if len(leaks)+len(hidden) == 0 {
+		return nil
 	}
-	var findings []Finding
-	seen := map[string]bool{}
+	var own []string // the item's name and paths can hold no others
+	byPath := map[string][]secret.Match{}
 	for _, l := range leaks {
-		if path := s.hide(l.path); !seen[path] {
-			// A short secret could be guessed from its hash, so it stays out of the id.
-			var identity []string
-			for _, other := range leaks {
-				if other.path == l.path && len(other.Value) >= 20 {
-					identity = append(identity, other.Value)
-				}
+		own, byPath[l.path] = append(own, l.Value, jsonv.Pointer(l.Value)[1:]), append(byPath[l.path], l.Match)
+	}
+	for _, value := range own {
+		s.secrets[value] = true
+	}
+	hide := secret.Hider(own).Replace
+	name := hide(entry.Name)
+	var findings []Finding
+	for path, matches := range byPath {
+		// A short secret could be guessed from its hash, so it stays out of the id.
+		var identity []string
+		for _, m := range matches {
+			if len(m.Value) >= 20 {
+				identity = append(identity, m.Value)
 			}
-			slices.Sort(identity)
-			message := fmt.Sprintf("secret in %s (%s)", where(path), l.Kind)
-			seen[path], findings = true, append(findings, secretLeaked.at(list, s.hide(entry.Name), path, message, slices.Compact(identity)...))
 		}
+		slices.Sort(identity)
+		message := fmt.Sprintf("secret in %s (%s)", where(hide(path)), matches[0].Kind)
+		findings = append(findings, secretLeaked.at(list, name, hide(path), message, slices.Compact(identity)...))
 	}
 	for path, runes := range hidden {
-		path = s.hide(path)
+		path = hide(path)
 		var points []string
 		for _, r := range runes {
 			if point := fmt.Sprintf("U+%04X", r); len(points) < 1000 && !slices.Contains(points, point) {
 				points = append(points, point)
 			}
 		}
-		f := hiddenText.at(list, s.hide(entry.Name), path, fmt.Sprintf("hidden characters in %s: %s", where(path), text.List(points, 4)), string(runes))
+		f := hiddenText.at(list, name, path, fmt.Sprintf("hidden characters in %s: %s", where(path), text.List(points, 4)), string(runes))
 		if spelled := text.Untag(runes); spelled != "" {
 			f.Detail = "They spell: " + text.Clip(jsonv.Compact(s.given.Mask(spelled)), 500)
 		}
@@ -185,18 +189,12 @@ func literals(tool any, yield func(path, value string)) {
 	}
 }
 
-func (s *scanner) hide(str string) string {
-	for _, value := range s.secrets {
-		str = strings.ReplaceAll(strings.ReplaceAll(str, value, secret.Hidden), jsonv.Pointer(value)[1:], secret.Hidden)
-	}
-	return str
-}
-
 // redact returns a snapshot without the secrets found so far, so that nothing
 // made from it, such as a word diff, a patch or a witness, can show one.
 func (s *scanner) redact(snapshot *contract.Snapshot) *contract.Snapshot {
 	if len(s.secrets) == 0 {
 		return snapshot
 	}
-	return rewrite(snapshot, func(_, _ string, v any) any { return jsonv.Rewrite(v, s.hide) }, s.hide)
+	hide := secret.Hider(jsonv.Keys(s.secrets)).Replace
+	return rewrite(snapshot, func(_, _ string, v any) any { return jsonv.Rewrite(v, hide) }, hide)
 }

@@ -3,9 +3,12 @@ package mcp
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/mcpdrift/mcpdrift/internal/jsonv"
 )
 
 // The revisions we speak. Those before modern open with initialize.
@@ -123,10 +126,14 @@ func malformed(data []byte) error {
 		!bytes.Contains(data, []byte(`"jsonrpc"`)) && !bytes.HasPrefix(data, []byte(`{"result"`)) {
 		return nil
 	}
-	if err := json.Unmarshal(data, new(json.RawMessage)); err != nil {
-		return fmt.Errorf("the server's reply is not valid JSON: %w", err)
+	if json.Valid(data) {
+		return nil
 	}
-	return nil
+	_, err := jsonv.Decode(data)
+	if errors.Is(err, jsonv.ErrDepth) {
+		return err
+	}
+	return fmt.Errorf("the server's reply is not valid JSON: %w", err)
 }
 
 func trim(data []byte) []byte {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/betterleaks/betterleaks/config"
 	"github.com/betterleaks/betterleaks/detect"
@@ -19,11 +20,24 @@ type Match struct {
 	Value string
 }
 
+// maxMatches bounds the time spent on one text: past it, whatever could be a secret counts as one.
+const maxMatches = 200
+
 // Find returns the matches of betterleaks' patterns in text. It works offline
 // and ignores allow-comments, which a server could use to hide a secret.
 func Find(text string) []Match {
 	var found []Match
-	for _, part := range suspects(text) {
+	seen := map[string]bool{}
+	for _, part := range suspects(withoutImages(text)) {
+		first := len(found)
+		if first > maxMatches {
+			for word := range strings.FieldsSeq(part) {
+				if odd(word) {
+					found = append(found, Match{found[0].Kind, word})
+				}
+			}
+			continue
+		}
 		for _, p := range patterns().triggered(strings.ToLower(part)) {
 			for _, f := range p.detector().DetectString(part) {
 				m := Match{f.RuleID, f.Secret}
@@ -32,13 +46,24 @@ func Find(text string) []Match {
 					m.Kind == "generic-api-key" && pagingBefore(part, m.Value) {
 					continue
 				}
-				if !slices.ContainsFunc(found, func(other Match) bool { return strings.Contains(other.Value, m.Value) }) {
-					found = append(found, m)
+				if !seen[m.Value] && !slices.ContainsFunc(found[first:], func(other Match) bool { return strings.Contains(other.Value, m.Value) }) {
+					seen[m.Value], found = true, append(found, m)
 				}
 			}
 		}
 	}
 	return found
+}
+
+// withoutImages drops the data of inline icons, which is long and random enough to match by chance.
+func withoutImages(text string) string {
+	head, data, encoded := strings.Cut(text, ";base64,")
+	if !encoded || !strings.HasPrefix(head, "data:image/") {
+		return text
+	}
+	return head + " " + strings.TrimLeftFunc(data, func(r rune) bool {
+		return r == '+' || r == '/' || r < 0x80 && (unicode.IsLetter(r) || unicode.IsDigit(r))
+	})
 }
 
 // suspects returns the stretches of text around words that could be part of a

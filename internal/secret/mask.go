@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/url"
@@ -101,10 +102,23 @@ func (m *Masker) Mask(text string) string {
 	for _, match := range m.Known(text) {
 		text = strings.ReplaceAll(text, match.Value, Hidden)
 	}
+	var values []string
 	for _, match := range Find(text) {
-		text = strings.ReplaceAll(text, match.Value, Hidden)
+		values = append(values, match.Value)
 	}
-	return text
+	if values == nil {
+		return text
+	}
+	return Hider(values).Replace(text)
+}
+
+// Hider returns a replacer that hides the values, the longest first.
+func Hider(values []string) *strings.Replacer {
+	var pairs []string
+	for _, value := range slices.SortedFunc(slices.Values(values), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }) {
+		pairs = append(pairs, value, Hidden)
+	}
+	return strings.NewReplacer(pairs...)
 }
 
 // InURL returns the credentials in a URL, as they are spelled there: its

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -35,6 +36,7 @@ func TestFind(t *testing.T) {
 		strings.Repeat("word ", 9000) + "AKIA" + "QWRTYPSDFGHJKLZX.":     "aws-access-token",
 		"postgres://app:" + "Tr0ub4dor-x9" + "@db.internal/notes":        "generic-credential-uri",
 		"starting with api_key=" + random:                                "generic-api-key",
+		"data:image/png;base64,iVBO+AKIA" + "QWRTYPSDFGHJKLZX/w==":       "",
 		"page token: " + random:                                          "",
 		"Set api_key=YOUR_API_KEY_HERE_123, password: required":          "",
 		"postgres://user:password@localhost/db":                          "",
@@ -48,6 +50,16 @@ func TestFind(t *testing.T) {
 		if got != want {
 			t.Errorf("%.60q: got %q, want %q", text, got, want)
 		}
+	}
+}
+
+func TestManySecretsAreAllHidden(t *testing.T) {
+	var text strings.Builder
+	for i := range 3000 {
+		fmt.Fprintf(&text, "ghp_%s%04d and ", random[:32], i)
+	}
+	if got := (*Masker)(nil).Mask(text.String()); strings.Contains(got, random[:8]) || strings.Contains(got, random[24:32]) {
+		t.Errorf("got %.300s", got[strings.Index(got, random[24:32]):])
 	}
 }
 

@@ -53,9 +53,10 @@ func (p *prover) enumOf(t term) (enum *formula) {
 func (p *prover) guardOf(t term) guard {
 	g := guard{fixed: map[string]*formula{}}
 	p.conjuncts(t, func(f *formula) {
-		if f.op == opRequired {
+		switch f.op {
+		case opRequired:
 			g.required = append(g.required, f.name)
-		} else if f.op == opMember {
+		case opMember:
 			if enum := p.enumOf(f.kids[0]); enum != nil {
 				g.fixed[f.name] = enum
 			}

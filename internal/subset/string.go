@@ -24,17 +24,17 @@ func (b *branch) text() outcome {
 	var samples, hints []string
 	doubt := ""
 	for _, a := range b.atoms {
-		switch {
-		case a.op == opEnum:
+		switch a.op {
+		case opEnum:
 			w.barred = append(w.barred, a.formula)
-		case a.op == opPattern:
+		case opPattern:
 			if narrow = append(narrow, language{a.pattern.Parts, a.wanted()}); a.wanted() || a.pattern.Exact {
 				wide = append(wide, narrow[len(narrow)-1])
 			}
 			if !a.pattern.Exact {
 				doubt, hints = "a pattern uses lookarounds, back-references or huge counts, and no string tried tells the two apart", append(hints, a.name)
 			}
-		case a.op == opFormat:
+		case opFormat:
 			f := formats[a.name]
 			doubt = "the format " + a.name + " is only known approximately, and no string tried tells the two apart"
 			if !a.wanted() {

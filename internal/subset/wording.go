@@ -42,7 +42,9 @@ func (w wording) search(languages []language, repeats int, hinted string, accept
 			if s, ok := v.(string); ok {
 				w.spend(1 + len(s)/2)
 				for i, r := range s {
-					apart[r], prefixes[s[:i]] = true, prefixes[s[:i]]
+					if apart[r] = true; !prefixes[s[:i]] {
+						prefixes[s[:i]] = false
+					}
 				}
 				prefixes[s] = true
 			}
