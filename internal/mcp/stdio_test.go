@@ -31,7 +31,7 @@ func TestStdio(t *testing.T) {
 		{"crash", "", "start: connection closed|exit status 7|bad key [masked]|inherit_env"},
 		{"dies", "", "list: connection closed|last words"},
 		{"not JSON", "", "list: not valid JSON"},
-		{"deep", "", "list: max depth"},
+		{"deep", "", "list: nested more than 256 deep"},
 		{"endless line", "", "list: 1 MiB|--max-bytes"},
 		{"endless stream", "", "list: 1 MiB|--max-bytes"},
 		{"stderr flood", "", "list: stderr|64 MiB|--max-bytes"},
