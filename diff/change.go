@@ -55,7 +55,8 @@ type Change struct {
 	// Conditional marks a keyword that applies only under a condition.
 	Conditional bool
 	Witness     *Witness
-	Reason      string
+	// Reason says why a change is undecided, or which of its values is a default.
+	Reason string
 }
 
 // A Witness is a value that shows a break: arguments that only the old input

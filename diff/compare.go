@@ -93,7 +93,15 @@ func (p pair) compare(list string, options Options) *differ {
 		case "prompts":
 			d.arguments(take(old, "arguments"), take(new, "arguments"))
 		}
+		first := len(d.changes)
 		d.fields("", old, new)
+		for i, c := range d.changes[first:] {
+			for side, tool := range map[string]any{"old": p.old.Value, "new": p.new.Value} {
+				if c.Old != nil && c.New != nil && jsonv.At[any](tool, jsonv.Split(c.Path)...) == nil {
+					d.changes[first+i].Reason = "The " + side + " value is the specification's default."
+				}
+			}
+		}
 	}
 	return d
 }

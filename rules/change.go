@@ -70,6 +70,8 @@ func (c *change) detail(r *Rule) string {
 	switch {
 	case r.ID == "instructions-changed" || c.edits("description") && r.ID != "description-missing":
 		return wordDiff(c)
+	case c.Kind == diff.FieldChanged && c.Reason != "":
+		return c.Reason
 	case c.Kind == diff.Emptied:
 		return "An upgrade of the server's schema library often does this, as when it gets a zod version that its SDK cannot read."
 	case r.ID == "tool-removed" && c.whole.mostGone:

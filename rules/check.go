@@ -45,7 +45,7 @@ func Check(old, new *contract.Snapshot, p Policy) Verdict {
 	if scanning.Wait(); len(s.secrets) > 0 {
 		v = judge(s.redact(old), s.redact(new), p)
 	}
-	v.Findings = p.Apply(besides(leaks, v.Findings))
+	v.Findings = p.Apply(append(besides(leaks, v.Findings), p.unmatched(old, new)...))
 	return v
 }
 
@@ -112,10 +112,8 @@ func (r Rule) at(list, name, path, message string, values ...string) Finding {
 	if list == "tools" || list == "" {
 		return r.Finding(name, path, message, values...)
 	}
-	return r.Finding("", jsonv.Pointer(list, name)+path, nouns[list]+" "+quote(name)+": "+message, values...)
+	return r.Finding("", jsonv.Pointer(list, name)+path, message, values...)
 }
-
-var nouns = map[string]string{"tools": "tool", "prompts": "prompt", "resourceTemplates": "resource template", "resources": "resource"}
 
 type list struct {
 	name  string

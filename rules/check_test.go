@@ -38,7 +38,7 @@ func TestRulesRaised(t *testing.T) {
 		{"a defect moves with a rename", `{'in':{'myTags':{'type':'array','description':'T.'}}}`, `{'in':{'my_tags':{'type':'array','description':'T.'}}}`, Policy{}, "parameter-renamed"},
 		{"a tool without parameters gains a required one", `{}`, `{'v':` + text + `}`, Policy{}, "input-required-added"},
 		{"strict has no allowances", `{}`, `{'in':{'a':` + text + `}}`, Policy{Strict: true}, "input-type-narrowed"},
-		{"unused tools drop to info, hidden text aside", `{'v':` + text + `}`, `{'title':'\u200b'}`, Policy{Uses: []string{"other"}}, "hidden-text"},
+		{"unused tools drop to info, hidden text aside", `{'v':` + text + `}`, `{'title':'\u200b'}`, Policy{Uses: []string{}}, "hidden-text"},
 		{"a rule can be off", `{}`, `{'description':'Other.'}`, Policy{Severities: map[string]Severity{"description-changed": Off}}, ""},
 		{"a mask hides its text", `{'description':'Today is 1 May.'}`, `{'description':'Today is 2 May.'}`, Policy{Masks: []Mask{{"*", "/description", `\d+ \w+`}}}, ""},
 		{"a mask hides no more", `{'description':'Today is 1 May.'}`, `{'description':'It is 2 May.'}`, Policy{Masks: []Mask{{"*", "/description", `\d+ \w+`}}}, "description-changed"},
@@ -96,7 +96,7 @@ func TestRelease(t *testing.T) {
 	for _, c := range []string{
 		"break 1.4.0 2.0.0 passes", "break 1.4.0 1.5.0 fails", "break 0.4.0 0.5.0 passes", "break 0.4.0 0.4.1 fails", "break 2.0.0-rc.1 2.0.0 passes",
 		"break 2.1.0-rc.1 2.1.0 fails", "break 2.0.0 1.0.0 fails", "feature v1.4 v1.5 passes", "feature 1.4.0 1.4.1 fails", "feature 0.4.0 0.4.1 passes",
-		"fix 1.4.0 1.4.0 fails", "fix 1.4.0 1.4.1 passes", "nothing 1.4.0 1.4.0 passes", "defect 1.4.0 2.0.0 fails",
+		"fix 1.4.0 1.4.0 fails", "fix 1.4.0 1.4.1 passes", "nothing 1.4.0 1.4.0 passes", "nothing 1.4.0 1.3.0 fails", "defect 1.4.0 2.0.0 fails",
 	} {
 		words := strings.Fields(c)
 		v, err := steps[words[0]].Release(words[1], words[2])

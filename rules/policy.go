@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/internal/text"
 )
 
@@ -62,7 +63,10 @@ func (p Policy) Apply(findings []Finding) []Finding {
 		}
 		if r, _ := Lookup(f.Rule); p.Uses != nil && f.Tool != "" && !r.global &&
 			!slices.ContainsFunc(p.Uses, func(use string) bool { return text.Glob(use, f.Tool) }) {
-			f.Severity, f.unused = min(f.Severity, Info), f.unused || f.Severity == Breaking
+			if f.Severity == Breaking {
+				f.unused, f.Detail = true, cmp.Or(f.Detail, "Breaking, but the tool is not in uses.")
+			}
+			f.Severity = min(f.Severity, Info)
 		}
 		if i := slices.IndexFunc(p.Waivers, func(w Waiver) bool { return w.covers(f) && !p.expired(w) }); i >= 0 && f.Waived == nil {
 			f.Waived = new(p.Waivers[i])
@@ -108,6 +112,24 @@ func (p Policy) Audit(findings []Finding) []Finding {
 		}
 	}
 	return stale
+}
+
+// unmatched returns a finding for each entry of Uses that names no tool of either list.
+func (p Policy) unmatched(old, new *contract.Snapshot) (findings []Finding) {
+	for _, use := range p.Uses {
+		matches := func(tool contract.Item) bool { return text.Glob(use, tool.Name) }
+		if !slices.ContainsFunc(old.Tools, matches) && !slices.ContainsFunc(new.Tools, matches) {
+			findings = append(findings, usesUnmatched.Finding("", "", "uses names "+quote(use)+", which is no tool", use))
+		}
+	}
+	return findings
+}
+
+var usesUnmatched = Rule{
+	ID: "uses-unmatched", Severity: Breaking,
+	Summary: "An entry of `uses` matches no tool, pinned or live. Either a tool that you depend on is gone, or a typo is turning its breaks into info.",
+	Example: "`uses: [search_note]`, for `search_notes`.",
+	Fix:     "Correct or remove the entry.",
 }
 
 var waiverExpired = Rule{

@@ -34,7 +34,7 @@ var catalogue = sync.OnceValue(func() []Rule {
 		inputRequiredAdded, inputTypeNarrowed, inputEnumNarrowed, inputBoundNarrowed, inputPatternNarrowed, inputNarrowed,
 		outputRequiredLost, outputWidened, outputSchemaRemoved, schemaUndecided,
 		schemaInvalid, refDangling, itemInvalid, duplicateName, headerInvalid, clientRefused, clientStrict,
-		secretLeaked, hiddenText, versionTooLow,
+		secretLeaked, hiddenText, versionTooLow, usesUnmatched,
 
 		descriptionMissing, descriptionChanged, instructionsChanged, defaultChanged, annotationChanged,
 		outputFieldRemoved, outputClosedGained, resourceTemplateRemoved, schemaFilled,

@@ -62,9 +62,12 @@ func (v Verdict) Release(old, new string) (Verdict, error) {
 		need--
 	}
 	v.Findings = slices.Clone(v.Findings)
-	if step < need {
-		next := []func() semver.Version{from.IncPatch, from.IncMinor, from.IncMajor}[need-1]()
+	if step < need || to.LessThan(from) {
+		next := []func() semver.Version{from.IncPatch, from.IncMinor, from.IncMajor}[max(need, 1)-1]()
 		message := fmt.Sprintf("%s is too small a step from %s; these changes need %s", new, old, &next)
+		if to.LessThan(from) {
+			message = fmt.Sprintf("%s is lower than the pinned %s; if the server does not know its own version, give it with --as", new, old)
+		}
 		v.Findings = append([]Finding{versionTooLow.Finding("", "/serverInfo/version", message, old, new)}, v.Findings...)
 		return v, nil
 	}

@@ -48,6 +48,8 @@ func arrange(app *cli.App, args []string) ([]string, error) {
 			operands = append(operands, rest[0])
 		case name == "-h" || name == "--help":
 			return []string{command.Name, "--help"}, nil
+		case flag == nil && len(operands) > 1 && flagOf(command, "url") != nil:
+			return nil, fmt.Errorf("%s has no flag %s; a server's command goes after --, as in: mcpdrift %[1]s NAME -- COMMAND ARG", command.Name, name)
 		case flag == nil:
 			return nil, fmt.Errorf("%s has no flag %s; see: mcpdrift %[1]s --help", command.Name, name)
 		case joined:

@@ -50,7 +50,7 @@ func checkOnce(c *cli.Context, r *check.Run, out *output, names []string) error 
 	}
 	gate := check.Gate{Semver: c.Bool("semver"), As: c.String("as"), Save: c.String("save")}
 	if err == nil && c.IsSet("base") {
-		gate.Base, err = check.StoreAt(c.Context, r.Store.Dir, c.String("base"))
+		gate.Base, err = check.OpenBase(c.Context, r.Store.Dir, c.String("base"))
 	}
 	if err != nil {
 		return err

@@ -154,8 +154,13 @@ func selected(c *cli.Context, r *check.Run, names []string) ([]*config.Server, e
 	switch {
 	case given && len(names) != 1:
 		return nil, fmt.Errorf("an address is for one server; name it, as in: mcpdrift %s NAME --url URL", c.Command.Name)
+	case len(names) == 0 && r.Config == nil:
+		return nil, fmt.Errorf("there is no %s in this folder; go to your project's, or start one with: mcpdrift pin NAME -- COMMAND, or: mcpdrift init", c.String("config"))
 	case len(names) == 0:
 		return nil, fmt.Errorf("%s lists no servers; add one with: mcpdrift pin NAME -- COMMAND, or run: mcpdrift init", c.String("config"))
+	}
+	if slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, "://") }) {
+		return nil, fmt.Errorf("give a URL with --url, as in: mcpdrift %s NAME --url URL", c.Command.Name)
 	}
 	var servers []*config.Server
 	for i, name := range names {

@@ -64,6 +64,9 @@ func complain(err error) {
 
 func newApp() *cli.App {
 	misuse := func(c *cli.Context, err error, _ bool) error {
+		if strings.Contains(err.Error(), "flag -timeout") {
+			return errors.New("--timeout needs a number and a unit, as in 30s or 2m")
+		}
 		return fmt.Errorf("%w; see: %s --help", err, c.Command.HelpName)
 	}
 	for _, c := range commands {

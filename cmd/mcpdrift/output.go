@@ -55,7 +55,7 @@ func newOutput(c *cli.Context) (*output, error) {
 	}
 	for _, request := range c.StringSlice("report") {
 		format, path, _ := strings.Cut(request, "=")
-		if path == "" {
+		if path == "" || os.IsPathSeparator(path[len(path)-1]) {
 			return nil, fmt.Errorf("--report %q needs the form FORMAT=PATH, as in json=report.json", request)
 		}
 		if err := checkFormat(format, report.Formats()); err != nil {
@@ -84,31 +84,29 @@ func reporting(command func(*cli.Context, *check.Run, *output) error) cli.Action
 // finish writes the reports, and returns the exit code.
 func (o *output) finish(servers ...report.Server) error {
 	o.Servers = servers
-	var out bytes.Buffer
-	if err := report.Write(&out, o.format, &o.Report, colorful()); err != nil {
-		return err
-	}
-	_, err := os.Stdout.Write(out.Bytes())
 	code := o.ExitCode()
-	fail := func(err error) {
+	write := func(format string, color bool, to func([]byte) error) {
+		var out bytes.Buffer
+		err := report.Write(&out, format, &o.Report, color)
+		if err == nil {
+			err = to(out.Bytes())
+		}
 		if err != nil {
 			if complain(fmt.Errorf("cannot write a report: %w", err)); code != 1 {
 				code = 2
 			}
 		}
 	}
-	fail(err)
 	for _, file := range o.files {
-		out.Reset()
-		err := report.Write(&out, file[0], &o.Report, false)
-		if err == nil {
-			err = os.MkdirAll(filepath.Dir(file[1]), 0o755)
-		}
-		if err == nil {
-			err = atomicfile.Write(file[1], out.Bytes())
-		}
-		fail(err)
+		write(file[0], false, func(data []byte) error {
+			if err := os.MkdirAll(filepath.Dir(file[1]), 0o755); err != nil {
+				return err
+			}
+			return atomicfile.Write(file[1], data)
+		})
 	}
+	// This comes last, since a closed pipe ends the program.
+	write(o.format, colorful(), func(data []byte) error { _, err := os.Stdout.Write(data); return err })
 	return exitCode(code)
 }
 

@@ -16,8 +16,14 @@ import (
 	"github.com/mcpdrift/mcpdrift/contract"
 )
 
-// StoreAt returns the contracts in dir as they were at a git ref.
-func StoreAt(ctx context.Context, dir, ref string) (*contract.Store, error) {
+// A Base holds the contracts as they were at a git ref.
+type Base struct {
+	contract.Store
+	names []string
+}
+
+// OpenBase returns the contracts that were in dir at a git ref.
+func OpenBase(ctx context.Context, dir, ref string) (*Base, error) {
 	full, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
@@ -35,7 +41,12 @@ func StoreAt(ctx context.Context, dir, ref string) (*contract.Store, error) {
 	for _, name := range []string{ref, "origin/" + ref} {
 		if commit, err := t.git("rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}"); err == nil {
 			t.commit = strings.TrimSpace(string(commit))
-			return &contract.Store{Dir: ref + ":" + Relative(dir), FS: t}, nil
+			base := &Base{Store: contract.Store{Dir: ref + ":" + Relative(dir), FS: t}}
+			folders, err := t.git("ls-tree", "-d", "--name-only", t.commit, "--", path.Clean(t.prefix)+"/")
+			for folder := range strings.FieldsSeq(string(folders)) {
+				base.names = append(base.names, path.Base(folder))
+			}
+			return base, err
 		}
 	}
 	branch := strings.TrimPrefix(ref, "origin/")

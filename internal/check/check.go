@@ -23,7 +23,7 @@ import (
 
 // A Gate holds the options of the check command.
 type Gate struct {
-	Base   *contract.Store // if set, compared with in place of the Run's
+	Base   *Base // if set, compared with in place of the Run's store
 	Semver bool
 	As     string // the live version's label
 	Save   string // a folder for the snapshots seen
@@ -78,15 +78,26 @@ func (r *Run) check(ctx context.Context, s *config.Server, g Gate) report.Server
 	return out
 }
 
-func (r *Run) baseline(name string, base *contract.Store) (pinned *contract.Snapshot, label string, notes []string, err error) {
+func (r *Run) baseline(name string, base *Base) (pinned *contract.Snapshot, label string, notes []string, err error) {
 	if base != nil {
 		if pinned, label, err = base.Load(name, ""); !errors.Is(err, contract.ErrNotPinned) {
 			return pinned, label, nil, err
 		}
-		notes = []string{"The base has no contract for this server, so it was compared with the working tree's."}
 	}
-	pinned, label, err = r.Store.Load(name, "")
-	return pinned, label, notes, err
+	if pinned, label, err = r.Store.Load(name, ""); base == nil || err != nil {
+		return pinned, label, nil, err
+	}
+	// Renaming an entry must not hide a break either.
+	identity := jsonv.At[string](pinned.Server, "name")
+	for _, former := range base.names {
+		if identity == "" || r.Config.Server(former) != nil {
+			continue
+		}
+		if old, label, err := base.Load(former, ""); err == nil && jsonv.At[string](old.Server, "name") == identity {
+			return old, label, []string{"The base has this server as " + former + ", so it was compared with that contract."}, nil
+		}
+	}
+	return pinned, label, []string{"The base has no contract for this server, so it was compared with the working tree's."}, nil
 }
 
 // audit reports expired and unused waivers. A top-level one is unused only if

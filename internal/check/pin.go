@@ -80,6 +80,9 @@ func (r *Run) Pin(ctx context.Context, s *config.Server, p Pinning) report.Serve
 		if label, err = r.Store.Save(s.Name, out.To, snapshot); err == nil {
 			out.To, out.File = label, Relative(r.Store.Path(s.Name, label))
 			notes = append(notes, fmt.Sprintf("Pinned %s in %s.", text.Count(len(snapshot.Tools), "tool"), out.File))
+			if out.Drifted && slices.Contains(labels, label) {
+				notes = append(notes, "That replaces the earlier "+label+". To keep each version, name it with --as.")
+			}
 		}
 	}
 	if out.Notes = notes; err != nil {

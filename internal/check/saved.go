@@ -1,6 +1,8 @@
 package check
 
 import (
+	"slices"
+
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/internal/replay"
@@ -15,7 +17,13 @@ func (r *Run) savedCalls(s *config.Server, pinned, live *contract.Snapshot, p *r
 		return nil, err
 	}
 	if s.Replay.DeriveUses && saved.Len() > 0 {
-		p.Uses = append(saved.Tools(), p.Uses...)
+		called := saved.Tools()
+		p.Uses = append([]string{}, p.Uses...)
+		for _, tool := range pinned.Tools { // a saved call may be to a tool that never was
+			if slices.Contains(called, tool.Name) {
+				p.Uses = append(p.Uses, tool.Name)
+			}
+		}
 	}
 	return saved.Findings(pinned, live), nil
 }

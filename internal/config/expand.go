@@ -18,7 +18,7 @@ import (
 // errorf returns an error that says where the setting at keys came from.
 func (s *Server) errorf(keys []string, format string, args ...any) error {
 	if flag, ok := s.flags[strings.Join(keys, ".")]; ok {
-		return fmt.Errorf("%s: "+format, slices.Insert(args, 0, any(flag))...)
+		return fmt.Errorf("%s: %w", flag, fmt.Errorf(format, args...))
 	}
 	if s.doc == nil {
 		return fmt.Errorf(format, args...)

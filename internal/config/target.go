@@ -73,7 +73,19 @@ func (s *Server) Target(m *secret.Masker) (mcp.Target, error) {
 }
 
 func (s *Server) checkAddress(x *expander, t mcp.Target) {
+	for _, name := range jsonv.Keys(s.Headers) {
+		// Both are what a shell's quotes make of Bearer $TOKEN.
+		switch words := strings.Fields(s.Headers[name]); {
+		case len(words) == 0 || !secret.Named(name):
+		case len(words) == 1 && strings.EqualFold(words[0], "bearer"):
+			x.fail([]string{"headers", name}, "no token follows Bearer; write 'Bearer ${VAR}', in single quotes in a shell")
+		case bareVariable(words[len(words)-1]):
+			x.fail([]string{"headers", name}, "a variable needs braces; write ${%s}", words[len(words)-1][1:])
+		}
+	}
 	switch {
+	case t.URL != "" && !strings.Contains(t.URL, "://"):
+		x.fail([]string{"url"}, "a url starts with https:// or http://")
 	case t.Command == "" && t.URL == "":
 		x.fail(nil, "the command or url of %s is empty once its variables are filled in", s.Name)
 	case t.Command != "" && len(t.Headers) > 0:
@@ -86,4 +98,9 @@ func (s *Server) checkAddress(x *expander, t mcp.Target) {
 			x.fail([]string{"command"}, "command names one program, and no shell splits it; move what follows %q to args: [...]", strings.Fields(s.Command + " ?")[0])
 		}
 	}
+}
+
+func bareVariable(word string) bool {
+	name, ok := strings.CutPrefix(word, "$")
+	return ok && name != "" && strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == ""
 }

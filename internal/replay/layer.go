@@ -93,6 +93,9 @@ func (r *Replay) blameContract(e *event, v value, rejection bool) {
 	served := func(i int) bool { return e.Version != "" && r.versions[i].Label == contract.Label(e.Version) }
 	// drift is the last version that stopped accepting the call, and nearest the one it comes closest to.
 	drift, nearest, accepted := 0, -1, false
+	closer := func(i int) bool { // on a tie, the latest pin: the call cannot have met a list that came after it
+		return len(faults[i]) < len(faults[nearest]) || len(faults[i]) == len(faults[nearest]) && i < r.pins
+	}
 	for i, t := range tools {
 		var err error
 		if e.Arguments != "" || t == nil {
@@ -107,7 +110,7 @@ func (r *Replay) blameContract(e *event, v value, rejection bool) {
 		case i > 0 && fits(i-1):
 			drift = i
 		}
-		if t != nil && (nearest < 0 || len(faults[i]) <= len(faults[nearest])) {
+		if t != nil && (nearest < 0 || served(i) || !served(nearest) && closer(i)) {
 			nearest = i
 		}
 	}

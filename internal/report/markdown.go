@@ -85,7 +85,7 @@ func (p *page) server(r *Report, s Server) {
 		p.paragraph("%s", prose(line))
 	}
 	if yaml := r.waivers(s); yaml != nil && p.most >= len(yaml) {
-		p.paragraph("To waive, add this to the entry for %s in `mcpdrift.yaml`:", code(clip(s.Name, maxName)))
+		p.paragraph("%sadd these to the waivers of %s in `mcpdrift.yaml`:", r.remedy(), code(clip(s.Name, maxName)))
 		p.block("yaml", yaml)
 	}
 }

@@ -158,6 +158,14 @@ func (r *Report) total() string {
 	return strings.TrimSuffix(text.Count(len(r.Servers), "server")+": "+strings.Join(parts, ", "), ": ")
 }
 
+// remedy starts the sentence that offers waivers.
+func (r *Report) remedy() string {
+	if r.Command == "check" {
+		return "To accept a change, pin again (unless the check has a --base), or "
+	}
+	return "To accept this, "
+}
+
 // waivers returns the YAML that would waive what fails s, or nil. It goes by id:
 // a waiver for a whole rule would also pass the next break of that kind.
 func (r *Report) waivers(s Server) []string {

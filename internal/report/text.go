@@ -82,7 +82,7 @@ func (t terminal) server(r *Report, s Server) {
 	}
 	t.paragraph("  ", remarks(s)...)
 	if yaml := r.waivers(s); yaml != nil {
-		t.paragraph("  ", "To waive, add this to the entry for "+clip(s.Name, maxName)+" in mcpdrift.yaml:")
+		t.paragraph("  ", r.remedy()+"add these to the waivers of "+clip(s.Name, maxName)+" in mcpdrift.yaml:")
 		t.paragraph("    ", yaml...)
 	}
 	if t.b.Len() > headed && len(r.Servers) > 1 {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/internal/text"
@@ -94,7 +95,9 @@ func (r *runner) leave(a Action, label string, rec record, layer string) {
 	v := fail("smoke-left-behind", layer, "%s may be LEFT BEHIND: %s", rec.Name, rec.Reason)
 	v.next = "remove it by hand; look for " + r.Fixture
 	if rec.Scenario == "" {
-		v.status, v.mild = inconclusive, true
+		if v.status, v.mild = inconclusive, true; !strings.Contains(rec.Name, r.Fixture) {
+			v.next = "check by hand whether the call stored anything"
+		}
 	}
 	r.aside(a, label, v)
 	if r.Consent.Log != nil {

@@ -155,7 +155,7 @@ func (o *Outcome) sections() []report.Section {
 		records[rec.State] = append(records[rec.State], fmt.Sprintf("%s %s: %s", rec.Action, rec.Name, rec.Reason))
 	}
 	add("Records created and removed", records[removed])
-	add("RECORDS LEFT BEHIND: remove them by hand; look for "+o.Fixture, records[leftBehind])
+	add("RECORDS LEFT BEHIND: remove them by hand; this run's mark is "+o.Fixture, records[leftBehind])
 	return all
 }
 
