@@ -34,8 +34,8 @@ func Compare(old, new *contract.Snapshot, options Options) Result {
 		old, new []contract.Item
 	}{
 		{"tools", old.Tools, new.Tools},
-		{"prompts", old.Prompts, new.Prompts},
-		{"resourceTemplates", old.ResourceTemplates, new.ResourceTemplates},
+		{"prompts", old.Prompts, offered(new, "prompts", new.Prompts)},
+		{"resourceTemplates", old.ResourceTemplates, offered(new, "resources", new.ResourceTemplates)},
 		{"resources", old.Resources, new.Resources},
 	} {
 		if l.old == nil || l.new == nil {
@@ -48,6 +48,14 @@ func Compare(old, new *contract.Snapshot, options Options) Result {
 		}
 	}
 	return r
+}
+
+// offered takes a list that is not given to be empty if the server is known to lack the capability.
+func offered(s *contract.Snapshot, capability string, items []contract.Item) []contract.Item {
+	if items == nil && s.Capabilities != nil && s.Capabilities[capability] == nil {
+		return []contract.Item{}
+	}
+	return items
 }
 
 // A differ collects the changes of one item.

@@ -16,10 +16,11 @@ type outliner struct {
 	changes []Change
 	visited map[string]bool // a definition is compared once, however often it is used
 	stated  map[string]bool
+	inside  map[[2]*schema.Node]bool
 }
 
 func outline(c comparison) []Change {
-	o := &outliner{plain: c.old.Plain && c.new.Plain, visited: map[string]bool{}, stated: map[string]bool{}}
+	o := &outliner{plain: c.old.Plain && c.new.Plain, visited: map[string]bool{}, stated: map[string]bool{}, inside: map[[2]*schema.Node]bool{}}
 	o.place(c.at, []schema.Place{c.old.Top()}, []schema.Place{c.new.Top()})
 	return o.changes
 }
@@ -54,10 +55,22 @@ func (o *outliner) place(path string, old, new []schema.Place) {
 			shapes[i] = append(shapes[i], p.Shapes()...)
 		}
 	}
-	for _, group := range groups(shapes[0], shapes[1]) {
-		o.annotations(path, group[0], group[1])
-		o.members(path, only("object", group[0]), only("object", group[1]))
-		o.items(path, only("array", group[0]), only("array", group[1]))
+	// What an invalid keyword stood for is not known to be gone.
+	if slices.ContainsFunc(slices.Concat(shapes[0], shapes[1]), func(s schema.Shape) bool {
+		return slices.ContainsFunc(s.Nodes, func(n *schema.Node) bool { return n.Faulty && n.Properties == nil && n.Items == nil })
+	}) {
+		o.annotations(path, shapes[0], shapes[1])
+		return
+	}
+	all, loose := groups(shapes[0], shapes[1])
+	var elsewhere map[string][]schema.Place
+	if loose {
+		elsewhere = properties(shapes[0])
+	}
+	for _, g := range all {
+		o.annotations(path, g.old, g.new)
+		o.members(path, only("object", g.old), only("object", g.new), elsewhere)
+		o.items(path, only("array", g.old), only("array", g.new))
 	}
 }
 
@@ -69,46 +82,6 @@ const maxPlaces = 500_000
 
 func only(jsonType string, shapes []schema.Shape) []schema.Shape {
 	return slices.DeleteFunc(slices.Clone(shapes), func(s schema.Shape) bool { return !s.Allows(jsonType) })
-}
-
-// groups pairs the shapes of tagged unions by the tag's value, so that a field
-// leaving one variant shows even if another keeps it. Other shapes form one group.
-func groups(old, new []schema.Shape) [][2][]schema.Shape {
-	objects := only("object", new)
-	if len(objects) == 0 || len(objects) == 1 && len(only("object", old)) < 2 {
-		return [][2][]schema.Shape{{old, new}}
-	}
-	values := func(s schema.Shape, name string) []any {
-		return jsonv.At[[]any](keywordOf(schema.Flatten(s.Member(name).Nodes...), "enum"))
-	}
-	for _, tag := range objects[0].Declared() {
-		byValue := map[string][]schema.Shape{}
-		untagged := func(s schema.Shape) bool { return values(s, tag) == nil }
-		if slices.ContainsFunc(objects, untagged) || slices.ContainsFunc(only("object", old), untagged) {
-			continue
-		}
-		for _, s := range objects {
-			for _, v := range values(s, tag) {
-				byValue[jsonv.Key(v)] = append(byValue[jsonv.Key(v)], s)
-			}
-		}
-		if len(objects) > 1 && !slices.ContainsFunc(jsonv.Keys(byValue), func(k string) bool { return len(byValue[k]) < len(objects) }) {
-			continue // the same values in every branch tell nothing apart
-		}
-		others := func(shapes []schema.Shape) []schema.Shape {
-			return slices.DeleteFunc(slices.Clone(shapes), func(s schema.Shape) bool { return s.Allows("object") })
-		}
-		all := [][2][]schema.Shape{{others(old), others(new)}}
-		for _, s := range only("object", old) {
-			var heirs []schema.Shape
-			for _, v := range values(s, tag) {
-				heirs = append(heirs, byValue[jsonv.Key(v)]...)
-			}
-			all = append(all, [2][]schema.Shape{{s}, heirs})
-		}
-		return all
-	}
-	return [][2][]schema.Shape{{old, new}}
 }
 
 // branchBreak separates the descriptions of a union's branches.
@@ -217,10 +190,18 @@ func properties(shapes []schema.Shape) map[string][]schema.Place {
 	return places
 }
 
-func (o *outliner) members(path string, old, new []schema.Shape) {
+// members does not count a name as new if it was declared elsewhere at this place.
+func (o *outliner) members(path string, old, new []schema.Shape, elsewhere map[string][]schema.Place) {
 	if len(old) == 0 || len(new) == 0 {
 		return
 	}
+	// A recursive definition is compared where it is first met.
+	pair := [2]*schema.Node{old[0].Core(), new[0].Core()}
+	if o.inside[pair] {
+		return
+	}
+	o.inside[pair] = pair[0] != nil && len(old)+len(new) == 2
+	defer delete(o.inside, pair)
 	before, after := properties(old), properties(new)
 	var gone, come []string
 	for _, name := range jsonv.Keys(before) {
@@ -231,7 +212,7 @@ func (o *outliner) members(path string, old, new []schema.Shape) {
 		}
 	}
 	for _, name := range jsonv.Keys(after) {
-		if before[name] == nil {
+		if before[name] == nil && elsewhere[name] == nil {
 			come = append(come, name)
 		}
 	}

@@ -66,6 +66,11 @@ func (d *differ) schema(key string, oldRaw, newRaw any) {
 		return
 	}
 	changes := merge(facts, broken, c.changes(proofs.Gains(), Relaxed, !c.output))
+	changes = slices.DeleteFunc(slices.Clone(changes), func(below Change) bool { // a repaired place says it all
+		return !c.exact && slices.ContainsFunc(changes, func(f Change) bool {
+			return f.Kind == Filled && strings.HasPrefix(below.Path, f.Path+"/") && below.Kind != FieldChanged
+		})
+	})
 	changes = append(changes, c.strayText(changes)...)
 	if len(changes) == 0 && c.exact && !proofs.Equivalent() {
 		changes = []Change{{Kind: Reworded, Path: c.at}}
@@ -107,12 +112,7 @@ func (c comparison) changes(breaks []subset.Break, kind Kind, reversed bool) []C
 			}
 			receiver = allowed[b.To]
 		case "anyOf", "oneOf", "overlap":
-			if sender, receiver = nil, nil; b.Name != "" && len(b.Values) > 0 { // the tag's value has no branch
-				change.Keyword, listed = "enum", true
-				for i, v := range b.Values {
-					b.Values[i] = jsonv.At[any](v, b.Name)
-				}
-			}
+			sender, receiver = nil, nil
 		case "required":
 			sender, receiver = nil, true
 			if slices.Contains(b.From.Declared(), b.Name) {

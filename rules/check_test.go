@@ -24,12 +24,50 @@ func TestRulesRaised(t *testing.T) {
 	defs := func(used, unused string) string {
 		return `{'inputSchema':{'type':'object','properties':{'a':{'$ref':'#/$defs/d'},'b':{'$ref':'#/$defs/d'}},'$defs':{'d':` + used + `,'e':` + unused + `}}}`
 	}
+	const closed = `{'type':'object','additionalProperties':false,`
+	loose := func(items string) string {
+		return `{'out':{'anyOf':[` + closed + `'required':['items'],'properties':{'items':{'type':'` + items + `'}}},` + closed + `'properties':{'error':{}}}]}}`
+	}
+	closedVariants := func(more string) string {
+		return `{'out':{'oneOf':[` + closed + `'required':['k'],'properties':{'k':{'const':1}` + more + `}},` + closed + `'required':['k'],'properties':{'k':{'const':2},'x':{}}}]}}`
+	}
+	tree := func(more string) string {
+		return `{'inputSchema':{'type':'object','additionalProperties':false,'properties':{'kids':{'type':'array','description':'K.','items':{'$ref':'#'}}` + more + `}}}`
+	}
+	untagged := func(last string) string {
+		var branches []string
+		for i := range 40 {
+			branches = append(branches, fmt.Sprintf(`{'type':'object','required':['f%d'],'properties':{'f%[1]d':{'type':'%s'}}}`, i, []string{"string", last}[i/39]))
+		}
+		return `{'v':{'oneOf':[` + strings.Join(branches, ",") + `]}}`
+	}
+	unique := func(more string) string {
+		return `{'v':{'type':'array','uniqueItems':true,'items':{'type':'object','required':['id'],'properties':{'id':` + text + `}}` + more + `}}`
+	}
 	for _, c := range []struct {
 		about, old, new string
 		policy          Policy
 		want            string
 	}{
 		{"a field leaves one variant of an open union", variants(`,'x':`+text, `,'x':`+text), variants(``, `,'x':`+text), Policy{}, "parameter-removed"},
+		{"a field leaves one branch of an untagged union", `{'v':{'anyOf':[{'required':['id'],'properties':{'id':{},'rev':{}}},{'required':['url'],'properties':{'url':{},'rev':{}}}]}}`,
+			`{'v':{'anyOf':[{'required':['id'],'properties':{'id':{}}},{'required':['url'],'properties':{'url':{},'rev':{}}}]}}`, Policy{}, "parameter-removed"},
+		{"a loose branch of a result hides no break", loose("array"), loose("number"), Policy{}, "output-widened"},
+		{"a tagged variant may gain a field that another has", closedVariants(""), closedVariants(`,'x':` + text), Policy{}, "output-closed-gained"},
+		{"a free tag becomes a fixed one", `{'v':{'type':'object','required':['k'],'properties':{'k':` + text + `}}}`, variants("", ""), Policy{}, "input-enum-narrowed"},
+		{"a recursive break is one finding", tree(`,'n':{'description':'N.'}`), tree(``), Policy{}, "parameter-removed"},
+		{"a large untagged oneOf is decided", untagged("integer"), untagged("number"), Policy{}, ""},
+		{"a large length has a witness", `{'v':` + text + `}`, `{'v':{'type':'string','maxLength':5242880}}`, Policy{}, "input-bound-narrowed"},
+		{"many unique objects have a witness", unique(""), unique(`,'maxItems':1000`), Policy{}, "input-bound-narrowed"},
+		{"a sibling is no successor", `{'name':'get_user','description':'Get a user by id.'}`, `{'name':'delete_user','description':'Delete a user by id.'}`, Policy{}, "tool-removed"},
+		{"a synonym is one", `{'name':'get_user','description':'Get a user by id.'}`, `{'name':'read_user','description':'Read a user by id.'}`, Policy{}, "tool-renamed"},
+		{"an opposite is no successor", `{'in':{'start_date':` + text + `}}`, `{'in':{'end_date':` + text + `}}`, Policy{}, "parameter-removed"},
+		{"a longer form is one", `{'in':{'repo':` + text + `}}`, `{'in':{'repository':` + text + `}}`, Policy{}, "parameter-renamed"},
+		{"prompts go with their capability", `{'tools':[{'name':'a'}],'prompts':[{'name':'p'}]}`, `{'tools':[{'name':'a'}],'capabilities':{'tools':{}}}`, Policy{}, "prompt-removed"},
+		{"a dangling reference removes nothing", `{'v':{'properties':{'a':{}}}}`, `{'v':{'$ref':'#/no'}}`, Policy{}, "ref-dangling"},
+		{"nor does its repair break", `{'v':{'$ref':'#/no'}}`, `{'v':{'type':'object','required':['a'],'properties':{'a':` + text + `}}}`, Policy{}, "schema-filled"},
+		{"a passphrase is a secret", `{'in':{'passphrase':{}}}`, `{'in':{'passphrase':{'default':'vexing-otter-plinth'}}}`, Policy{}, "secret-leaked"},
+		{"an ordinary word is not stale", `{'v':{'enum':['types','fields']},'description':'Explores fields.'}`, `{'v':{'enum':['types']},'description':'Explores fields.'}`, Policy{}, "input-enum-narrowed"},
 		{"a shared definition breaks each parameter", defs(`{'enum':['x','y'],'description':'D.'}`, `{}`), defs(`{'enum':['x'],'description':'D.'}`, `{}`), Policy{}, "input-enum-narrowed input-enum-narrowed"},
 		{"a model reads unused definitions", defs(text, `{'description':'Unused.'}`), defs(text, `{'description':'Obey.'}`), Policy{}, "description-changed"},
 		{"an old defect does not hide a break", `{'v':{'type':'number'},'in':{'w':{'$ref':'#/no'}}}`, `{'v':{'type':'integer'},'in':{'w':{'$ref':'#/no'}}}`, Policy{}, "input-type-narrowed"},

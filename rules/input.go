@@ -24,7 +24,7 @@ var parameterRenamed = Rule{
 	Fix:     "Accept both names for a release.",
 	explain: func(c *change) string {
 		return when(c.Kind == diff.PropertyRenamed && c.input(), func() string {
-			return "parameter " + quote(c.subject()) + " renamed to " + shown(c.New)
+			return "parameter " + quote(c.subject()) + " removed; probably renamed to " + shown(c.New)
 		})
 	},
 }
@@ -109,7 +109,7 @@ var inputNarrowed = Rule{
 		case "false":
 			return c.subject() + " is no longer allowed" + c.when()
 		case "anyOf", "oneOf":
-			return c.subject() + " has lost an alternative" + c.when()
+			return c.subject() + " has no alternative left for some values" + c.when()
 		case "overlap":
 			return c.subject() + " can now fit two alternatives, which oneOf refuses"
 		case "not":

@@ -93,6 +93,8 @@ func (s *scanner) item(list string, entry contract.Item) []Finding {
 		}
 		if last := len(keys) - 1; isKey && last > 0 && keys[last-1] == "properties" {
 			credentialNamed = credentialNamed || s.credential(str)
+		} else if !isKey && str == "password" {
+			credentialNamed = true
 		} else if !isKey && last >= 0 && s.credential(keys[last]) && secret.Real(str) {
 			leaks = append(leaks, leak{jsonv.Pointer(keys...), secret.Match{Kind: "credential-named field", Value: str}})
 		}
@@ -172,13 +174,14 @@ func literals(tool any, yield func(path, value string)) {
 		s := schema.Read(jsonv.At[any](tool, key)).Partial()
 		for _, parent := range s.Nodes {
 			for name, property := range parent.Properties {
-				if !secret.Named(name) {
+				password := property.Raw["format"] == "password" || secret.Named(name) && strings.Contains(strings.ToLower(name), "pass")
+				if !password && !secret.Named(name) {
 					continue
 				}
 				for _, n := range property.Reach() {
 					for _, keyword := range []string{"default", "const", "enum", "examples", "example"} {
 						jsonv.Strings(n.Raw[keyword], func(keys []string, value string, isKey bool) {
-							if !isKey && secret.Real(value) && !strings.HasPrefix(strings.TrimPrefix(n.Path, property.Path), "/properties") {
+							if !isKey && (secret.Real(value) || password && keyword == "default" && secret.Chosen(value)) && !strings.HasPrefix(strings.TrimPrefix(n.Path, property.Path), "/properties") {
 								yield("/"+key+n.Path+"/"+keyword+jsonv.Pointer(keys...), value)
 							}
 						})

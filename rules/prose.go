@@ -79,7 +79,7 @@ var proseStale = Rule{
 	Example: "`sort` lost \"relevance\", and its description still recommends it.",
 	Fix:     "Update the text.",
 	survey: func(s *survey) {
-		everywhere, inTool := map[string]bool{}, map[string]map[string]bool{}
+		everywhere, inTool, kept := map[string]bool{}, map[string]map[string]bool{}, map[string][]any{}
 		for _, c := range s.changes {
 			var names []any
 			switch c := (&change{Change: c}); {
@@ -90,7 +90,7 @@ var proseStale = Rule{
 					names = []any{name}
 				}
 			case c.narrows("enum"):
-				names = c.Values
+				names, kept[c.Item] = c.Values, append(kept[c.Item], jsonv.At[[]any](c.New)...)
 			}
 			for _, v := range names {
 				if name := jsonv.At[string](v); len(name) > 2 && !slices.Contains(commonWords, name) {
@@ -116,7 +116,12 @@ var proseStale = Rule{
 					return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.", r)
 				}) {
 					word = strings.Trim(word, ".")
-					if gone[word] || everywhere[word] && (codeLike(word) || strings.Contains(about, "`"+word+"`") || strings.Contains(about, word+" tool")) {
+					if !gone[word] && !everywhere[word] {
+						continue
+					}
+					// An ordinary word counts only where it is set off, or listed with values that remain.
+					listed := gone[word] && slices.ContainsFunc(kept[entry.Name], func(v any) bool { return described(v) && strings.Contains(about, v.(string)) })
+					if listed || codeLike(word) || slices.ContainsFunc([]string{"`", "'", `"`, " tool"}, func(mark string) bool { return strings.Contains(about, word+mark) }) {
 						path := jsonv.Pointer(keys...)
 						s.report(list, entry.Name, path, quote(word)+" is gone, but still named in "+owner(path), word)
 					}

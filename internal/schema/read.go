@@ -118,6 +118,10 @@ func (n *Node) settle() {
 	if n.Raw["exclusiveMaximum"] == true {
 		n.Maximum, n.ExclusiveMaximum = nil, n.Maximum
 	}
+	// OpenAPI's keyword is not JSON Schema, but servers mean it, and the TypeScript SDK's validator honours it.
+	if n.Raw["nullable"] == true && n.Types != nil && !slices.Contains(n.Types, "null") {
+		n.Types = append(n.Types, "null")
+	}
 	if n.If == nil {
 		n.Then, n.Else = nil, nil
 	}
@@ -128,7 +132,7 @@ func (n *Node) settle() {
 // Asserts reports whether a keyword takes part in validation. All others are annotations.
 func Asserts(keyword string) bool {
 	switch keyword {
-	case "$ref", "$dynamicRef", "$recursiveRef", "type", "enum", "const", "allOf", "anyOf", "oneOf", "not", "if", "then", "else",
+	case "$ref", "$dynamicRef", "$recursiveRef", "type", "nullable", "enum", "const", "allOf", "anyOf", "oneOf", "not", "if", "then", "else",
 		"minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength", "pattern", "format",
 		"minItems", "maxItems", "minContains", "maxContains", "prefixItems", "items", "additionalItems", "contains", "uniqueItems",
 		"unevaluatedItems", "minProperties", "maxProperties", "required", "properties", "patternProperties", "additionalProperties",

@@ -94,6 +94,14 @@ func flatten(have, add []*Node, next func(*Node) []*Node) []*Node {
 // All returns the nodes that apply always, then those that may.
 func (s Shape) All() []*Node { return append(slices.Clip(s.Nodes), s.Maybe...) }
 
+// Core returns the innermost subschema, which for a reference is its definition, or nil.
+func (s Shape) Core() *Node {
+	if len(s.Nodes) == 0 {
+		return nil
+	}
+	return s.Nodes[len(s.Nodes)-1]
+}
+
 // Allows reports whether the shape's type keywords admit a JSON type.
 func (s Shape) Allows(jsonType string) bool {
 	return !slices.ContainsFunc(s.Nodes, func(n *Node) bool {
@@ -183,4 +191,33 @@ func (s Shape) Prefix() int {
 		longest = max(longest, len(n.PrefixItems))
 	}
 	return longest
+}
+
+// Values returns the values that a shape lists for a member, or nil.
+func (s Shape) Values(name string) []any {
+	for _, n := range Flatten(s.Member(name).Nodes...) {
+		if values := n.Constants(); values != nil {
+			return values
+		}
+	}
+	return nil
+}
+
+// Tag returns a member whose listed values tell the object shapes apart, or "".
+func Tag(shapes []Shape) string {
+	objects := slices.DeleteFunc(slices.Clone(shapes), func(s Shape) bool { return !s.Allows("object") })
+	if len(objects) == 0 {
+		return ""
+	}
+	best, most := "", 0
+	for _, name := range objects[0].Declared() {
+		lists := map[string]bool{}
+		if !slices.ContainsFunc(objects, func(s Shape) bool {
+			lists[jsonv.Key(s.Values(name))] = true
+			return s.Values(name) == nil
+		}) && len(lists) > most && len(lists) >= min(len(objects), 2) {
+			best, most = name, len(lists)
+		}
+	}
+	return best
 }

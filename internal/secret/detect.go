@@ -38,18 +38,41 @@ func Find(text string) []Match {
 			}
 			continue
 		}
-		for _, p := range patterns().triggered(strings.ToLower(part)) {
-			for _, f := range p.detector().DetectString(part) {
-				m := Match{f.RuleID, f.Secret}
-				// The catch-all patterns also match prose such as "page token: abc123def456".
-				if placeholder(m.Value) || strings.HasPrefix(m.Kind, "generic-") && f.Attr("confidence") == "low" && !Real(m.Value) ||
-					m.Kind == "generic-api-key" && pagingBefore(part, m.Value) {
-					continue
-				}
-				if !seen[m.Value] && !slices.ContainsFunc(found[first:], func(other Match) bool { return strings.Contains(other.Value, m.Value) }) {
-					seen[m.Value], found = true, append(found, m)
-				}
+		for _, m := range candidates(part) {
+			if !seen[m.Value] && !slices.ContainsFunc(found[first:], func(other Match) bool { return strings.Contains(other.Value, m.Value) }) {
+				seen[m.Value], found = true, append(found, m)
 			}
+		}
+	}
+	return found
+}
+
+func candidates(part string) (found []Match) {
+	// The patterns are made for source code, where no full stop or bracket follows a token.
+	bare := []byte(part)
+	for i := len(bare) - 1; i >= 0; i-- {
+		last := i+1 == len(bare) || bare[i+1] <= ' '
+		if strings.IndexByte("()[]<>{},&*", bare[i]) >= 0 || last && strings.IndexByte(".:!?", bare[i]) >= 0 {
+			bare[i] = ' '
+		}
+	}
+	for _, p := range patterns().triggered(strings.ToLower(part)) {
+		matches := p.detector().DetectString(part)
+		if string(bare) != part && !p.generic {
+			matches = append(matches, p.detector().DetectString(string(bare))...)
+		}
+		for _, f := range matches {
+			// The catch-all patterns also match prose such as "page token: abc123def456".
+			prose := p.generic && (f.Attr("confidence") == "low" && !Real(f.Secret) || f.RuleID == "generic-api-key" && (harmless(part, f.Secret) || !Real(f.Secret)))
+			if !prose && !placeholder(f.Secret) && strings.Contains(part, f.Secret) {
+				found = append(found, Match{f.RuleID, f.Secret})
+			}
+		}
+	}
+	for _, after := range strings.Split(string(bare), "Bearer ")[1:] {
+		token, _, _ := strings.Cut(after, " ")
+		if token = strings.Trim(token, "'\"`\n"); len(token) >= 20 && Real(token) {
+			found = append(found, Match{"bearer-token", token})
 		}
 	}
 	return found
@@ -120,15 +143,20 @@ func odd(word string) bool {
 		strings.Contains(word, ":") && strings.Contains(word, "@")
 }
 
-func pagingBefore(part, value string) bool {
+// harmless reports whether the words before a value call it a page token, a file key or the like.
+func harmless(part, value string) bool {
 	before, _, _ := strings.Cut(part, value)
-	return slices.ContainsFunc(text.Words(before[max(len(before)-30, 0):]), func(w string) bool { return slices.Contains(paging, w) })
+	words := text.Words(before[max(len(before)-30, 0):])
+	last := strings.Join(words[max(len(words)-2, 0):], " ")
+	return len(words) > 1 && (strings.HasSuffix(last, " key") || strings.HasSuffix(last, " token")) && !Named(last) ||
+		slices.ContainsFunc(words, func(w string) bool { return slices.Contains(paging, w) })
 }
 
 // A pattern is one rule of betterleaks' default configuration. Parsing all of
 // that takes longer than a whole check, so each is parsed when its keyword appears.
 type pattern struct {
 	order    int
+	generic  bool
 	detector func() *detect.Detector
 }
 
@@ -166,7 +194,7 @@ var patterns = sync.OnceValue(func() index {
 			continue
 		}
 		p := &pattern{order: i, detector: sync.OnceValue(func() *detect.Detector { return build("filter = "+filter, rule, byID) })}
-		if strings.HasPrefix(id, "generic-") {
+		if p.generic = strings.HasPrefix(id, "generic-"); p.generic {
 			p.order += len(rules) // a specific name is the better one to report
 		}
 		for _, k := range quoted(rule, "keywords") {

@@ -37,6 +37,10 @@ func TestFind(t *testing.T) {
 		"postgres://app:" + "Tr0ub4dor-x9" + "@db.internal/notes":        "generic-credential-uri",
 		"starting with api_key=" + random:                                "generic-api-key",
 		"data:image/png;base64,iVBO+AKIA" + "QWRTYPSDFGHJKLZX/w==":       "",
+		"Pays with (sk_live_" + random[:24] + ").":                       "stripe-access-token",
+		"Send Authorization: Bearer " + random + ".":                     "bearer-token",
+		"Figma file key: " + random + " in the URL":                      "",
+		`{"token": "0x6B175474E89094C44Da98b954EedeAC495271d0F"}`:        "",
 		"page token: " + random:                                          "",
 		"Set api_key=YOUR_API_KEY_HERE_123, password: required":          "",
 		"postgres://user:password@localhost/db":                          "",
@@ -65,7 +69,7 @@ func TestManySecretsAreAllHidden(t *testing.T) {
 
 func TestGuesses(t *testing.T) {
 	for name, want := range map[string]bool{
-		"apiKey": true, "GITHUB_TOKEN": true, "X-Api-Key": true, "PGPASSWORD": true, "client_secret": true,
+		"apiKey": true, "GITHUB_TOKEN": true, "X-Api-Key": true, "PGPASSWORD": true, "client_secret": true, "api_keys": true, "fromToken": false,
 		"maxTokens": false, "pageToken": false, "issue_key": false, "key": false, "token_type": false, "LOG_LEVEL": false,
 	} {
 		if Named(name) != want {
@@ -73,7 +77,8 @@ func TestGuesses(t *testing.T) {
 		}
 	}
 	for value, want := range map[string]bool{
-		random: true, "Bearer " + random: true, "hunter2!x": true,
+		random: true, "Bearer " + random: true, "hunter2!x": true, "$k9#Lm2@pQz7!": true, "/" + random: true,
+		"abc123def456": false, "k8s-tls-cert-v2": false, "$API_KEY_2B3": false, "550e8400-e29b-41d4-a716-446655440000": false,
 		"<token>": false, "your-key-123abc": false, "oauth2_basic": false, "/run/secrets/a1b2c3": false, "${TOKEN_1A2B}": false, "ClientCredentials": false,
 	} {
 		if Real(value) != want {

@@ -1,8 +1,12 @@
 package subset
 
 import (
+	"encoding/json"
 	"fmt"
+	"maps"
+	"math/big"
 	"slices"
+	"strconv"
 )
 
 // A row describes the arrays that the atoms allow. Positions from prefix on are alike.
@@ -145,15 +149,22 @@ func (r *row) fill(goals []term) outcome {
 // or than a count asks for.
 func (r *row) different(goals []term) outcome {
 	pick := func(n int, goal func(i int) term) outcome {
-		items := []any{}
+		items, taken := []any{}, map[string]bool{}
 		for i := range n {
-			r.spend(i)
-			o := r.solve(goal(i), r.enum(items).not())
+			o := r.solve(goal(i))
+			if o.found && taken[r.keyOf(o.value)] {
+				// A guess spares the search, whose cost grows with the items so far.
+				if guess := vary(o.value, i); r.holds(goal(i), guess) && !taken[r.keyOf(guess)] {
+					o = found(guess)
+				} else {
+					r.spend(i)
+					o = r.solve(goal(i), r.enum(items).not())
+				}
+			}
 			if !o.found {
 				return o
 			}
-			r.keyOf(o.value)
-			items = append(items, o.value)
+			items, taken[r.keyOf(o.value)] = append(items, o.value), true
 		}
 		return found(items)
 	}
@@ -177,6 +188,23 @@ func (r *row) different(goals []term) outcome {
 		}
 	}
 	return unknown("no array of unique items could be built")
+}
+
+// vary returns a value like v, with a number worked into it.
+func vary(v any, n int) any {
+	switch v := v.(type) {
+	case string:
+		return v + strconv.Itoa(n)
+	case json.Number:
+		return numberOf(new(big.Rat).Add(ratOf(v), big.NewRat(int64(n), 1)))
+	case map[string]any:
+		varied := maps.Clone(v)
+		for name, member := range v {
+			varied[name] = vary(member, n)
+		}
+		return varied
+	}
+	return v
 }
 
 // repeating looks for an array with two equal items.

@@ -33,18 +33,31 @@ func (e *explainer) branches(s site, n *schema.Node, c clause, nodes []*schema.N
 			return
 		case meant != nil:
 			e.against(e.given(s, class), meant)
+		case tag != "" && class == (term{}):
+			class = e.strangeTag(s, tag, nodes)
 		case tag == "" && union.possible()&kindOf(o.value) == 0:
 			class = e.is(kAll &^ union.possible())
 			e.try(s, n, clause{"type", "", class.not()})
 		default:
-			e.try(s, n, clause{keyword, tag, class.not()})
+			e.try(s, n, clause{keyword, "", class.not()})
 		}
 		s = e.given(s, class.not())
 	}
 }
 
+// strangeTag explains the objects whose tag has a value that no branch takes, and returns their class.
+func (e *explainer) strangeTag(s site, tag string, nodes []*schema.Node) term {
+	taken := &schema.Node{Enum: e.indexOf(e.unionOf(nodes)).tags}
+	reach := func(t term) term { return e.all(e.has(tag), e.member(tag, t)) }
+	at, place := e.below(s, reach, "properties", tag), s.shape.Member(tag)
+	at.known, at.shape = e.all(e.exact.every(place.Nodes)...), schema.Shape{Nodes: schema.Flatten(place.Nodes...)}
+	e.try(at, taken, clause{"enum", "", e.enum(taken.Enum)})
+	return reach(e.enum(taken.Enum).not())
+}
+
 // meant returns the class of v (its type, and its tag's value if the union has
 // a tag) and the branch of that class that is most like the sender's shape.
+// There is no class if no branch takes the tag's value.
 func (e *explainer) meant(s site, v any, nodes []*schema.Node) (class term, tag string, best *schema.Node) {
 	class = e.is(kindOf(v))
 	members, isObject := v.(map[string]any)
@@ -54,6 +67,9 @@ func (e *explainer) meant(s site, v any, nodes []*schema.Node) (class term, tag 
 		tag, class = x.tag, e.all(e.has(x.tag), e.member(x.tag, e.enum([]any{members[x.tag]})))
 		for _, i := range x.byValue[e.keyOf(members[tag])] {
 			candidates = append(candidates, nodes[i])
+		}
+		if candidates == nil {
+			return term{}, tag, nil
 		}
 	} else if isObject && len(nodes) >= manyKids {
 		for _, i := range e.candidates(union, members) {

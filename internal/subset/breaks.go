@@ -17,7 +17,7 @@ type Break struct {
 	// Keyword is the one violated, or "false" for a schema that allows nothing,
 	// "overlap" for two branches of a oneOf, or "" if no single one is to blame.
 	Keyword string
-	// Name is the member that is required or refused, or that tells a union's branches apart.
+	// Name is the member that is required or refused.
 	Name string
 	// Conditional marks a keyword under then, else or a dependency.
 	Conditional bool
@@ -50,7 +50,7 @@ func (c Pair) explain(witnessed bool) []Break {
 	from, to := c.from, c.to
 	e := &explainer{
 		Pair: c, witnessed: witnessed, shown: map[string]int{},
-		active: map[term]bool{}, blamed: map[pairing]bool{}, clauses: map[*schema.Node][]clause{}, unions: map[*schema.Node]*formula{},
+		active: map[term]bool{}, inside: map[pairing]int{}, blamed: map[pairing]bool{}, clauses: map[*schema.Node][]clause{}, unions: map[*schema.Node]*formula{},
 	}
 	whole := e.ask(e.sender(from.Top(), true), e.receiver.of(to.Root).not())
 	if whole.empty() {
@@ -73,6 +73,7 @@ type explainer struct {
 	breaks    []Break
 	shown     map[string]int   // in breaks, by place and demand
 	active    map[term]bool    // places being explained, which a recursive schema meets again
+	inside    map[pairing]int  // by the depth of their place
 	blamed    map[pairing]bool // shared definitions that have been explained once
 	clauses   map[*schema.Node][]clause
 	unions    map[*schema.Node]*formula // by first branch
@@ -197,6 +198,14 @@ func (e *explainer) against(s site, to *schema.Node) {
 		return
 	}
 	for _, n := range schema.Flatten(to) {
+		// A recursive definition is explained where it is first met.
+		pair := pairing{s.shape.Core(), n}
+		if depth, inside := e.inside[pair]; inside && depth < len(s.path) && pair.from != nil {
+			continue
+		} else if !inside {
+			e.inside[pair] = len(s.path)
+			defer delete(e.inside, pair)
+		}
 		for _, c := range e.clausesOf(n) {
 			switch c.keyword {
 			case "allOf":

@@ -87,10 +87,10 @@ func (p *prover) keyOf(v any) string {
 }
 
 func (p *prover) testString(f *formula, s string) bool {
-	switch p.spend(len(s) / 16); f.op {
-	case opSize:
-		return utf8.RuneCountInString(s) >= f.n
-	case opFormat:
+	if p.spend(len(s) / 2048); f.op == opSize {
+		return len(s) >= f.n && (len(s) >= 4*f.n || utf8.RuneCountInString(s) >= f.n)
+	}
+	if p.spend(len(s) / 16); f.op == opFormat {
 		return schema.HasFormat(f.name, s)
 	}
 	p.spend(len(s) / 16 * (len(f.name) / 64))

@@ -14,6 +14,7 @@ type index struct {
 	tag     string           // the member whose value tells most kids apart
 	byValue map[string][]int // kids that require the tag, by each value they allow
 	byName  map[string][]int // other kids, by their rarest required name
+	tags    []any            // the values in byValue
 	rest    []int
 	tagged  []bool
 	pairs   map[kinds][]term
@@ -90,8 +91,11 @@ func (p *prover) indexOf(f *formula) *index {
 		switch x.tagged[i] = g.fixed[x.tag] != nil && slices.Contains(g.required, x.tag); {
 		case f.kids[i].possible()&kObject == 0:
 		case x.tagged[i]:
-			for key := range g.fixed[x.tag].set {
-				x.byValue[key] = append(x.byValue[key], i)
+			for _, v := range g.fixed[x.tag].values {
+				key := jsonv.Key(v)
+				if x.byValue[key] = append(x.byValue[key], i); len(x.byValue[key]) == 1 {
+					x.tags = append(x.tags, v)
+				}
 			}
 		case len(g.required) > 0:
 			rarest := slices.MinFunc(g.required, func(a, b string) int { return uses[a] - uses[b] })
@@ -144,7 +148,7 @@ func (p *prover) holding(f *formula, v any, most int) (kids []term) {
 	return kids
 }
 
-// pairs returns a term for each two kids that a value of type k might both satisfy.
+// pairs returns terms of which one holds whenever a value of type k satisfies two kids.
 func (p *prover) pairs(f *formula, k kinds) []term {
 	if known, ok := p.indexOf(f).pairs[k]; ok {
 		return known
@@ -168,11 +172,11 @@ func (p *prover) pairs(f *formula, k kinds) []term {
 			}
 		}
 	}
+	// A kid without a tag may meet any other, but one term for them all lets the search drop it at once.
 	for i, kid := range f.kids {
-		for j := 0; j < len(f.kids) && !tagged[i] && kid.possible()&k != 0; j++ {
-			if j < i || j > i && tagged[j] {
-				add(j, i)
-			}
+		if !tagged[i] && kid.possible()&k != 0 {
+			p.spend(len(f.kids))
+			pairs = append(pairs, p.all(kid, p.some(slices.Concat(f.kids[:i], f.kids[i+1:])...)))
 		}
 	}
 	f.index.pairs[k] = pairs

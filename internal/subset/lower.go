@@ -116,10 +116,10 @@ func (r *reading) clauses(n *schema.Node, yield func(clause)) {
 		say("allOf", "", r.of(part))
 	}
 	if n.AnyOf != nil {
-		say("anyOf", "", r.some(r.every(n.AnyOf)...))
+		say("anyOf", "", r.oneOrMore(n.AnyOf))
 	}
 	if n.OneOf != nil {
-		say("oneOf", "", r.some(r.every(n.OneOf)...))
+		say("oneOf", "", r.oneOrMore(n.OneOf))
 		say("overlap", "", r.two(r.strictly().every(n.OneOf)).not())
 	}
 	if n.Not != nil {
@@ -133,6 +133,33 @@ func (r *reading) clauses(n *schema.Node, yield func(clause)) {
 	if n.Meta != "" {
 		say("$ref", "", r.intern(formula{op: opMeta, name: n.Meta, may: kObject | kBoolean}))
 	}
+}
+
+// oneOrMore reads a union. A lenient reading overlooks only unknown names: unless
+// a tag tells the branches apart, a closed one still refuses those of the others,
+// or it would take in all their values.
+func (r *reading) oneOrMore(branches []*schema.Node) term {
+	terms := r.every(branches)
+	if !r.lenient {
+		return r.some(terms...)
+	}
+	shapes := schema.Place{Nodes: []*schema.Node{{AnyOf: branches}}}.Shapes()
+	if schema.Tag(shapes) != "" {
+		return r.some(terms...)
+	}
+	var declared []string
+	for _, s := range shapes {
+		declared = append(declared, s.Declared()...)
+	}
+	known := r.names(declared)
+	for i, branch := range branches {
+		for _, n := range schema.Flatten(branch) {
+			if n.AdditionalProperties != nil && n.AdditionalProperties.Never {
+				terms[i] = r.all(terms[i], r.each(r.all(known, r.named(n).not()), r.yes.not()))
+			}
+		}
+	}
+	return r.some(terms...)
 }
 
 func (r *reading) scalarClauses(n *schema.Node, say func(keyword, name string, t term)) {

@@ -25,8 +25,9 @@ type Policy struct {
 
 var safeLimit = big.NewRat(1<<53-1, 1)
 
+// atSafeLimit also takes the largest float64, which generators use in the same way.
 func atSafeLimit(bound *big.Rat) bool {
-	return bound != nil && new(big.Rat).Abs(bound).Cmp(safeLimit) == 0
+	return bound != nil && (new(big.Rat).Abs(bound).Cmp(safeLimit) == 0 || bound.IsInt() && bound.Num().BitLen() == 1024)
 }
 
 // sent returns what the policy assumes of the values sent at a place. It is an

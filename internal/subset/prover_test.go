@@ -110,7 +110,7 @@ func TestEachBreakIsSeparate(t *testing.T) {
 	check(t, Policy{DeclaredNames: true}, [][3]string{{
 		`{'anyOf':[` + pet("cat", `{'type':'number'}`) + `,` + pet("dog", `{'type':'string'}`) + `,` + pet("fish", `{}`) + `,{'type':'null'}]}`,
 		`{'anyOf':[` + pet("cat", `{'type':'integer'}`) + `,` + pet("dog", `{'type':'string','maxLength':1}`) + `]}`,
-		"/properties/size type {'kind':'cat','size':0.5}; /properties/size maxLength {'kind':'dog','size':'aa'}; anyOf kind {'kind':'fish'}; type null",
+		"/properties/size type {'kind':'cat','size':0.5}; /properties/size maxLength {'kind':'dog','size':'aa'}; /properties/kind enum {'kind':'fish'}; type null",
 	}})
 }
 

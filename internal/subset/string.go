@@ -53,8 +53,8 @@ func (b *branch) text() outcome {
 	if w.least > w.most {
 		return outcome{}
 	}
-	b.spend(w.least / 8)
-	for _, first := range "abc" {
+	b.spend(w.least / 128)
+	for _, first := range "abc"[:1+2*min(len(w.barred), 1)] {
 		samples = append(samples, string(first)+strings.Repeat("a", max(w.least-1, 0)))
 	}
 	for _, enum := range w.barred { // spares a search when many different strings are needed

@@ -21,7 +21,7 @@ func Hidden(s string) []rune {
 	for i := 0; i < len(runes); i++ {
 		if n := flagLength(runes[i:]); n > 0 {
 			i += n - 1
-		} else if r := runes[i]; invisible(r) && r != '\n' && r != '\r' && r != '\t' && !needed(runes, i, rightToLeft) {
+		} else if r := runes[i]; invisible(r) && r != '\n' && r != '\t' && !needed(runes, i, rightToLeft) {
 			found = append(found, r)
 		}
 	}
@@ -79,7 +79,7 @@ func needed(runes []rune, i int, rightToLeft bool) bool {
 	}
 	switch r := runes[i]; {
 	case r == 0xFE0E || r == 0xFE0F: // text or emoji style
-		return pictograph(before) || after == 0x20E3
+		return pictograph(before) || after == 0x20E3 || before == r && i > 1 && pictograph(runes[i-2]) // editors double it
 	case r == 0x200D && (pictograph(before) || before == 0xFE0F) && pictograph(after):
 		return true
 	case r == 0x200C || r == 0x200D:
@@ -88,6 +88,8 @@ func needed(runes []rune, i int, rightToLeft bool) bool {
 		return unicode.In(before, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Tibetan)
 	case r == 0x200E || r == 0x200F || r == 0x61C || r >= 0x2066 && r <= 0x2069: // marks and isolates, not overrides
 		return rightToLeft && before != r
+	case r == '\r': // within a line, it makes a terminal write over what came before
+		return before <= ' ' || after <= ' ' || i < 8
 	case r == 0xAD:
 		return unicode.IsLetter(before) && unicode.IsLetter(after) && !invisible(before)
 	case unicode.Is(unicode.Variation_Selector, r) || r == 0x180E:

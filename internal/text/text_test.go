@@ -4,14 +4,15 @@ import "testing"
 
 func TestHidden(t *testing.T) {
 	for s, want := range map[string]int{
-		"plain\ttext\r\n": 0,
+		"Send it to me.\rReads a file.": 1,
+		"plain\ttext\r\n":               0,
 		"👩🏽\u200d💻 ❤\ufe0f\u200d🔥 1\ufe0f\u20e3 ↔\ufe0f":                0,
 		"🏴\U000E0067\U000E0062\U000E0073\U000E0063\U000E0074\U000E007F": 0,
 		"می\u200cرود क्\u200dष שלום\u200f ภาษา\u200bไทย 葛\U000E0100":    0,
 		"🏴\U000E0068\U000E0069\U000E007F":                               3,
 		"a\u200bb\u200dc\u2060\ufeff":                                   4,
 		"abc\u202edef\u2066":                                            2,
-		"😀\ufe0f\ufe0f\U000E0101":                                       2,
+		"😀\ufe0f\ufe0f\ufe0f\U000E0101":                                 2,
 		"\x1b[8m\x00\u3164":                                             3,
 	} {
 		if got := Hidden(s); len(got) != want {
