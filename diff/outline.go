@@ -190,7 +190,8 @@ func properties(shapes []schema.Shape) map[string][]schema.Place {
 	return places
 }
 
-// members does not count a name as new if it was declared elsewhere at this place.
+// members does not count a name as new if it is one of several heirs that has
+// it, and it was declared elsewhere at this place.
 func (o *outliner) members(path string, old, new []schema.Shape, elsewhere map[string][]schema.Place) {
 	if len(old) == 0 || len(new) == 0 {
 		return
@@ -212,7 +213,7 @@ func (o *outliner) members(path string, old, new []schema.Shape, elsewhere map[s
 		}
 	}
 	for _, name := range jsonv.Keys(after) {
-		if before[name] == nil && elsewhere[name] == nil {
+		if before[name] == nil && (elsewhere[name] == nil || len(new) == 1) {
 			come = append(come, name)
 		}
 	}

@@ -28,6 +28,9 @@ func TestRulesRaised(t *testing.T) {
 	loose := func(items string) string {
 		return `{'out':{'anyOf':[` + closed + `'required':['items'],'properties':{'items':{'type':'` + items + `'}}},` + closed + `'properties':{'error':{}}}]}}`
 	}
+	plainUnion := func(more string) string {
+		return `{'out':{'anyOf':[` + closed + `'required':['a'],'properties':{'a':{}` + more + `}},` + closed + `'required':['b'],'properties':{'b':` + text + `}}]}}`
+	}
 	closedVariants := func(more string) string {
 		return `{'out':{'oneOf':[` + closed + `'required':['k'],'properties':{'k':{'const':1}` + more + `}},` + closed + `'required':['k'],'properties':{'k':{'const':2},'x':{}}}]}}`
 	}
@@ -53,6 +56,7 @@ func TestRulesRaised(t *testing.T) {
 		{"a field leaves one branch of an untagged union", `{'v':{'anyOf':[{'required':['id'],'properties':{'id':{},'rev':{}}},{'required':['url'],'properties':{'url':{},'rev':{}}}]}}`,
 			`{'v':{'anyOf':[{'required':['id'],'properties':{'id':{}}},{'required':['url'],'properties':{'url':{},'rev':{}}}]}}`, Policy{}, "parameter-removed"},
 		{"a loose branch of a result hides no break", loose("array"), loose("number"), Policy{}, "output-widened"},
+		{"an untagged branch may gain a field that another has", plainUnion(""), plainUnion(`,'b':{'type':'integer'}`), Policy{}, "output-closed-gained"},
 		{"a tagged variant may gain a field that another has", closedVariants(""), closedVariants(`,'x':` + text), Policy{}, "output-closed-gained"},
 		{"a free tag becomes a fixed one", `{'v':{'type':'object','required':['k'],'properties':{'k':` + text + `}}}`, variants("", ""), Policy{}, "input-enum-narrowed"},
 		{"a recursive break is one finding", tree(`,'n':{'description':'N.'}`), tree(``), Policy{}, "parameter-removed"},

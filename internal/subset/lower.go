@@ -135,9 +135,9 @@ func (r *reading) clauses(n *schema.Node, yield func(clause)) {
 	}
 }
 
-// oneOrMore reads a union. A lenient reading overlooks only unknown names: unless
-// a tag tells the branches apart, a closed one still refuses those of the others,
-// or it would take in all their values.
+// oneOrMore reads a union. Read leniently, a closed branch would take in the
+// values of all the others. So, unless a tag tells them apart, it does not
+// overlook names in a value that has just the names of another branch.
 func (r *reading) oneOrMore(branches []*schema.Node) term {
 	terms := r.every(branches)
 	if !r.lenient {
@@ -152,10 +152,18 @@ func (r *reading) oneOrMore(branches []*schema.Node) term {
 		declared = append(declared, s.Declared()...)
 	}
 	known := r.names(declared)
+	within := func(named term) term { return r.each(r.all(known, named.not()), r.yes.not()) }
+	var homes []term
+	for _, s := range shapes {
+		if s.Allows("object") {
+			homes = append(homes, within(r.names(s.Declared())))
+		}
+	}
+	homeless := r.some(homes...).not()
 	for i, branch := range branches {
 		for _, n := range schema.Flatten(branch) {
 			if n.AdditionalProperties != nil && n.AdditionalProperties.Never {
-				terms[i] = r.all(terms[i], r.each(r.all(known, r.named(n).not()), r.yes.not()))
+				terms[i] = r.all(terms[i], r.some(within(r.named(n)), homeless))
 			}
 		}
 	}
