@@ -67,6 +67,13 @@ func (o *outliner) place(path string, old, new []schema.Place) {
 	if loose {
 		elsewhere = properties(shapes[0])
 	}
+	if loose && strings.HasPrefix(path, "/outputSchema") { // a new branch is no old one's heir, but its fields reach readers
+		for _, name := range jsonv.Keys(properties(shapes[1])) {
+			if elsewhere[name] == nil {
+				o.add(Change{Kind: PropertyAdded, Path: path + jsonv.Pointer("properties", name), Closed: allClosed(only("object", shapes[0]))})
+			}
+		}
+	}
 	for _, g := range all {
 		o.annotations(path, g.old, g.new)
 		o.members(path, only("object", g.old), only("object", g.new), elsewhere)
@@ -175,6 +182,10 @@ func joined(values []any) any {
 	return values
 }
 
+func allClosed(shapes []schema.Shape) bool {
+	return !slices.ContainsFunc(shapes, func(s schema.Shape) bool { return !s.Closed() })
+}
+
 // properties returns the places of each name that the shapes declare and allow.
 func properties(shapes []schema.Shape) map[string][]schema.Place {
 	places := map[string][]schema.Place{}
@@ -230,7 +241,7 @@ func (o *outliner) members(path string, old, new []schema.Shape, elsewhere map[s
 		}
 		o.add(change)
 	}
-	closed := !slices.ContainsFunc(old, func(s schema.Shape) bool { return !s.Closed() })
+	closed := allClosed(old)
 	for _, name := range come {
 		if !taken[name] {
 			o.add(Change{Kind: PropertyAdded, Path: path + jsonv.Pointer("properties", name), Closed: closed})

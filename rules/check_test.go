@@ -57,6 +57,7 @@ func TestRulesRaised(t *testing.T) {
 			`{'v':{'anyOf':[{'required':['id'],'properties':{'id':{}}},{'required':['url'],'properties':{'url':{},'rev':{}}}]}}`, Policy{}, "parameter-removed"},
 		{"a loose branch of a result hides no break", loose("array"), loose("number"), Policy{}, "output-widened"},
 		{"an untagged branch may gain a field that another has", plainUnion(""), plainUnion(`,'b':{'type':'integer'}`), Policy{}, "output-closed-gained"},
+		{"a new branch brings a new field", loose("null"), strings.Replace(loose("null"), `[`, `[`+closed+`'required':['n'],'properties':{'n':{}}},`, 1), Policy{}, "output-closed-gained"},
 		{"a tagged variant may gain a field that another has", closedVariants(""), closedVariants(`,'x':` + text), Policy{}, "output-closed-gained"},
 		{"a free tag becomes a fixed one", `{'v':{'type':'object','required':['k'],'properties':{'k':` + text + `}}}`, variants("", ""), Policy{}, "input-enum-narrowed"},
 		{"a recursive break is one finding", tree(`,'n':{'description':'N.'}`), tree(``), Policy{}, "parameter-removed"},
