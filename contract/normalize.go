@@ -37,22 +37,18 @@ func sortSets(root any) {
 	var unions [][]any
 	indexed := false
 	schema.Walk(root, func(_ []string, s map[string]any) {
-		for _, keyword := range []string{"required", "enum", "type"} {
-			sortValues(jsonv.At[[]any](s, keyword))
-		}
-		for _, keyword := range []string{"dependentRequired", "dependencies"} {
-			for _, names := range jsonv.At[map[string]any](s, keyword) {
-				sortValues(jsonv.At[[]any](names))
-			}
-		}
-		for _, keyword := range combinators {
-			if branches, ok := s[keyword].([]any); ok {
-				unions = append(unions, branches)
-			}
-		}
-		for _, keyword := range []string{"$ref", "$dynamicRef"} {
-			if ref, ok := s[keyword].(string); ok {
-				indexed = indexed || slices.ContainsFunc(jsonv.Split(ref), func(k string) bool { return slices.Contains(combinators, k) })
+		for keyword, v := range s {
+			switch keyword {
+			case "required", "enum", "type":
+				sortValues(jsonv.At[[]any](v))
+			case "dependentRequired", "dependencies":
+				for _, names := range jsonv.At[map[string]any](v) {
+					sortValues(jsonv.At[[]any](names))
+				}
+			case "allOf", "anyOf", "oneOf":
+				unions = append(unions, jsonv.At[[]any](v))
+			case "$ref", "$dynamicRef":
+				indexed = indexed || slices.ContainsFunc(jsonv.Split(jsonv.At[string](v)), func(k string) bool { return k == "allOf" || k == "anyOf" || k == "oneOf" })
 			}
 		}
 	})
@@ -63,8 +59,6 @@ func sortSets(root any) {
 		}
 	}
 }
-
-var combinators = []string{"allOf", "anyOf", "oneOf"}
 
 func sortValues(values []any) {
 	if len(values) < 2 {

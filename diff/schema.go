@@ -246,7 +246,7 @@ func merge(facts, broken, relaxed []Change) []Change {
 // strayText reports new descriptions that the outline does not reach, as in an
 // unused definition. A model still reads them.
 func (c comparison) strayText(reported []Change) []Change {
-	known := map[string]bool{}
+	known := make(map[string]bool, c.old.Size)
 	schema.Walk(c.old.Root.Raw, func(_ []string, n map[string]any) { known[jsonv.At[string](n["description"])] = true })
 	for _, r := range reported {
 		if about, ok := r.New.(string); ok && r.Keyword == "description" {
@@ -255,7 +255,7 @@ func (c comparison) strayText(reported []Change) []Change {
 			}
 		}
 	}
-	fresh, kept := map[string]string{}, map[string]bool{} // fresh holds a path for each text
+	fresh, kept := map[string]string{}, make(map[string]bool, c.new.Size) // fresh holds a path for each text
 	schema.Walk(c.new.Root.Raw, func(keys []string, n map[string]any) {
 		about := jsonv.At[string](n["description"])
 		if kept[about] = true; about != "" && !known[about] {

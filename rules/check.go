@@ -74,6 +74,9 @@ func judge(old, new *contract.Snapshot, p Policy) Verdict {
 	old, new = masked(old, p.Masks), masked(new, p.Masks)
 	result := diff.Compare(old, new, diff.Options{Strict: p.Strict})
 	v := Verdict{Patches: result.Patches}
+	var found []Finding
+	var inspecting sync.WaitGroup
+	inspecting.Go(func() { found = defects(old, new, result.Changes, p) })
 	whole := tally(old, new, result.Changes)
 	changes := result.Changes
 	if len(new.Tools) == 0 { // one finding says it for all
@@ -82,7 +85,8 @@ func judge(old, new *contract.Snapshot, p Policy) Verdict {
 	v.Findings = parallel.Map(changes, func(c diff.Change) Finding { return explain(&change{c, whole}) })
 	// A lost description is both a change and a new defect, under one id.
 	seen := map[string]bool{}
-	all := append(v.Findings, defects(old, new, result.Changes, p)...)
+	inspecting.Wait()
+	all := append(v.Findings, found...)
 	v.Findings = all[:0]
 	for _, f := range all {
 		if !seen[f.ID] {

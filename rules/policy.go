@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mcpdrift/mcpdrift/contract"
@@ -75,8 +76,11 @@ func (p Policy) Apply(findings []Finding) []Finding {
 			kept = append(kept, f)
 		}
 	}
-	slices.SortStableFunc(kept, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(a.Tool, b.Tool), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.ID, b.ID))
+	slices.SortFunc(kept, func(a, b Finding) int {
+		if a.Severity != b.Severity || a.Tool != b.Tool {
+			return cmp.Or(cmp.Compare(b.Severity, a.Severity), strings.Compare(a.Tool, b.Tool))
+		}
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.ID, b.ID))
 	})
 	return kept
 }

@@ -110,11 +110,11 @@ var proseStale = Rule{
 				return
 			}
 			// What the tool still offers elsewhere is not stale.
-			jsonv.Strings(jsonv.At[any](entry.Value, "inputSchema"), func(_ []string, s string, _ bool) { delete(gone, s) })
+			if gone != nil {
+				jsonv.Strings(jsonv.At[any](entry.Value, "inputSchema"), func(_ []string, s string, _ bool) { delete(gone, s) })
+			}
 			prose(entry.Value, func(keys []string, about string) {
-				for word := range strings.FieldsFuncSeq(about, func(r rune) bool {
-					return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.", r)
-				}) {
+				for word := range strings.FieldsFuncSeq(about, outsideName) {
 					word = strings.Trim(word, ".")
 					if !gone[word] && !everywhere[word] {
 						continue
@@ -139,6 +139,10 @@ var proseStale = Rule{
 
 // commonWords are enum values that prose uses without meaning the value.
 var commonWords = []string{"all", "and", "any", "default", "none", "not", "other", "true", "false", "null", "the"}
+
+func outsideName(r rune) bool {
+	return !alphanumeric(r) && r != '_' && r != '-' && r != '.' && (r < unicode.MaxASCII || !unicode.IsLetter(r))
+}
 
 func codeLike(name string) bool { return len(text.Words(name)) > 1 }
 

@@ -40,6 +40,10 @@ func diff(c *cli.Context, r *check.Run, out *output) error {
 	if refs[0] == "-" && refs[1] == "-" {
 		return errors.New("only one side can be standard input")
 	}
+	// Large lists stay to the end, and nearly all else is garbage at once, so collecting less often pays.
+	if info, err := os.Stat(refs[1]); err == nil && info.Size() > 1<<20 && info.Size() < 16<<20 && os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
 	var sides [2]check.Source
 	err := errors.Join(slices.CompactFunc(parallel.Map([]int{0, 1}, func(i int) (err error) {
 		sides[i], err = r.Read(refs[i], os.Stdin)
@@ -49,9 +53,6 @@ func diff(c *cli.Context, r *check.Run, out *output) error {
 		return err
 	}
 	old, new := sides[0], sides[1]
-	if len(new.Snapshot.Tools) > 500 && os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(250) // the two lists stay, and nearly all else is garbage at once
-	}
 	name := cmp.Or(new.Name, old.Name)
 	s := check.Describe(old.Snapshot, new.Snapshot, rules.Check(old.Snapshot, new.Snapshot, offlinePolicy(r, name)))
 	s.Name, s.From, s.To, s.File = cmp.Or(name, title(new)), old.Label, new.Label, cmp.Or(new.File, old.File)

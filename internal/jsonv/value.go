@@ -111,7 +111,7 @@ func Strings(v any, visit func(path []string, s string, isKey bool)) {
 			}
 		}
 	}
-	walk(v, make([]string, 0, 32))
+	walk(v, make([]string, 0, 8))
 }
 
 // Rewrite returns a copy of v with edit applied to every string and key.

@@ -38,7 +38,7 @@ type jsonServer struct {
 	OldTokens  int                        `json:"oldTokens,omitempty"`
 	NewTokens  int                        `json:"newTokens,omitempty"`
 	DurationMs int64                      `json:"durationMs"`
-	Findings   []rules.Finding            `json:"findings"`
+	Findings   []rules.Finding            `json:"findings,omitempty"`
 	Patches    map[string]json.RawMessage `json:"patches,omitempty"`
 	Notes      []string                   `json:"notes,omitempty"`
 }
@@ -62,14 +62,36 @@ func writeJSON(b *bytes.Buffer, r *Report) error {
 	return err
 }
 
-// serverJSON gives each patch one line: indented, patches would be most of the report.
+// serverJSON gives each finding and patch one line: indenting them would take most of the time and space.
 func serverJSON(r *Report, s Server) ([]byte, error) {
 	const margin = "    "
 	data, err := marshal(jsonServer{
 		s.Name, r.Status(s), s.From, s.To, s.File, s.Error, s.Drifted, s.Bump, s.Tools, s.OldTokens, s.NewTokens,
-		s.Duration.Milliseconds(), append([]rules.Finding{}, s.Findings...), nil, s.Notes,
+		s.Duration.Milliseconds(), nil, nil, s.Notes,
 	}, margin)
 	object := bytes.NewBuffer(reopen(data))
+	size := 512 * len(s.Findings)
+	for _, patch := range s.Patches {
+		size += len(patch) + 64
+	}
+	object.Grow(size)
+	object.WriteString(",\n" + margin + `  "findings": [`)
+	for i, f := range s.Findings {
+		if i > 0 {
+			object.WriteByte(',')
+		}
+		object.WriteString("\n" + margin + "    ")
+		encoder := json.NewEncoder(object)
+		encoder.SetEscapeHTML(false)
+		if err := encoder.Encode(&f); err != nil {
+			return nil, err
+		}
+		object.Truncate(object.Len() - len("\n"))
+	}
+	if len(s.Findings) > 0 {
+		object.WriteString("\n" + margin + "  ")
+	}
+	object.WriteByte(']')
 	if len(s.Patches) > 0 {
 		separator := ",\n" + margin + `  "patches": {`
 		for _, tool := range jsonv.Keys(s.Patches) {

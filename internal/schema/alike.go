@@ -35,7 +35,7 @@ func alike(a, b *Node) bool {
 			if !slices.Equal(jsonv.Keys(a.Properties), jsonv.Keys(b.Properties)) {
 				return false
 			}
-		case slices.Contains(holders, keyword):
+		case holder(keyword):
 			if len(jsonv.At[[]any](v)) != len(jsonv.At[[]any](other)) {
 				return false
 			}

@@ -5,20 +5,24 @@ import (
 	"strconv"
 )
 
-// Keywords whose value is a schema or a list of them, and whose value maps names to schemas.
-var (
-	holders = []string{
-		"additionalItems", "additionalProperties", "allOf", "anyOf", "contains", "contentSchema", "else", "if", "items",
-		"not", "oneOf", "prefixItems", "propertyNames", "then", "unevaluatedItems", "unevaluatedProperties",
+// holder reports whether a keyword's value is a schema or a list of them.
+func holder(keyword string) bool {
+	switch keyword {
+	case "additionalItems", "additionalProperties", "allOf", "anyOf", "contains", "contentSchema", "else", "if", "items",
+		"not", "oneOf", "prefixItems", "propertyNames", "then", "unevaluatedItems", "unevaluatedProperties":
+		return true
 	}
-	tables = []string{"$defs", "definitions", "dependencies", "dependentSchemas", "patternProperties", "properties"}
-)
+	return false
+}
+
+// tables are the keywords whose value maps names to schemas.
+var tables = []string{"properties", "$defs", "definitions", "dependencies", "dependentSchemas", "patternProperties"}
 
 // Walk visits each object in a schema position of a raw schema, parents first
 // and siblings in no fixed order. It follows no $ref and accepts invalid
 // schemas. The path is valid only during the call.
 func Walk(raw any, visit func(path []string, s map[string]any)) {
-	walk(raw, make([]string, 0, 16), visit)
+	walk(raw, make([]string, 0, 8), visit)
 }
 
 func walk(raw any, path []string, visit func([]string, map[string]any)) {
@@ -30,7 +34,7 @@ func walk(raw any, path []string, visit func([]string, map[string]any)) {
 	for keyword, v := range s {
 		switch v := v.(type) {
 		case []any:
-			if slices.Contains(holders, keyword) {
+			if holder(keyword) {
 				for i, item := range v {
 					walk(item, append(path, keyword, strconv.Itoa(i)), visit)
 				}
@@ -40,7 +44,7 @@ func walk(raw any, path []string, visit func([]string, map[string]any)) {
 				for name, member := range v {
 					walk(member, append(path, keyword, name), visit)
 				}
-			} else if slices.Contains(holders, keyword) {
+			} else if holder(keyword) {
 				walk(v, append(path, keyword), visit)
 			}
 		}

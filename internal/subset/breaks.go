@@ -183,8 +183,17 @@ func (e *explainer) place(s site, from schema.Place, to *schema.Node) {
 		e.record(Break{Path: s.path, To: to}, unknown(outOfSteps))
 		return
 	}
-	for _, s.shape = range from.Shapes() {
-		if s.known = e.all(append(e.exact.every(s.shape.Picks), failing)...); !e.ask(s.known).empty() {
+	shapes := from.Shapes()
+	for _, s.shape = range shapes {
+		s.known = failing
+		if shape, root := s.shape, s.path == nil; len(shapes) > 1 { // what is assumed of this shape spares a choice among all
+			habits := e.lazy(string(e.numbered([]byte{'h', bit(root)}, shape.All())), func() term { return e.habits(shape, root) })
+			s.known = e.all(append(e.exact.every(slices.Concat(from.Nodes, shape.Picks)), habits, e.receiver.of(to).not())...)
+			if root && e.Objects {
+				s.known = e.all(s.known, e.is(kObject))
+			}
+		}
+		if !e.ask(s.known).empty() {
 			e.against(s, to)
 		}
 	}

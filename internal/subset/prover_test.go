@@ -153,6 +153,11 @@ func TestLargeUnions(t *testing.T) {
 		if got := verdict(t, union("integer"), union("number"), Policy{DeclaredNames: true, SafeIntegers: true}); got != "" {
 			t.Errorf("%s: %.200s", branch, got)
 		}
+		// Explaining one broken branch must not cost a search of all for each.
+		broken := strings.Replace(union("number"), "'number'", "'integer','not':{}", 1)
+		if got := verdict(t, union("integer"), broken, Policy{DeclaredNames: true, SafeIntegers: true}); got == "" || strings.Contains(got, "?") {
+			t.Errorf("%s, broken: %.200s", branch, got)
+		}
 	}
 }
 

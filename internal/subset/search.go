@@ -48,7 +48,7 @@ func (p *prover) solve(terms ...term) outcome {
 	for k := kString; k < kAll && !o.found; k <<= 1 {
 		if goal.possible()&k != 0 {
 			p.spend(branchCost)
-			if b := (&branch{prover: p, kind: k, goal: goal, seen: map[term]bool{}, members: map[string][]term{}}); b.assert(goal) {
+			if b := (&branch{prover: p, kind: k, goal: goal, seen: make(map[term]bool, len(goal.kids)), members: map[string][]term{}}); b.assert(goal) {
 				o = o.or(b.search())
 			}
 		}
@@ -85,7 +85,6 @@ type branch struct {
 	members map[string][]term // positive opMember atoms, by name
 	choices []term
 	unions  []term // the choices that are negated unions
-	divided bool   // a large union has been split
 }
 
 // manyKids is the size from which a negated union is asserted kid by kid, as values meet them.
@@ -175,11 +174,10 @@ func (b *branch) search() outcome {
 		return o
 	}
 	// Large unions are compared branch by branch, or the values would wander through all of them.
-	for _, c := range slices.Backward(b.choices) {
-		if choice.op == opAny && choice.negated && !b.divided && c.op == opAny && !c.negated && len(c.kids) >= manyKids {
-			if next, open := b.options(c, o); open {
-				choice, options = c, next
-			}
+	if choice.op == opAny && choice.negated {
+		if large := b.undivided(); large.formula != nil {
+			choice, options = large, slices.DeleteFunc(slices.Clone(large.kids), b.refuted)
+			b.spend(len(large.kids))
 		}
 	}
 	// A negated union or overlap is only ever settled for the kids tried so far.
@@ -188,7 +186,7 @@ func (b *branch) search() outcome {
 	o = outcome{}
 	for _, option := range options {
 		before := *b
-		if b.divided = b.divided || !choice.negated && len(choice.kids) >= manyKids; b.assert(option) {
+		if b.assert(option) {
 			o = o.or(b.search())
 		}
 		for _, t := range b.trail[len(before.trail):] {
@@ -201,6 +199,23 @@ func (b *branch) search() outcome {
 		}
 	}
 	return o
+}
+
+// undivided returns the newest large union among the choices, unless a kid of one has been asserted.
+func (b *branch) undivided() (large term) {
+	for _, c := range b.choices {
+		if c.op != opAny || c.negated || len(c.kids) < manyKids {
+			continue
+		}
+		kids := b.indexOf(c.formula).kids
+		if b.spend(len(b.trail) / 8); b.seen[c] || slices.ContainsFunc(b.trail, func(t term) bool { return kids[t] }) {
+			return term{}
+		}
+		if large.formula == nil || c.id > large.id {
+			large = c
+		}
+	}
+	return large
 }
 
 // options returns terms of which one must hold if c does, given the value that

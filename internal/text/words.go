@@ -108,15 +108,16 @@ type run struct {
 // table is shown as replaced whole, which keeps the cost linear.
 func align(a, b []string) []run {
 	var runs []run
+	// A run's words follow one another in a or b, so it grows without copying.
 	add := func(mark byte, words ...string) {
 		if last := len(runs) - 1; last >= 0 && runs[last].mark == mark {
-			runs[last].words = append(runs[last].words, words...)
+			runs[last].words = runs[last].words[:len(runs[last].words)+len(words)]
 		} else if len(words) > 0 {
-			runs = append(runs, run{mark, append([]string(nil), words...)})
+			runs = append(runs, run{mark, words})
 		}
 	}
 	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
-		add('=', a[0])
+		add('=', a[:1]...)
 		a, b = a[1:], b[1:]
 	}
 	n, m := len(a), len(b)
@@ -139,13 +140,13 @@ func align(a, b []string) []run {
 		for i < n && j < m {
 			switch {
 			case a[i] == b[j]:
-				add('=', a[i])
+				add('=', a[i:i+1]...)
 				i, j = i+1, j+1
 			case *at(i+1, j) >= *at(i, j+1):
-				add('-', a[i])
+				add('-', a[i:i+1]...)
 				i++
 			default:
-				add('+', b[j])
+				add('+', b[j:j+1]...)
 				j++
 			}
 		}
