@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"os"
 	"slices"
 
 	"github.com/urfave/cli/v2"
@@ -38,7 +37,7 @@ func lint(c *cli.Context, r *check.Run, out *output) error {
 			names = append(names, ref)
 			continue
 		}
-		source, err := r.Read(ref, os.Stdin)
+		source, err := r.Read(ref, stdin{c.Context})
 		if err != nil {
 			return err
 		}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"os"
 	"slices"
 
 	"github.com/urfave/cli/v2"
@@ -48,7 +47,7 @@ func pin(c *cli.Context, r *check.Run, out *output) error {
 	case saved:
 		var source check.Source
 		if err = contract.CheckName(c.Args().First()); err == nil {
-			source, err = r.Read(c.String("from"), os.Stdin)
+			source, err = r.Read(c.String("from"), stdin{c.Context})
 		}
 		options.From, servers = source.Snapshot, append(servers, entry(r, c.Args().First()))
 	default:

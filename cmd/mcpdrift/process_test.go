@@ -151,6 +151,25 @@ func TestCtrlCEndsTheServersTree(t *testing.T) {
 	})
 }
 
+func TestCtrlCEndsAReadOfStandardInput(t *testing.T) {
+	_, command := project(t)
+	cmd := command("pin", "notes", "--from", "-")
+	in, _ := cmd.StdinPipe()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	// More than a pipe holds, so the command is reading by the time this returns.
+	if _, err := in.Write(bytes.Repeat([]byte(" "), 1<<20)); err != nil {
+		t.Fatal(err)
+	}
+	if err := cmd.Process.Signal(os.Interrupt); err != nil {
+		t.Fatal(err)
+	}
+	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != 2 {
+		t.Errorf("got %v, want exit 2", err)
+	}
+}
+
 func TestOnATerminal(t *testing.T) {
 	_, command := project(t)
 	for noColor, wantColor := range map[string]bool{"": true, "1": false} {

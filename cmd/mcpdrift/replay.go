@@ -206,7 +206,7 @@ func newList(c *cli.Context, r *check.Run, o *replay.Options) (*config.Server, *
 		if _, given, _ := address(c); given {
 			return nil, nil, errors.New("--against stands in for the live server; give that or an address, not both")
 		}
-		source, err := r.Read(ref, os.Stdin)
+		source, err := r.Read(ref, stdin{c.Context})
 		if err == nil && source.Snapshot.Tools == nil {
 			err = fmt.Errorf("%s has no list of tools", ref)
 		}

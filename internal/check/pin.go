@@ -69,7 +69,7 @@ func (r *Run) Pin(ctx context.Context, s *config.Server, p Pinning) report.Serve
 	case ctx.Err() != nil:
 		return report.Server{Error: &report.Error{Step: report.Setup, Message: "not pinned: interrupted"}}
 	case found != nil:
-		out.Findings, err = found, errors.New("not pinned: the list holds a secret. Take it out of the server, or waive the finding if it is not one")
+		out.Findings, err = found, fmt.Errorf("not pinned: the list holds a secret. Take it out of the server or, if it is not one, add to waivers: {id: %q, reason: WHY}", found[0].ID)
 	case len(snapshot.Tools) == 0 && !p.AllowEmpty:
 		out.Findings, err = nil, errors.New("not pinned: the list has no tools. Check the server's credentials, or pass --allow-empty")
 	case old != nil && from == out.To && (bytes.Equal(old.Bytes(), snapshot.Bytes()) || onlyMasked(old, snapshot, out, policy)):
