@@ -1,6 +1,6 @@
-// Package promises tests that what a release offered still works: its Go names,
-// commands, flags, exit codes, rule ids, finding ids, JSON keys, config keys and
-// Action inputs, and the files that it stored.
+// Package promises tests that what a release's docs showed still works: the Go example and the
+// names beside it, commands, flags, exit codes, rule ids, finding ids, JSON keys, config keys
+// and Action inputs, and the files that it stored.
 //
 // Each test lists what today's code offers, a fact a line, and fails if a line
 // of its file in testdata/released is not among them.
