@@ -5,8 +5,8 @@ import (
 	"maps"
 
 	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
-	"github.com/mcpdrift/mcpdrift/internal/call/tool"
 )
 
 // A pair is one item on both sides; either may be nil.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcpdrift/mcpdrift/contract"
-	"github.com/mcpdrift/mcpdrift/internal/call/tool"
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 )
 
 // The names that Policy.Clients accepts. A provider's limits become breaking,

@@ -1,8 +1,8 @@
 package rules
 
 import (
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/diff"
-	"github.com/mcpdrift/mcpdrift/internal/call/tool"
 )
 
 // breaksResult reports whether the change lets through a result that the old

@@ -15,7 +15,7 @@ var layers = []string{
 	"base",
 	"schema secret",
 	"contract",
-	"call/tool mcp",
+	"mcp",
 	"diff live",
 	"rules",
 	"accepted config report history",

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/base/wait"
 	"github.com/mcpdrift/mcpdrift/internal/call/fault"
-	"github.com/mcpdrift/mcpdrift/internal/call/tool"
 )
 
 const (

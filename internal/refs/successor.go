@@ -4,9 +4,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
-	"github.com/mcpdrift/mcpdrift/internal/call/tool"
 )
 
 // heir returns the tool that a guard of another should cover too, or "". For a lost tool it is the

@@ -3,7 +3,7 @@ package replay
 import (
 	"testing"
 
-	"github.com/mcpdrift/mcpdrift/internal/call/tool"
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/internal/replay/trace"
 )

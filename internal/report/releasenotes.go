@@ -3,8 +3,8 @@ package report
 import (
 	"slices"
 
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
-	"github.com/mcpdrift/mcpdrift/internal/call/tool"
 )
 
 // releaseNotes renders a log for the server's users: what they must change and

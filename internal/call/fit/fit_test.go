@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/mcpdrift/mcpdrift/contract"
-	"github.com/mcpdrift/mcpdrift/internal/call/tool"
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 )
 
 // historyOf returns a tool with a version for each list of its properties.

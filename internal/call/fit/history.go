@@ -3,7 +3,7 @@ package fit
 import (
 	"slices"
 
-	"github.com/mcpdrift/mcpdrift/internal/call/tool"
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/schema"
 )
 

@@ -4,9 +4,9 @@ import (
 	"testing"
 
 	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/call/fit"
-	"github.com/mcpdrift/mcpdrift/internal/call/tool"
 )
 
 // Each case gives a tool's properties, those of its next version if it has one, a

@@ -3,10 +3,10 @@ package shape
 import (
 	"slices"
 
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/call"
 	"github.com/mcpdrift/mcpdrift/internal/call/fault"
-	"github.com/mcpdrift/mcpdrift/internal/call/tool"
 )
 
 // A Resent is one call with the result that it gave, and the one that it gives now.

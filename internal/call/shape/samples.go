@@ -3,8 +3,8 @@ package shape
 import (
 	"hash/maphash"
 
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
-	"github.com/mcpdrift/mcpdrift/internal/call/tool"
 )
 
 // The bounds on subjects, and on the results that are remembered so that a repeat counts as no further sample.

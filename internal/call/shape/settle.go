@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
-	"github.com/mcpdrift/mcpdrift/internal/call/tool"
 	"github.com/mcpdrift/mcpdrift/internal/schema"
 )
 

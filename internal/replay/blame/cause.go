@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/call/fault"
 	"github.com/mcpdrift/mcpdrift/internal/call/fit"
-	"github.com/mcpdrift/mcpdrift/internal/call/tool"
 	"github.com/mcpdrift/mcpdrift/internal/replay/trace"
 )
 

@@ -10,9 +10,9 @@ import (
 	"sync"
 
 	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/call/shape"
-	"github.com/mcpdrift/mcpdrift/internal/call/tool"
 	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/internal/replay/record"
 	"github.com/mcpdrift/mcpdrift/internal/secret"

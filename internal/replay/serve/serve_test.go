@@ -11,9 +11,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/testenv"
 	"github.com/mcpdrift/mcpdrift/internal/call/shape"
-	"github.com/mcpdrift/mcpdrift/internal/call/tool"
 	"github.com/mcpdrift/mcpdrift/internal/replay/trace"
 )
 

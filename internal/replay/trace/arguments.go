@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/mcpdrift/mcpdrift/internal/call/tool"
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 )
 
 // objectIn returns the JSON object that a value is, or that its text spells in JSON or
