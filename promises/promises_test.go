@@ -19,10 +19,7 @@ import (
 
 var release = flag.Bool("release", false, "add what is offered today to what is promised; nothing is ever removed")
 
-const (
-	root   = ".."
-	module = "github.com/mcpdrift/mcpdrift/"
-)
+const root = ".."
 
 // keep fails for each promise in testdata/released/NAME.txt that is not among the offered.
 func keep(t *testing.T, name string, offered []string) {
