@@ -62,7 +62,7 @@ func (r reference) bearsOn(f rules.Finding) bool {
 
 // losesValueAt reports whether a tool has lost a listed value at a path. A free string
 // that becomes an enum has not, and may break any line that names the tool.
-func (l *lineage) losesValueAt(tool string, path schema.Path) bool {
+func (p *pinned) losesValueAt(tool string, path schema.Path) bool {
 	isThere := func(lost loss) bool { return lost.value != "" && path.Within(lost.path) }
-	return l.knows(tool) && slices.ContainsFunc(l.fates[tool]().losses, isThere)
+	return p.knows(tool) && slices.ContainsFunc(p.fates[tool]().losses, isThere)
 }

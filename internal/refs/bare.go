@@ -15,14 +15,14 @@ type evidence struct {
 	// foreign holds the names that the document defines, or gives to a server that is not pinned.
 	foreign map[string]bool
 	// named holds, for each server, the tools that the document names beyond doubt, or tellingly.
-	named map[*lineage]map[string]bool
-	about map[*lineage]bool // what isAbout has found
+	named map[*pinned]map[string]bool
+	about map[*pinned]bool // what isAbout has found
 }
 
 // mentions returns the candidates that do name their server's tool.
 func (e *evidence) mentions(candidates []mention) []mention {
-	e.named = map[*lineage]map[string]bool{}
-	e.about = map[*lineage]bool{}
+	e.named = map[*pinned]map[string]bool{}
+	e.about = map[*pinned]bool{}
 	for _, m := range candidates {
 		if !m.certain && e.defines(m) {
 			e.foreign[m.tool] = true
@@ -109,7 +109,7 @@ func (e *evidence) mayBeAnothers(m mention) bool {
 	if m.server.has(m.tool) && len(m.server.fates[m.tool]().losses) == 0 {
 		return false
 	}
-	return slices.ContainsFunc(e.vocabulary.servers, func(other *lineage) bool {
+	return slices.ContainsFunc(e.vocabulary.servers, func(other *pinned) bool {
 		if other == m.server || !other.has(m.tool) {
 			return false
 		}
@@ -126,19 +126,19 @@ func (e *evidence) speaksOfServer(m mention) bool {
 	return others > 0 || e.lineNames(m, m.server) || text.HasWord(e.path, strings.ToLower(m.server.name))
 }
 
-func (e *evidence) lineNames(m mention, server *lineage) bool {
+func (e *evidence) lineNames(m mention, server *pinned) bool {
 	return e.names(server, e.near(m.start))
 }
 
 // isAbout reports whether the document names a server anywhere.
-func (e *evidence) isAbout(server *lineage) bool {
+func (e *evidence) isAbout(server *pinned) bool {
 	if _, known := e.about[server]; !known {
 		e.about[server] = e.names(server, e.whole())
 	}
 	return e.about[server]
 }
 
-func (d *document) names(server *lineage, within span) bool {
+func (d *document) names(server *pinned, within span) bool {
 	for word := range d.words(within) {
 		if slices.ContainsFunc(server.aliases, func(alias string) bool { return strings.EqualFold(alias, d.slice(word)) }) {
 			return true

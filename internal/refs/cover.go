@@ -48,7 +48,7 @@ var (
 	parenthesized = text.LazyRegexp(`^([\w-]+)\((.+)\)$`)
 )
 
-func (e *evidence) coverOf(g guard, server *lineage) cover {
+func (e *evidence) coverOf(g guard, server *pinned) cover {
 	c := cover{guard: g}
 	pattern := e.slice(g.span)
 	if g.kind == hook {
@@ -83,7 +83,7 @@ func globOf(g guard, written string) (guard, string) {
 	return g, glob
 }
 
-func (e *evidence) prefixesIn(g guard, pattern string, server *lineage) []string {
+func (e *evidence) prefixesIn(g guard, pattern string, server *pinned) []string {
 	owner, isOwned := ownerAt(e.blocks, g.start)
 	if g.server != "" {
 		owner = e.vocabulary.serverCalled(g.server)
@@ -109,7 +109,7 @@ func (e *evidence) prefixesIn(g guard, pattern string, server *lineage) []string
 }
 
 // isBareTool reports whether a guard that names no server is about one of this server's tools.
-func (e *evidence) isBareTool(server *lineage, name string) bool {
+func (e *evidence) isBareTool(server *pinned, name string) bool {
 	return server.knows(name) && text.IsCompound(name) && !slices.Contains(builtIns, name) && !e.foreign[name]
 }
 
@@ -137,7 +137,7 @@ func hookMatcher(pattern string) func(name string) bool {
 }
 
 // outlivedGuards returns the guards that covered a tool of the server, and whose file lets its successor through.
-func (e *evidence) outlivedGuards(guards []guard, server *lineage) []reference {
+func (e *evidence) outlivedGuards(guards []guard, server *pinned) []reference {
 	if len(server.outlived) == 0 {
 		return nil
 	}

@@ -5,7 +5,6 @@
 package refs
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -31,16 +30,10 @@ type Index struct {
 	files      []string        // those of them that were chosen
 	vocabulary *vocabulary
 	servers    map[string]*pinned
+	unread     map[string]error       // why a server's pins are not known
 	references map[string][]reference // by server, in the order of files and lines
 	read       int                    // files
 	omitted    map[omission]int
-}
-
-// A pinned server is one that has contracts, or should have.
-type pinned struct {
-	*lineage               // nil if err is set
-	past     *history.Past // likewise
-	err      error
 }
 
 // A Step adds to what a server's pins say of it. Each field may be empty.
@@ -63,15 +56,26 @@ func Scan(ctx context.Context, p *server.Project, steps map[string]Step) (*Index
 		return nil, err
 	}
 	// Every server is read, whichever are asked about: a name that one has lost may be another's.
-	names := serverNames(p)
-	var lineages []*lineage
-	for i, s := range parallel.Map(names, func(name string) *pinned { return readPins(ctx, p, name, steps[name]) }) {
-		x.servers[names[i]] = s
-		if s.err == nil {
-			lineages = append(lineages, s.lineage)
-		}
+	type result struct {
+		server *pinned
+		err    error
 	}
-	x.vocabulary = newVocabulary(lineages)
+	names := serverNames(p)
+	results := parallel.Map(names, func(name string) (r result) {
+		r.server, r.err = readPins(ctx, p, name, steps[name])
+		return r
+	})
+	var servers []*pinned
+	x.unread = map[string]error{}
+	for i, r := range results {
+		if r.err != nil {
+			x.unread[names[i]] = r.err
+			continue
+		}
+		x.servers[names[i]] = r.server
+		servers = append(servers, r.server)
+	}
+	x.vocabulary = newVocabulary(servers)
 	if len(x.files) == 0 {
 		return x, ErrNoFiles
 	}
@@ -99,36 +103,26 @@ func serverNames(p *server.Project) []string {
 	return names
 }
 
-func readPins(ctx context.Context, p *server.Project, name string, step Step) *pinned {
+func readPins(ctx context.Context, p *server.Project, name string, step Step) (*pinned, error) {
 	past, err := p.Past(ctx, name)
 	if err != nil {
-		return &pinned{err: err}
+		return nil, err
 	}
-	var lists []*contract.Snapshot
-	for _, pin := range past.Pins {
-		lists = append(lists, pin.Snapshot)
-	}
-	if step.From != nil && !hasList(lists, step.From) {
-		lists = slices.Insert(lists, len(lists)-1, step.From)
+	versions := past.Versions()
+	if step.From != nil && past.IndexOf(step.From) < 0 {
+		versions = slices.Insert(versions, len(versions)-1, history.Version{Snapshot: step.From})
 	}
 	if step.To != nil {
-		lists = append(lists, step.To)
+		versions = append(versions, history.Version{Snapshot: step.To})
 	}
 	aliases := append([]string{name}, p.Entry(name).Replay.Names...)
 	if step.FormerName != "" && !slices.Contains(aliases, step.FormerName) {
 		aliases = append(aliases, step.FormerName)
 	}
-	return &pinned{lineage: newLineage(aliases, lists), past: past}
-}
-
-func hasList(lists []*contract.Snapshot, list *contract.Snapshot) bool {
-	wanted := list.Bytes()
-	for _, candidate := range slices.Backward(lists) { // a recent one is the likeliest
-		if bytes.Equal(candidate.Bytes(), wanted) {
-			return true
-		}
-	}
-	return false
+	server := newPinned(aliases, versions)
+	server.gaps = past.Gaps
+	server.baseline = past.Pins[len(past.Pins)-1].Label
+	return server, nil
 }
 
 // chooseFiles lists the tracked files besides the config and the contracts, and chooses those to read.
@@ -222,15 +216,15 @@ func (x *Index) Coverage(server string) []string {
 	if len(omitted) > 0 {
 		sentence += " Skipped: " + strings.Join(omitted, ", ") + "."
 	}
-	return append([]string{sentence}, x.servers[server].past.Gaps...)
+	return append([]string{sentence}, x.servers[server].gaps...)
 }
 
 // Err says why a server's references are not known, or is nil.
 func (x *Index) Err(server string) error {
-	if x.servers[server] == nil {
+	if x.servers[server] == nil && x.unread[server] == nil {
 		return fmt.Errorf("%s is neither in the config nor pinned in the working tree", server)
 	}
-	return x.servers[server].err
+	return x.unread[server]
 }
 
 // Successor returns the name that a tool goes by now, or "" if it is gone.

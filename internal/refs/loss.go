@@ -4,9 +4,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/diff"
+	"github.com/mcpdrift/mcpdrift/internal/history"
 	"github.com/mcpdrift/mcpdrift/internal/schema"
 )
 
@@ -76,22 +76,22 @@ func (p *parameter) addValues(site schema.Site) {
 }
 
 // lossesOf returns what the earlier versions of a tool took and the last does not.
-func lossesOf(versions []*tool.Tool) []loss {
-	versions = distinctInputs(versions)
-	current := inputsOf(versions[len(versions)-1])
+func (p *pinned) lossesOf(links []history.Link) []loss {
+	distinct := distinctInputs(links)
+	current := inputsOf(distinct[len(distinct)-1].Tool)
 
 	type identity struct{ parameter, value string }
 	seen := map[identity]bool{}
 	var losses []loss
-	for i, version := range slices.Backward(versions[:len(versions)-1]) {
-		old := inputsOf(version)
+	for _, link := range slices.Backward(distinct[:len(distinct)-1]) {
+		old := inputsOf(link.Tool)
 		for _, l := range old.lostIn(current) {
 			if seen[identity{l.parameter, l.value}] {
 				continue
 			}
 			seen[identity{l.parameter, l.value}] = true
 			if l.value == "" {
-				l.successor = successorOf(l.parameter, versions[i:], current)
+				l.successor = p.successorOf(l.parameter, link.Version, links, current)
 				l.sure = plainName().MatchString(l.successor) && slices.Equal(old[l.parameter].types, current[l.successor].types)
 			}
 			losses = append(losses, l)
@@ -118,10 +118,10 @@ func (old inputs) lostIn(current inputs) []loss {
 }
 
 // onceFreeIn returns the parameters that list their strings, and took any in one of the versions.
-func (current inputs) onceFreeIn(versions []*tool.Tool) []string {
+func (current inputs) onceFreeIn(links []history.Link) []string {
 	names := map[string]bool{}
-	for _, version := range distinctInputs(versions) {
-		for name, old := range inputsOf(version) {
+	for _, link := range distinctInputs(links) {
+		for name, old := range inputsOf(link.Tool) {
 			now := current[name]
 			if old.free && now != nil && !now.free && len(now.values) > 0 {
 				names[name] = true
@@ -131,16 +131,20 @@ func (current inputs) onceFreeIn(versions []*tool.Tool) []string {
 	return slices.Sorted(maps.Keys(names))
 }
 
-// distinctInputs leaves out each version that has the input schema of the one before it.
-func distinctInputs(versions []*tool.Tool) []*tool.Tool {
-	sameInput := func(a, b *tool.Tool) bool { return a.Schema(tool.Input) == b.Schema(tool.Input) }
-	return slices.CompactFunc(slices.Clone(versions), sameInput)
+// distinctInputs leaves out each form of a tool that has the input schema of the one before it.
+func distinctInputs(links []history.Link) []history.Link {
+	sameInput := func(a, b history.Link) bool { return a.Schema(tool.Input) == b.Schema(tool.Input) }
+	return slices.CompactFunc(slices.Clone(links), sameInput)
 }
 
-// successorOf follows a parameter of the first version through renames. It returns "" if that leads to no current one.
-func successorOf(name string, versions []*tool.Tool, current inputs) string {
-	for i := 1; i < len(versions) && current[name] == nil; i++ {
-		for _, change := range diff.Compare(alone(versions[i-1]), alone(versions[i]), diff.Options{}).Changes {
+// successorOf follows a parameter through the renames after a version. It returns "" if that leads to no current one.
+func (p *pinned) successorOf(name string, version int, links []history.Link, current inputs) string {
+	for i := 1; i < len(links) && current[name] == nil; i++ {
+		old := links[i-1]
+		if old.Version < version || old.Schema(tool.Input) == links[i].Schema(tool.Input) {
+			continue
+		}
+		for _, change := range p.Step(old.Version, links[i].Version)[old.Name] {
 			path := schema.Path(change.Path)
 			successor, _ := change.New.(string)
 			if change.Kind == diff.PropertyRenamed && path.Within(schema.Input) && parameterAt(path) == name {
@@ -153,11 +157,4 @@ func successorOf(name string, versions []*tool.Tool, current inputs) string {
 		return ""
 	}
 	return name
-}
-
-// alone returns a list of just the tool's input schema, under a name that all its versions share.
-func alone(t *tool.Tool) *contract.Snapshot {
-	const name = "tool"
-	entry := map[string]any{"name": name, tool.Input.Key(): t.Raw(tool.Input)}
-	return &contract.Snapshot{Tools: []contract.Item{{Name: name, Value: entry}}}
 }

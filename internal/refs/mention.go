@@ -12,7 +12,7 @@ import (
 type mention struct {
 	span        // the tool's name, without what qualifies it
 	from    int // where the qualifier starts; span.start if there is none
-	server  *lineage
+	server  *pinned
 	tool    string
 	certain bool // the text says whose tool it is
 }
@@ -22,7 +22,7 @@ func (m mention) written() span { return span{m.from, m.end} }
 
 // A spelling is one way to write a tool's name as one word.
 type spelling struct {
-	server *lineage
+	server *pinned
 	tool   string
 	prefix int // the length of the server's part
 	// loose says that the word could as well be an identifier, as notes_search could.
@@ -31,7 +31,7 @@ type spelling struct {
 
 // A vocabulary holds the names of all pinned servers' tools.
 type vocabulary struct {
-	servers   []*lineage
+	servers   []*pinned
 	spellings map[string][]spelling
 	dotted    bool // some name is several words, joined by dots or slashes
 }
@@ -44,7 +44,7 @@ func joinedPrefixes(server string) []string {
 	return []string{"mcp_" + server + "_", server + "__", server + "_", server + "-"}
 }
 
-func newVocabulary(servers []*lineage) *vocabulary {
+func newVocabulary(servers []*pinned) *vocabulary {
 	v := &vocabulary{servers: servers, spellings: map[string][]spelling{}}
 	for _, server := range servers {
 		for name := range server.fates {
@@ -64,7 +64,7 @@ func newVocabulary(servers []*lineage) *vocabulary {
 func (v *vocabulary) add(word string, s spelling) { v.spellings[word] = append(v.spellings[word], s) }
 
 // serverCalled returns the pinned server that a client's name stands for, or nil.
-func (v *vocabulary) serverCalled(written string) *lineage {
+func (v *vocabulary) serverCalled(written string) *pinned {
 	for _, server := range v.servers {
 		if slices.Contains(server.aliases, written) {
 			return server

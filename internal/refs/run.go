@@ -114,10 +114,10 @@ func (x *Index) fix(p *server.Project, names []string) (map[string][]string, err
 
 func (x *Index) outcome(p *server.Project, name string, fixed []string) report.Server {
 	s := x.servers[name]
-	if s.err != nil {
-		return report.Server{Name: name, Error: server.Failure(s.err, nil)}
+	if err := x.Err(name); err != nil {
+		return report.Server{Name: name, Error: server.Failure(err, nil)}
 	}
-	label := s.past.Pins[len(s.past.Pins)-1].Label
+	label := s.baseline
 	outcome := report.Server{Name: name, To: label, File: p.ContractFile(name, label), Tools: len(s.last())}
 	policy := p.Policy(p.Entry(name), nil)
 	outcome.Add(policy, x.Stale(name)...)
@@ -125,7 +125,7 @@ func (x *Index) outcome(p *server.Project, name string, fixed []string) report.S
 		outcome.Notes = append(outcome.Notes, FixedNote+line)
 	}
 	outcome.Notes = append(outcome.Notes, x.Coverage(name)...)
-	if len(s.lists) == 1 {
+	if len(s.Versions) == 1 {
 		outcome.Notes = append(outcome.Notes, "There is no earlier pin, so no name is known to be lost.")
 	}
 	if n := x.Mendable(name, policy); n > 0 {

@@ -12,7 +12,7 @@ import (
 type reference struct {
 	rules.Reference
 	offset int
-	server *lineage
+	server *pinned
 	tool   string    // as the text names it, which may be a name that no list has
 	loss   loss      // set if the place is a lost parameter or value of the tool
 	guard  guardKind // set if the place is a guard that the tool's successor escapes
@@ -28,7 +28,7 @@ func (d *document) isIgnored(offset int) bool {
 	return strings.Contains(d.slice(d.near(offset)), ignoreMark)
 }
 
-func (d *document) referenceAt(offset int, server *lineage, tool string) reference {
+func (d *document) referenceAt(offset int, server *pinned, tool string) reference {
 	place := rules.Reference{File: d.path, Line: d.lineNumber(offset)}
 	// The name may be a slice of the text, which would keep the whole file in memory.
 	return reference{Reference: place, offset: offset, server: server, tool: strings.Clone(tool)}
@@ -64,7 +64,7 @@ func (v *vocabulary) scan(d *document) []reference {
 
 // mayGuard reports whether a document that spells out no tool may still cover some by a pattern.
 func (v *vocabulary) mayGuard(d *document) bool {
-	isNamed := func(server *lineage) bool {
+	isNamed := func(server *pinned) bool {
 		return slices.ContainsFunc(server.aliases, func(alias string) bool { return strings.Contains(d.text, alias) })
 	}
 	hasPattern := strings.Contains(d.text, "mcp_") || strings.Contains(d.text, "matcher")

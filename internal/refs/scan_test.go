@@ -12,6 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/internal/history"
 	"github.com/mcpdrift/mcpdrift/rules"
 )
 
@@ -20,17 +21,17 @@ func testVocabulary(t testing.TB) *vocabulary {
 	if err != nil {
 		t.Fatal(err)
 	}
-	lists := map[string][]*contract.Snapshot{}
+	lists := map[string][]history.Version{}
 	for _, file := range archive.Files {
 		list, err := contract.Parse(file.Data)
 		if err != nil {
 			t.Fatal(err)
 		}
-		lists[path.Dir(file.Name)] = append(lists[path.Dir(file.Name)], list)
+		lists[path.Dir(file.Name)] = append(lists[path.Dir(file.Name)], history.Version{Snapshot: list})
 	}
-	notes := newLineage([]string{"notes"}, lists["notes"])
-	drive := newLineage([]string{"drive"}, lists["drive"])
-	return newVocabulary([]*lineage{notes, drive})
+	notes := newPinned([]string{"notes"}, lists["notes"])
+	drive := newPinned([]string{"drive"}, lists["drive"])
+	return newVocabulary([]*pinned{notes, drive})
 }
 
 // indexOf returns the index of a repository with one file.
@@ -41,7 +42,7 @@ func indexOf(t testing.TB, v *vocabulary, root, file, content string) *Index {
 	x := &Index{root: root, references: map[string][]reference{}, omitted: map[omission]int{}}
 	x.servers = map[string]*pinned{}
 	for _, server := range v.servers {
-		x.servers[server.name] = &pinned{lineage: server}
+		x.servers[server.name] = server
 	}
 	if err := x.scanFiles(t.Context(), v, []string{file}); err != nil {
 		t.Fatal(err)
@@ -359,9 +360,9 @@ func TestUsedAndAttach(t *testing.T) {
 	if used := x.Used("notes"); !slices.Equal(used, []string{"open_note", "purge_notes", "purge_notes_now"}) {
 		t.Errorf("the tools used are %q", used)
 	}
-	lists := v.servers[0].lists
+	lists := v.servers[0].Versions
 	got := map[string]rules.References{}
-	for _, f := range x.Attach("notes", rules.Check(lists[0], lists[2], rules.Policy{}).Breaking()) {
+	for _, f := range x.Attach("notes", rules.Check(lists[0].Snapshot, lists[2].Snapshot, rules.Policy{}).Breaking()) {
 		if f.References != nil {
 			got[f.Tool+f.Path] = f.Lines()
 		}

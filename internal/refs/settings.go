@@ -8,11 +8,11 @@ import (
 // A serverBlock is the part of a client's settings that is about one server.
 type serverBlock struct {
 	span
-	server *lineage // nil if it is not pinned
+	server *pinned // nil if it is not pinned
 }
 
 // ownerAt returns the server in whose settings an offset lies.
-func ownerAt(blocks []serverBlock, offset int) (server *lineage, found bool) {
+func ownerAt(blocks []serverBlock, offset int) (server *pinned, found bool) {
 	i := find(blocks, offset, func(b serverBlock) span { return b.span })
 	if i < 0 {
 		return nil, false
