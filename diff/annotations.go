@@ -87,7 +87,7 @@ func annotationsOf(variants []schema.Variant) map[string]valueSet {
 		}
 		for i, n := range nodes {
 			for keyword, value := range n.Raw {
-				if !annotates(n, keyword) || anyHas(nodes[:i], keyword) {
+				if !n.Annotates(keyword) || anyHas(nodes[:i], keyword) {
 					continue
 				}
 				if all[keyword] == nil {
@@ -116,17 +116,6 @@ func anyHas(nodes []*schema.Node, keyword string) bool {
 		_, ok := n.Raw[keyword]
 		return ok
 	})
-}
-
-// annotates reports whether a keyword of n tells a reader something, and validates nothing.
-func annotates(n *schema.Node, keyword string) bool {
-	switch keyword {
-	case "$schema", "$id", "$anchor", "$dynamicAnchor", "$recursiveAnchor", "$defs", "definitions":
-		return false
-	case "format":
-		return n.Format == ""
-	}
-	return !schema.Asserts(keyword)
 }
 
 // joined makes one value of those of several branches: one text of texts, and else a list.

@@ -59,7 +59,6 @@ type declarationDiffer struct {
 	comparison
 	declarationChanges
 
-	matcher schema.Matcher
 	stated  map[string]int  // indexes facts, to state each once
 	visited map[string]bool // pairs of places: a definition is compared once, however often it is used
 	inside  map[string]bool // the pairs of definitions at and above this place
@@ -114,8 +113,7 @@ func (d *declarationDiffer) compare(at position, oldPlace, newPlace schema.Place
 		d.postpone(postponed{at, oldPlace, newPlace})
 		return
 	}
-	plain := d.old.Plain && d.new.Plain // without references, equal text means the same
-	if d.left < 0 || plain && sameText(oldPlace, newPlace) || !d.firstVisit(oldPlace, newPlace) {
+	if d.left < 0 || sameText(oldPlace, newPlace) || !d.firstVisit(oldPlace, newPlace) {
 		return
 	}
 	old := oldPlace.Variants()
@@ -133,8 +131,8 @@ func (d *declarationDiffer) compare(at position, oldPlace, newPlace schema.Place
 		d.annotations(at.path, old, new)
 		return
 	}
-	objects := d.matcher.Pair("object", old, new)
-	arrays := d.matcher.Pair("array", old, new)
+	objects := schema.Pair("object", old, new)
+	arrays := schema.Pair("array", old, new)
 	if hasChoice(objects) || hasChoice(arrays) {
 		d.unions = append(d.unions, d.part(at, oldPlace, newPlace))
 	}
@@ -175,7 +173,7 @@ func (c comparison) part(at position, old, new schema.Place) subset.Part {
 
 // sameText reports whether two places are written the same.
 func sameText(old, new schema.Place) bool {
-	same := func(a, b *schema.Node) bool { return a.Never == b.Never && jsonv.Equal(a.Raw, b.Raw) }
+	same := func(a, b *schema.Node) bool { return a.Text() == b.Text() }
 	return slices.EqualFunc(old.Nodes, new.Nodes, same) && slices.EqualFunc(old.Maybe, new.Maybe, same)
 }
 

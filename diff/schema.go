@@ -59,7 +59,7 @@ func compareSchemas(root schema.Path, oldRaw, newRaw any, options Options) []Cha
 
 // changes has the prover say what broke, and the declarations what came, went or was reworded.
 func (c comparison) changes() []Change {
-	c.alike = schema.Alike(c.old, c.new)
+	c.alike = c.exact && c.old.Root.Meaning() == c.new.Root.Meaning()
 	c.proofs = sync.OnceValue(c.pairForProofs)
 	declared := c.declarations()
 	if c.alike {

@@ -17,8 +17,6 @@ type Schema struct {
 	// Root is nil if a problem leaves the schema without a meaning.
 	Root     *Node
 	Problems []Problem
-	// Plain marks a valid schema without references.
-	Plain bool
 	// Size counts subschemas and enum members.
 	Size int
 	// Branches counts the branches of its unions.
@@ -60,9 +58,8 @@ type Node struct {
 	// Faulty marks a node of a Partial schema that has lost a keyword.
 	Faulty bool
 
-	Never bool // the schema false, or one with {"not": {}}
-	// UniqueItems stands beside the other flags, which keeps a Node within 512 bytes.
-	UniqueItems bool
+	Never   bool // the schema false, or one with {"not": {}}
+	isAlias bool // see Target
 
 	Types []string // nil allows all
 	Enum  []any    // enum and const together; nil allows all
@@ -79,6 +76,7 @@ type Node struct {
 	Format               string // only if known
 
 	MinItems, MaxItems, MinContains, MaxContains int
+	UniqueItems                                  bool
 	PrefixItems                                  []*Node
 	Items, Contains, UnevaluatedItems            *Node
 
@@ -89,6 +87,8 @@ type Node struct {
 	// Dependents holds dependentSchemas, and dependentRequired as schemas.
 	Dependents                                                 []Dependent
 	AdditionalProperties, PropertyNames, UnevaluatedProperties *Node
+
+	own, meaning, text Digest // own is that of what it asks without its parts
 
 	validator *jsonschema.Schema // built when first needed
 }
@@ -194,4 +194,15 @@ func (n *Node) Constrains() bool {
 		}
 	}
 	return n.Never
+}
+
+// Annotates reports whether a keyword of n tells a reader something, and validates nothing.
+func (n *Node) Annotates(keyword string) bool {
+	switch keyword {
+	case "$schema", "$id", "$anchor", "$dynamicAnchor", "$recursiveAnchor", "$defs", "definitions":
+		return false
+	case "format":
+		return n.Format == ""
+	}
+	return !Asserts(keyword)
 }

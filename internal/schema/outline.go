@@ -17,8 +17,8 @@ type outline struct {
 	index      int      // among the variants of its place
 	names      []string // sorted; of an array or a map, those that its values declare
 	definition string   // its name under $defs, or ""
-	digest     digest
-	presence   digest     // of which members are required, and of their defaults
+	digest     Digest
+	presence   Digest     // of which members are required, and of their defaults
 	members    []member   // its own, by name
 	partners   []*outline // on the other side
 }
@@ -48,7 +48,7 @@ func (l *valueList) has(key string) bool {
 type member struct {
 	name          string
 	listed        *valueList // nil unless it lists its values
-	deep, shallow digest     // of its schema, in full and without its own members
+	deep, shallow Digest     // of its schema, in full and without its own members
 }
 
 // member returns the member with a name, or the zero value.
@@ -86,14 +86,21 @@ func sketch(jsonType string, variants []Variant) []*outline {
 }
 
 // fillIn completes an outline, which is needed only if there is a choice.
-func (o *outline) fillIn(known digests) {
+func (o *outline) fillIn() {
 	o.names = o.Declared()
 	o.definition = o.definitionName()
 	o.members = make([]member, len(o.names))
 	for i, name := range o.names {
 		nodes := o.Property(name).Nodes
-		o.members[i] = member{name: name, deep: known.of(digestDepth-1, nodes...), shallow: known.of(0, nodes...)}
-		o.presence += presenceOf(name, o.Requires(name), At(nodes...).Merged().Keyword("default"))
+		merged := At(nodes...).Merged()
+		o.members[i].name = name
+		for _, n := range nodes {
+			o.members[i].deep += n.meaning
+		}
+		for _, n := range merged.All() {
+			o.members[i].shallow += n.own
+		}
+		o.presence += presenceOf(name, o.Requires(name), merged.Keyword("default"))
 		if values := o.TagValues(name); values != nil {
 			o.members[i].listed = newValueList(values)
 		}
@@ -103,13 +110,11 @@ func (o *outline) fillIn(known digests) {
 		o.names = contents.Declared()
 		o.definition = cmp.Or(o.definition, contents.definitionName())
 	}
-	for _, n := range o.Nodes {
-		o.digest += known.own(digestDepth, n)
-	}
+	o.digest = o.meaning()
 }
 
-func presenceOf(name string, isRequired bool, defaultValue any) digest {
-	return digestOf(jsonv.Pointer(name, strconv.FormatBool(isRequired), jsonv.Key(defaultValue)), 0)
+func presenceOf(name string, isRequired bool, defaultValue any) Digest {
+	return role{strconv.FormatBool(isRequired), name}.with(valueDigest("default", defaultValue))
 }
 
 // Holds reports whether a variant can be of a JSON type, by its type keywords and its enums.
@@ -175,7 +180,7 @@ func (o *outline) covers(other *outline) bool {
 	return other.sharedNames(o) == len(other.names) && !slices.ContainsFunc(o.names, isDemand)
 }
 
-// wording returns the branch's own title and description, which tell twins apart.
+// wording returns the branch's own title and description, which tell apart branches that ask the same.
 func (o *outline) wording() string {
 	core := o.Core()
 	if core == nil {

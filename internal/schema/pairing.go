@@ -7,9 +7,6 @@ import (
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 )
 
-// A Matcher pairs the branches of unions. The zero value is ready to use, by one goroutine.
-type Matcher struct{ digests digests }
-
 // A Pairing says which variants of one place stand for each variant of another,
 // among the objects or among the arrays. Proofs, removed fields and wording all follow it.
 //
@@ -38,10 +35,7 @@ const (
 )
 
 // Pair pairs the variants that can be of a type, which is object or array.
-func (m *Matcher) Pair(jsonType string, from, to []Variant) *Pairing {
-	if m.digests == nil {
-		m.digests = digests{}
-	}
+func Pair(jsonType string, from, to []Variant) *Pairing {
 	p := &Pairing{From: from, To: to, byIndex: map[int]*outline{}, taken: map[string][]any{}}
 	p.takers = map[string]map[string][]*outline{}
 	p.from = sketch(jsonType, from)
@@ -51,7 +45,7 @@ func (m *Matcher) Pair(jsonType string, from, to []Variant) *Pairing {
 		link(p.from[0], p.to[0])
 	case len(p.from) > 0 && len(p.to) > 0:
 		for _, o := range slices.Concat(p.from, p.to) {
-			o.fillIn(m.digests)
+			o.fillIn()
 		}
 		p.tags = tagsOf(p.from, p.to)
 		p.indexFeatures()

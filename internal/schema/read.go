@@ -24,9 +24,11 @@ func Read(raw any) *Schema {
 	if r.hasReferences && !r.abandoned {
 		r.checkLoops(root)
 	}
+	if !r.abandoned {
+		digestAll(root)
+	}
 	if !r.abandoned && len(r.faults) == 0 {
 		r.Root = root
-		r.Plain = !r.hasReferences && len(r.Problems) == 0
 	}
 	slices.SortFunc(r.Problems, func(a, b Problem) int {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Message, b.Message))

@@ -13,17 +13,15 @@ type crossing struct {
 	from, to schema.Place
 	variants []schema.Variant // the sender's
 
-	matcher  *schema.Matcher
 	pairings map[string]*schema.Pairing // by type, made when first needed
 	taken    map[string]*schema.Node    // for each tag, an enum of the values that the receiver takes
 }
 
-func (e *explainer) cross(from, to schema.Place) *crossing {
+func cross(from, to schema.Place) *crossing {
 	return &crossing{
 		from:     from,
 		to:       to,
 		variants: from.Variants(),
-		matcher:  &e.matcher,
 		pairings: map[string]*schema.Pairing{},
 		taken:    map[string]*schema.Node{},
 	}
@@ -31,7 +29,7 @@ func (e *explainer) cross(from, to schema.Place) *crossing {
 
 func (x *crossing) pairing(jsonType string) *schema.Pairing {
 	if x.pairings[jsonType] == nil {
-		x.pairings[jsonType] = x.matcher.Pair(jsonType, x.variants, x.to.Variants())
+		x.pairings[jsonType] = schema.Pair(jsonType, x.variants, x.to.Variants())
 	}
 	return x.pairings[jsonType]
 }
@@ -103,7 +101,7 @@ func (e *explainer) explainUnion(f focus, n *schema.Node, c clause, branches []*
 		return
 	}
 	if f.conditional && !slices.Contains(f.at.to.Merged().Nodes, n) { // the place's variants do not split this union
-		f.at = e.cross(f.at.from, schema.At(n))
+		f.at = cross(f.at.from, schema.At(n))
 	}
 	for {
 		o := e.ask(f.known)
@@ -189,7 +187,7 @@ func (e *explainer) explainUnknownTag(f focus, tag string) term {
 	place := f.variant.Member(tag)
 	atTag := e.belowMember(f, tag)
 	atTag.trail = f.outerTrail() // the values name the branch
-	atTag.at = e.cross(place, schema.At(taken))
+	atTag.at = cross(place, schema.At(taken))
 	atTag.known = e.all(e.exact.every(place.Nodes)...)
 	atTag.variant = schema.Variant{Nodes: schema.Flatten(place.Nodes...)}
 	values := e.enum(taken.Enum)

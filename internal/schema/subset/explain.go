@@ -31,7 +31,6 @@ type explainer struct {
 	blamed   map[nodePair]bool // shared definitions that have been explained once
 
 	clauses map[*schema.Node][]clause
-	matcher schema.Matcher
 }
 
 func newExplainer(c Pair, t task) *explainer {
@@ -170,7 +169,7 @@ func (e *explainer) explainPlace(f focus, from schema.Place, to *schema.Node) {
 		return
 	}
 	before := len(e.breaks)
-	f.at = e.cross(from, schema.At(to))
+	f.at = cross(from, schema.At(to))
 	defer e.enterBranches(f)()
 	for i := range f.at.variants {
 		if (i+1)%variantsPerSweep == 0 {

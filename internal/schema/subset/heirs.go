@@ -56,7 +56,7 @@ func (e *explainer) explainUnions(unions []Part) []Break {
 	done := map[string]bool{}
 	for _, union := range unions {
 		f := startAt(union.Path, union.Trail)
-		f.at = e.cross(union.From, union.To)
+		f.at = cross(union.From, union.To)
 		leave := e.enterBranches(f)
 		for _, jsonType := range []string{"object", "array"} {
 			p := f.at.pairing(jsonType)

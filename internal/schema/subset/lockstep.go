@@ -7,7 +7,7 @@ import (
 
 // A lockstep proves that one term implies another by walking both together, and
 // holding each branch against one branch at a time. The search instead gathers every
-// branch that a value must fail, and among recursive twins those sets multiply.
+// branch that a value must fail, and among recursive branches that are alike those sets multiply.
 // A lockstep finds no values, and misses a branch that only several others cover.
 type lockstep struct {
 	*prover

@@ -1,7 +1,6 @@
 package subset
 
 import (
-	"cmp"
 	"fmt"
 	"math/big"
 	"slices"
@@ -15,9 +14,7 @@ import (
 type reading struct {
 	*prover
 	lenient bool
-	terms   map[*schema.Node]term // the zero term marks a node that is being read
-	// standIn, if set, gives the term of every subschema; see fingerprint.
-	standIn func(*schema.Node) term
+	terms   map[schema.Digest]term // by meaning; the zero term marks one that is being read
 }
 
 // recursive starts the key of a lazy formula that stands for a subschema inside itself.
@@ -32,28 +29,27 @@ type clause struct {
 // An emitter takes the parts of a clause.
 type emitter func(keyword, name string, t term)
 
-// of returns the meaning of n, where nil allows everything.
+// of returns the meaning of n, where nil allows everything. Subschemas that are
+// the same are read once and give one term, so what two schemas share cancels.
 func (r *reading) of(n *schema.Node) term {
-	if r.standIn == nil {
-		n = cmp.Or(r.twins[n], n)
-	}
-	t, started := r.terms[n]
-	switch {
-	case n == nil:
+	if n == nil {
 		return r.yes
-	case r.standIn != nil:
-		return r.standIn(n)
+	}
+	n = n.Target()
+	digest := n.Meaning()
+	t, started := r.terms[digest]
+	switch {
 	case t.formula != nil:
 		return t
 	case started:
-		t = r.lazy(fmt.Sprint(recursive, r.lenient, r.fingerprint(n)), func() term { return r.terms[n] })
+		t = r.lazy(fmt.Sprint(recursive, r.lenient, digest), func() term { return r.terms[digest] })
 		return r.noteStricter(t, n)
 	}
-	r.terms[n] = term{}
+	r.terms[digest] = term{}
 	parts := make([]term, 0, 4+len(n.Required)+len(n.Properties))
 	r.clauses(n, func(c clause) { parts = append(parts, c.term) })
-	r.terms[n] = r.noteStricter(r.all(parts...), n)
-	return r.terms[n]
+	r.terms[digest] = r.noteStricter(r.all(parts...), n)
+	return r.terms[digest]
 }
 
 // maxStricter bounds the terms that one formula knows to imply it.
@@ -80,41 +76,6 @@ func (r *reading) every(nodes []*schema.Node) []term {
 		terms[i] = r.of(n)
 	}
 	return terms
-}
-
-// fingerprint is equal for two recursive subschemas only if their graphs emit
-// the same, so that an unchanged one cancels like any other.
-func (r *reading) fingerprint(n *schema.Node) string {
-	if known := r.fingerprints[n]; known != "" {
-		return known
-	}
-	mark := fmt.Sprintf("%p", n) // equals no other; used once the work allowed for fingerprints is spent
-	if r.fingerprinted < r.fingerprintAllowance() {
-		nodes := n.Reach()
-		r.fingerprinted += len(nodes)
-		numbers := make(map[*schema.Node]int, len(nodes))
-		for i, n := range nodes {
-			numbers[n] = i
-		}
-		numbered := func(n *schema.Node) term { return r.lazy(fmt.Sprint("node ", numbers[n]), nil) }
-		shallow := &reading{prover: r.prover, standIn: numbered}
-		var keys []int
-		for _, n := range nodes {
-			shallow.clauses(n, func(c clause) { keys = append(keys, c.key()) })
-			keys = append(keys, -1)
-		}
-		mark = fmt.Sprint(keys)
-	}
-	r.fingerprints[n] = mark
-	return mark
-}
-
-// fingerprintAllowance is how many nodes may be read for fingerprints. Large schemas have their twins instead.
-func (p *prover) fingerprintAllowance() int {
-	if p.size > largeSize {
-		return p.size
-	}
-	return 20 * p.size
 }
 
 // strictly returns the reading for positions where admitting more would refuse more.

@@ -38,20 +38,16 @@ type prover struct {
 	// Two readings of the subschemas: as written, and as the policy has the receiver take them.
 	exact, receiver *reading
 
-	twins map[*schema.Node]*schema.Node // see twinsOf; nil for small schemas
-
 	stricter map[*formula][]term // the terms that are known to imply a formula
 
 	// Caches and buffers.
-	nodeIDs       map[*schema.Node]int
-	fingerprints  map[*schema.Node]string
-	fingerprinted int // nodes read for fingerprints so far
-	automata      map[*regexp.Regexp]*automaton
-	searched      map[string]bool // the string searches that have been paid for
-	lastText      json.Number     // parsed as lastNumber
-	lastNumber    *big.Rat
-	scratch       []byte
-	scratchKeys   []int
+	nodeIDs     map[*schema.Node]int
+	automata    map[*regexp.Regexp]*automaton
+	searched    map[string]bool // the string searches that have been paid for
+	lastText    json.Number     // parsed as lastNumber
+	lastNumber  *big.Rat
+	scratch     []byte
+	scratchKeys []int
 
 	attempts  map[term]*attempt
 	tentative []term           // goals met in the current question
@@ -73,24 +69,26 @@ func newProver(policy Policy, size int) *prover {
 
 func (p *prover) start(policy Policy, size int) {
 	*p = prover{
-		Policy:       policy,
-		size:         size,
-		formulas:     make(map[string]*formula, size),
-		stricter:     map[*formula][]term{},
-		nodeIDs:      map[*schema.Node]int{},
-		fingerprints: map[*schema.Node]string{},
-		automata:     map[*regexp.Regexp]*automaton{},
-		searched:     map[string]bool{},
-		attempts:     map[term]*attempt{},
-		abandoned:    map[term]outcome{},
+		Policy:    policy,
+		size:      size,
+		formulas:  make(map[string]*formula, size),
+		stricter:  map[*formula][]term{},
+		nodeIDs:   map[*schema.Node]int{},
+		automata:  map[*regexp.Regexp]*automaton{},
+		searched:  map[string]bool{},
+		attempts:  map[term]*attempt{},
+		abandoned: map[term]outcome{},
 	}
 	p.yes = p.is(kAll)
-	p.exact = &reading{prover: p, terms: make(map[*schema.Node]term, size)}
+	p.exact = &reading{prover: p, terms: map[schema.Digest]term{}}
 	p.receiver = p.exact
 	if policy.IgnoreUnknown {
-		p.receiver = &reading{prover: p, lenient: true, terms: map[*schema.Node]term{}}
+		p.receiver = &reading{prover: p, lenient: true, terms: map[schema.Digest]term{}}
 	}
 }
+
+// largeSize is the size of two schemas from which work is spent to save memory.
+const largeSize = 5000
 
 // shed drops the formulas and results of a large comparison, so that those of
 // the next questions do not add to them.
@@ -101,7 +99,6 @@ func (p *prover) shed() {
 	kept := *p
 	p.start(kept.Policy, kept.size)
 	p.safeFloats = kept.safeFloats
-	p.twins = kept.twins
 	p.stop = kept.stop
 }
 
@@ -202,9 +199,6 @@ type Pair struct {
 func Compare(from, to *schema.Schema, policy Policy) Pair {
 	p := newProver(policy, from.Size+to.Size)
 	p.safeFloats = policy.SafeIntegers && slices.ContainsFunc(slices.Concat(from.Nodes, to.Nodes), boundsFloatsSafely)
-	if p.size > largeSize && !from.Plain && !to.Plain {
-		p.twins = twinsOf(to, from)
-	}
 	return Pair{p, from, to}
 }
 

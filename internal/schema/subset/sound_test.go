@@ -111,9 +111,6 @@ func attack(t testing.TB, seed uint64, values []any) (verdict string) {
 		return verdict
 	}
 	pair := Compare(from, to, Policy{})
-	if seed%3 == 0 { // as for large schemas
-		pair.twins = twinsOf(to, from)
-	}
 	verdict = confirm(pair.Breaks())
 	// The allowances only ever excuse.
 	allowances := Policy{DeclaredNames: true, IgnoreUnknown: seed%2 == 0, SafeIntegers: true}

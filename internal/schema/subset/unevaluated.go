@@ -59,14 +59,11 @@ func (r *reading) covered(root *schema.Node, on kinds, own func(*schema.Node) co
 	for _, c := range l.covers(root) {
 		options = append(options, r.all(append(slices.Clip(c.when), restFits(c))...))
 	}
-	switch {
-	case !l.tooMany:
+	if !l.tooMany {
 		return r.some(options...)
-	case r.standIn != nil: // a fingerprint that equals no other
-		return r.lazy(fmt.Sprintf("leftovers %p", root), nil)
 	}
 	// Being lazy, this still cancels where both sides have it.
-	return r.lazy(fmt.Sprint("unevaluated", on, r.lenient, r.fingerprint(root)), func() term {
+	return r.lazy(fmt.Sprint("unevaluated", on, r.lenient, root.Meaning()), func() term {
 		panic(giveUp("an unevaluated keyword depends on too many branches"))
 	})
 }
