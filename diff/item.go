@@ -1,15 +1,106 @@
 package diff
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
+
+	"github.com/wI2L/jsondiff"
 
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/schema"
 )
+
+// A pair is one item on both sides; either may be nil.
+type pair struct{ old, new *contract.Item }
+
+func (p pair) name() string { return cmp.Or(p.old, p.new).Name }
+
+func (p pair) renamed() bool { return p.old != nil && p.new != nil && p.old.Name != p.new.Name }
+
+// underNewName returns the pair as if the old item had had the new one's name.
+func (p pair) underNewName() pair {
+	fields := maps.Clone(p.old.Value.(map[string]any))
+	if fields["name"] == p.old.Name {
+		fields["name"] = p.new.Name
+	}
+	return pair{&contract.Item{Name: p.new.Name, Value: fields}, p.new}
+}
+
+// pairUp pairs items by name, then by likeness. Items without a name are left
+// out, and of several with one name, the first that changed stands for all.
+func pairUp(old, new []contract.Item) []pair {
+	before := byName(old)
+	after := byName(new)
+	var pairs []pair
+	var gone, added []*contract.Item
+	for _, name := range jsonv.Keys(before) {
+		if after[name] == nil {
+			gone = append(gone, before[name][0])
+		} else {
+			pairs = append(pairs, pair{
+				old: firstChanged(before[name], after[name]),
+				new: firstChanged(after[name], before[name]),
+			})
+		}
+	}
+	for _, name := range jsonv.Keys(after) {
+		if before[name] == nil {
+			added = append(added, after[name][0])
+		}
+	}
+	renames := successors(gone, added, itemTraits)
+	isSuccessor := map[*contract.Item]bool{}
+	for _, item := range gone {
+		pairs = append(pairs, pair{item, renames[item]})
+		isSuccessor[renames[item]] = true
+	}
+	for _, item := range added {
+		if !isSuccessor[item] {
+			pairs = append(pairs, pair{nil, item})
+		}
+	}
+	return pairs
+}
+
+func byName(items []contract.Item) map[string][]*contract.Item {
+	named := make(map[string][]*contract.Item, len(items))
+	for i, item := range items {
+		if item.Name != "" {
+			named[item.Name] = append(named[item.Name], &items[i])
+		}
+	}
+	return named
+}
+
+func itemTraits(item *contract.Item) traits {
+	return traits{
+		name:        item.Name,
+		description: jsonv.At[string](item.Value, "description"),
+		parts:       jsonv.Keys(jsonv.At[map[string]any](item.Value, tool.Input.Key(), "properties")),
+	}
+}
+
+// firstChanged returns the first of the items that is not among the others, or else the first.
+func firstChanged(items, others []*contract.Item) *contract.Item {
+	if len(items) == 1 {
+		return items[0]
+	}
+	known := map[string]bool{}
+	for _, other := range others {
+		known[jsonv.Key(other.Value)] = true
+	}
+	for _, item := range items {
+		if !known[jsonv.Key(item.Value)] {
+			return item
+		}
+	}
+	return items[0]
+}
 
 // An itemDiff is what changed in one entry of a list.
 type itemDiff struct {
@@ -183,4 +274,59 @@ func compareArguments(p pair) []Change {
 		return changes
 	}
 	return append(changes, compareFields(path, fieldsOf(p.old, "required"), fieldsOf(p.new, "required"))...)
+}
+
+// operations returns the steps from old to new. jsondiff compares numbers as
+// text, so respellings such as 1.0 for 1 are dropped here.
+func operations(old, new any) jsondiff.Patch {
+	ops, err := jsondiff.CompareWithoutMarshal(old, new)
+	if err != nil { // not expected of converted values, but a difference must not be lost
+		return jsondiff.Patch{{Type: jsondiff.OperationReplace, OldValue: old, Value: new}}
+	}
+	return slices.DeleteFunc(ops, func(op jsondiff.Operation) bool {
+		return op.Type == jsondiff.OperationReplace && jsonv.Equal(op.OldValue, op.Value)
+	})
+}
+
+// patch returns the RFC 6902 patch from old to new.
+func patch(old, new any) json.RawMessage {
+	steps := []any{}
+	for _, op := range operations(old, new) {
+		step := map[string]any{"op": op.Type, "path": op.Path}
+		if op.Type != jsondiff.OperationRemove {
+			step["value"] = op.Value
+		}
+		steps = append(steps, step)
+	}
+	return json.RawMessage(jsonv.Compact(steps))
+}
+
+// compareFields returns a FieldChanged for each value or whole array that
+// differs between two objects, whose own path is at.
+func compareFields(at string, old, new map[string]any) []Change {
+	var changes []Change
+	seen := map[string]bool{}
+	for _, op := range operations(old, new) {
+		keys := upToArray(old, jsonv.Split(op.Path))
+		path := at + jsonv.Pointer(keys...)
+		before := jsonv.At[any](old, keys...)
+		after := jsonv.At[any](new, keys...)
+		if seen[path] || before == nil && after == nil { // null is the same as absent
+			continue
+		}
+		seen[path] = true
+		keyword := strings.Join(keys, ".")
+		changes = append(changes, Change{Kind: FieldChanged, Path: path, Keyword: keyword, Old: before, New: after})
+	}
+	return changes
+}
+
+// upToArray cuts the keys short where they lead into an array of v.
+func upToArray(v any, keys []string) []string {
+	for i := range keys {
+		if jsonv.At[[]any](v, keys[:i]...) != nil {
+			return keys[:i]
+		}
+	}
+	return keys
 }

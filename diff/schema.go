@@ -70,7 +70,7 @@ func (c comparison) changes() []Change {
 	whole := proofs.Breaks()
 	broken := c.restate(whole, Broken)
 	if c.emptied() {
-		return merge([]fact{{Change: c.about(Emptied)}}, broken, nil)
+		return oneForEachCause([]fact{{Change: c.about(Emptied)}}, broken, nil)
 	}
 	ofParts := slices.Concat(proofs.BranchBreaks(declared.unions, whole), proofs.PartBreaks(declared.successors))
 	for _, f := range c.restate(ofParts, Broken) {
@@ -80,7 +80,7 @@ func (c comparison) changes() []Change {
 	}
 	gains := proofs.Gains()
 	gains = append(gains, proofs.BranchGains(declared.unions, gains)...)
-	changes := merge(declared.facts, broken, c.restate(gains, Relaxed))
+	changes := oneForEachCause(declared.facts, broken, c.restate(gains, Relaxed))
 	c.markTwins(changes)
 	if !c.exact {
 		changes = exceptBelowRepairs(changes)

@@ -26,9 +26,9 @@ func TestRecursiveFiltersEnd(t *testing.T) {
 }
 
 // Seven open models have the same names, and each member is one of two of them.
-func TestDenseRecursionOfTwinsIsDecided(t *testing.T) {
+func TestDenseRecursionOfLookAlikesIsDecided(t *testing.T) {
 	const models = 7
-	twins := func(side, typeInOne string) string {
+	lookAlikes := func(side, typeInOne string) string {
 		var definitions []string
 		for i := range models {
 			properties := `'x':{'type':'string'}`
@@ -45,10 +45,10 @@ func TestDenseRecursionOfTwinsIsDecided(t *testing.T) {
 		return fmt.Sprintf(tool, side, strings.Join(definitions, ","))
 	}
 	runSteps(t, []step{
-		{about: "a wider input", old: twins("inputSchema", "integer"), new: twins("inputSchema", "number")},
-		{about: "a narrower result", old: twins("outputSchema", "number"), new: twins("outputSchema", "integer")},
+		{about: "a wider input", old: lookAlikes("inputSchema", "integer"), new: lookAlikes("inputSchema", "number")},
+		{about: "a narrower result", old: lookAlikes("outputSchema", "number"), new: lookAlikes("outputSchema", "integer")},
 	})
-	if !fails(check(t, twins("inputSchema", "number"), twins("inputSchema", "integer"), Policy{})) {
+	if !fails(check(t, lookAlikes("inputSchema", "number"), lookAlikes("inputSchema", "integer"), Policy{})) {
 		t.Error("a narrower input passes")
 	}
 }

@@ -74,8 +74,8 @@ func (m member) likeness(other member) int {
 	return 0
 }
 
-// sketch returns bare outlines of the variants that can be of a type.
-func sketch(jsonType string, variants []Variant) []*outline {
+// outlinesOf returns bare outlines of the variants that can be of a type.
+func outlinesOf(jsonType string, variants []Variant) []*outline {
 	var outlines []*outline
 	for i, v := range variants {
 		if v.Holds(jsonType) {

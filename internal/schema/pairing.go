@@ -21,7 +21,7 @@ type Pairing struct {
 	byIndex  map[int]*outline // of from
 	tags     []string
 	taken    map[string][]any
-	takers   map[string]map[string][]*outline // see takersOf
+	byValue  map[string]map[string][]*outline // see branchesByValue
 	holders  map[string][]*outline            // those of to with each feature, if the unions are large
 
 	fromLabels, toLabels map[int]string
@@ -37,9 +37,9 @@ const (
 // Pair pairs the variants that can be of a type, which is object or array.
 func Pair(jsonType string, from, to []Variant) *Pairing {
 	p := &Pairing{From: from, To: to, byIndex: map[int]*outline{}, taken: map[string][]any{}}
-	p.takers = map[string]map[string][]*outline{}
-	p.from = sketch(jsonType, from)
-	p.to = sketch(jsonType, to)
+	p.byValue = map[string]map[string][]*outline{}
+	p.from = outlinesOf(jsonType, from)
+	p.to = outlinesOf(jsonType, to)
 	switch {
 	case len(p.from) == 1 && len(p.to) == 1:
 		link(p.from[0], p.to[0])
@@ -183,14 +183,14 @@ func (p *Pairing) linkOneToOne() {
 	}
 	slices.SortStableFunc(guesses, compareLikeness)
 	for _, l := range guesses {
-		if l.a.partners == nil && l.b.partners == nil && !p.isCoincidence(l) {
+		if l.a.partners == nil && l.b.partners == nil && !p.isChanceOverlap(l) {
 			link(l.a, l.b)
 		}
 	}
 }
 
-// isCoincidence reports whether two branches merely share some names, while another has taken the first one in.
-func (p *Pairing) isCoincidence(l likeness) bool {
+// isChanceOverlap reports whether two branches merely share some names, while another has taken the first one in.
+func (p *Pairing) isChanceOverlap(l likeness) bool {
 	if l.same+l.tags+l.definition > 0 || !l.b.asksMore(l.a) {
 		return false
 	}
@@ -210,22 +210,23 @@ func (p *Pairing) linkSplits() {
 	}
 	slices.SortStableFunc(guesses, compareLikeness)
 	for _, l := range guesses {
-		if !slices.Contains(l.a.partners, l.b) && (p.inherits(l.b, l.a) || p.inherits(l.a, l.b)) {
+		if !slices.Contains(l.a.partners, l.b) && (p.sharesTagValue(l.b, l.a) || p.sharesTagValue(l.a, l.b)) {
 			link(l.a, l.b)
 		}
 	}
 }
 
-// inherits reports whether a value of a tag has moved between o and heir: both take it, and none of their partners.
-func (p *Pairing) inherits(heir, o *outline) bool {
+// sharesTagValue reports whether a value of a tag has moved between two branches:
+// both take it, and none of their partners does.
+func (p *Pairing) sharesTagValue(match, o *outline) bool {
 	for _, tag := range p.tags {
 		// A branch that leaves the tag free does not claim values that have a branch of their own.
-		if heir.listed(tag) == nil || o.listed(tag) == nil && (!o.declares(tag) || heir.partners != nil) {
+		if match.listed(tag) == nil || o.listed(tag) == nil && (!o.declares(tag) || match.partners != nil) {
 			continue
 		}
-		for _, key := range heir.listed(tag).keys {
+		for _, key := range match.listed(tag).keys {
 			takesIt := func(b *outline) bool { return b.listed(tag) == nil || b.listed(tag).has(key) }
-			if takesIt(o) && !slices.ContainsFunc(o.partners, takesIt) && !slices.ContainsFunc(heir.partners, takesIt) {
+			if takesIt(o) && !slices.ContainsFunc(o.partners, takesIt) && !slices.ContainsFunc(match.partners, takesIt) {
 				return true
 			}
 		}
@@ -247,8 +248,8 @@ func (p *Pairing) Partners(i int) []int {
 	return indexes(p.byIndex[i].partners)
 }
 
-// Heirs returns the partners of From[i], or else the variant that its values fall to, if any.
-func (p *Pairing) Heirs(i int) []int {
+// Matches returns the partners of From[i], or else the variant that its values fall to, if any.
+func (p *Pairing) Matches(i int) []int {
 	a := p.byIndex[i]
 	if a == nil || a.partners != nil {
 		return p.Partners(i)
@@ -276,17 +277,17 @@ func (p *Pairing) Heirs(i int) []int {
 	return []int{best.b.index}
 }
 
-// Rivals returns the variants of To, apart from its heirs, that no tag keeps from taking values of From[i].
-func (p *Pairing) Rivals(i int) []Variant {
-	heirs := p.Heirs(i)
+// OtherBranches returns the variants of To, apart from its matches, that no tag keeps from taking values of From[i].
+func (p *Pairing) OtherBranches(i int) []Variant {
+	matches := p.Matches(i)
 	a := p.byIndex[i]
-	var rivals []Variant
+	var others []Variant
 	for _, b := range p.besideTag(a) {
-		if !slices.Contains(heirs, b.index) && p.agreement(a, b) >= 0 {
-			rivals = append(rivals, b.Variant)
+		if !slices.Contains(matches, b.index) && p.agreement(a, b) >= 0 {
+			others = append(others, b.Variant)
 		}
 	}
-	return rivals
+	return others
 }
 
 // besideTag returns, in order, the branches of to that one of a's tags does not rule out.
@@ -295,10 +296,10 @@ func (p *Pairing) besideTag(a *outline) []*outline {
 	if i < 0 {
 		return p.to
 	}
-	takers := p.takersOf(p.tags[i])
-	near := slices.Clone(takers[anyValue])
+	byValue := p.branchesByValue(p.tags[i])
+	near := slices.Clone(byValue[anyValue])
 	for _, key := range a.listed(p.tags[i]).keys {
-		near = append(near, takers[key]...)
+		near = append(near, byValue[key]...)
 	}
 	slices.SortFunc(near, func(x, y *outline) int { return x.index - y.index })
 	return slices.Compact(near)
@@ -307,9 +308,9 @@ func (p *Pairing) besideTag(a *outline) []*outline {
 // anyValue is the key of no value. Under it stand the branches that leave a tag free.
 const anyValue = ""
 
-// takersOf returns the branches of to by the key of each value that they list for a tag.
-func (p *Pairing) takersOf(tag string) map[string][]*outline {
-	if p.takers[tag] == nil {
+// branchesByValue returns the branches of to by the key of each value that they list for a tag.
+func (p *Pairing) branchesByValue(tag string) map[string][]*outline {
+	if p.byValue[tag] == nil {
 		byKey := map[string][]*outline{}
 		for _, b := range p.to {
 			keys := []string{anyValue}
@@ -320,9 +321,9 @@ func (p *Pairing) takersOf(tag string) map[string][]*outline {
 				byKey[key] = append(byKey[key], b)
 			}
 		}
-		p.takers[tag] = byKey
+		p.byValue[tag] = byKey
 	}
-	return p.takers[tag]
+	return p.byValue[tag]
 }
 
 // TagsOf returns what a variant lists for the members that tell the branches apart.

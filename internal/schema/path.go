@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -55,8 +56,8 @@ const maxShownName = 80
 func (p Path) Field() string {
 	var b strings.Builder
 	for keys := p.keys(); len(keys) > 0; {
-		var s step
-		s, keys = nextStep(keys)
+		var s segment
+		s, keys = nextSegment(keys)
 		switch s.keyword {
 		case "properties":
 			b.WriteString("." + text.Clip(s.key, maxShownName))
@@ -96,8 +97,8 @@ const AnyKey = "\xff"
 func (p Path) ValueKeys() []string {
 	var found []string
 	for keys := p.keys(); len(keys) > 0; {
-		var s step
-		s, keys = nextStep(keys)
+		var s segment
+		s, keys = nextSegment(keys)
 		switch s.keyword {
 		case "properties", "prefixItems":
 			found = append(found, s.key)
@@ -116,19 +117,44 @@ func (p Path) keys() []string {
 	return keys[min(1, len(keys)):]
 }
 
-// A step is a keyword of a path, with the name or index that follows it, if it takes one.
-type step struct{ keyword, key string }
+// A segment is a keyword of a path, with the name or index that follows it, if it takes one.
+type segment struct{ keyword, key string }
 
-// nextStep takes a step off the keys. It is empty if its key is missing.
-func nextStep(keys []string) (s step, rest []string) {
+// nextSegment takes a segment off the keys. It is empty if its key is missing.
+func nextSegment(keys []string) (s segment, rest []string) {
 	switch keys[0] {
 	case "properties", "prefixItems":
 		if len(keys) == 1 {
-			return step{}, nil
+			return segment{}, nil
 		}
-		return step{keys[0], keys[1]}, keys[2:]
+		return segment{keys[0], keys[1]}, keys[2:]
 	case "patternProperties":
-		return step{keyword: keys[0]}, keys[min(2, len(keys)):]
+		return segment{keyword: keys[0]}, keys[min(2, len(keys)):]
 	}
-	return step{keyword: keys[0]}, keys[1:]
+	return segment{keyword: keys[0]}, keys[1:]
 }
+
+// A Trail names the branches of unions that lead to a place, outermost first.
+type Trail []string
+
+// Through returns the trail that goes on through a branch. An empty label adds nothing.
+func (t Trail) Through(label string) Trail {
+	if label == "" {
+		return t
+	}
+	return append(slices.Clip(t), label)
+}
+
+// Shared returns the start that two trails have in common.
+func (t Trail) Shared(other Trail) Trail {
+	n := 0
+	for n < min(len(t), len(other)) && t[n] == other[n] {
+		n++
+	}
+	return t[:n]
+}
+
+// Meets reports whether one trail leads through the other.
+func (t Trail) Meets(other Trail) bool { return len(t.Shared(other)) == min(len(t), len(other)) }
+
+func (t Trail) String() string { return strings.Join(t, " > ") }

@@ -154,7 +154,7 @@ func (a *author) untaggedUnion(depth int, mayRecur bool) *shape {
 		case 3:
 			branch = a.usedAgain(mayRecur)
 		case 4:
-			branch = a.twin(u.parts[0])
+			branch = a.lookAlike(u.parts[0])
 		default:
 			branch = a.model(depth)
 		}
@@ -165,8 +165,8 @@ func (a *author) untaggedUnion(depth int, mayRecur bool) *shape {
 	return u
 }
 
-// twin returns a model with the names of another's own fields, and mostly their types.
-func (a *author) twin(original *shape) *shape {
+// lookAlike returns a model with the names of another's own fields, and mostly their types.
+func (a *author) lookAlike(original *shape) *shape {
 	own := &group{}
 	for _, f := range original.groups[0].fields {
 		copied := *f
@@ -181,9 +181,9 @@ func (a *author) twin(original *shape) *shape {
 // filter returns a union of a test and of operators such as And and Or, which each hold a list of that union.
 func (a *author) filter() *shape {
 	u := &shape{kind: union, parts: []*shape{a.model(1)}}
-	areTwins := a.oneIn(2)
+	haveOneName := a.oneIn(2)
 	for _, name := range []string{"and", "or", "none"}[:2+a.IntN(2)] {
-		if areTwins {
+		if haveOneName {
 			name = "filters"
 		}
 		operands := &field{name: name, shape: &shape{kind: list, parts: []*shape{u}}, required: a.oneIn(2)}

@@ -2,10 +2,129 @@ package subset
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/schema"
 )
+
+// A Break is one thing that the receiving schema asks and a sent value can fail.
+type Break struct {
+	// Path leads to the place as if references and unions were inlined, in steps
+	// of properties/NAME, patternProperties/PATTERN, additionalProperties,
+	// prefixItems/N and items.
+	Path []string
+	// Keyword is the one violated, or "false" for a schema that allows nothing,
+	// "overlap" for two branches of a oneOf, or "" if no single one is to blame.
+	Keyword string
+	// Name is the member that is required or refused.
+	Name string
+	// Conditional marks a keyword under then, else or a dependency.
+	Conditional bool
+	// From is what the sender says of the failing values, and To the subschema that has the keyword.
+	From schema.Variant
+	To   *schema.Node
+	// Trail names the branches of unions on the way to the place.
+	Trail schema.Trail
+	// Sent and Received are the whole place on each side, with all its alternatives.
+	Sent, Received schema.Place
+	// Guarded holds the sender's subschemas on the way to the place that apply only under a condition.
+	Guarded []*schema.Node
+	// CatchAll marks a break of one branch, where only a branch without properties still takes the value.
+	CatchAll bool
+	// CutShort marks an undecided break that stands for other places too, which were not examined.
+	CutShort bool
+	// Values holds failing values at the place: all of them, if the sender lists its values.
+	Values []any
+
+	// Witness is a whole value that the validator has accepted under the sending
+	// schema and refused under the receiving one, unless Undecided gives a reason.
+	Witness   any
+	Undecided string
+}
+
+func (b Break) confirmed() bool { return b.Undecided == "" }
+
+// Breaks returns each separate way in which a sent value can fail the receiver.
+// None means that containment is proven.
+func (c Pair) Breaks() []Break {
+	c.reserve = questions * c.budget()
+	return newExplainer(c, wholeBreaks).explain()
+}
+
+// Gains returns the ways in which the receiver allows more than the sender.
+// Nothing rests on them, so they get few steps and no witnesses.
+func (c Pair) Gains() []Break {
+	c.shed()
+	c.reserve = c.gainsBudget()
+	reversed := Pair{prover: c.prover, from: c.to, to: c.from}
+	return newExplainer(reversed, gains).explain()
+}
+
+func (e *explainer) explain() []Break {
+	sent := e.sender(e.from.Top(), true)
+	received := e.receiver.of(e.to.Root)
+	whole := e.ask(sent, received.not())
+	if whole.empty() || !whole.found && e.provenInLockstep(sent, received) {
+		return nil
+	}
+	if whole.doubt == tooDeep {
+		return []Break{{To: e.to.Root, Undecided: tooDeep, CutShort: true}}
+	}
+	e.explainPlace(startAt(nil, nil), e.from.Top(), e.to.Root)
+	if e.task == gains || slices.ContainsFunc(e.breaks, Break.confirmed) {
+		return e.breaks
+	}
+	// The verdict is the whole proof's, so it is stated even if no keyword explains it.
+	b := e.confirm(Break{To: e.to.Root, CutShort: true}, whole)
+	if b.confirmed() || len(e.breaks) == 0 {
+		e.breaks = append(e.breaks, b)
+	}
+	return e.breaks
+}
+
+// confirm gives b the outcome's value as its witness if the validator agrees, and else a reason.
+func (e *explainer) confirm(b Break, o outcome) Break {
+	b.Undecided = o.doubt
+	if !o.found || e.task != wholeBreaks {
+		return b
+	}
+	// The validator tries every branch of a union.
+	e.reserve = max(e.reserve-4*caseCost*(e.from.Branches+e.to.Branches), 0)
+	sent, err := e.from.Accepts(o.value)
+	received := true
+	if sent {
+		received, err = e.to.Accepts(o.value)
+	}
+	switch {
+	case err != nil:
+		b.Undecided = "a counterexample could not be confirmed: " + err.Error()
+	case received:
+		b.Undecided = "the validator did not confirm the counterexample"
+	default:
+		b.Witness = o.value
+	}
+	return b
+}
+
+// record adds a break. Of those for which the steps ran out, it keeps the first.
+func (e *explainer) record(b Break, o outcome) {
+	b = e.confirm(b, o)
+	if b.Undecided == outOfSteps {
+		if e.exhausted {
+			e.cutShort()
+			return
+		}
+		e.exhausted = true
+	}
+	e.breaks = append(e.breaks, b)
+}
+
+// cutShort notes that a place goes unreported, because the steps have run out before.
+func (e *explainer) cutShort() {
+	i := slices.IndexFunc(e.breaks, func(b Break) bool { return b.Undecided == outOfSteps })
+	e.breaks[i].CutShort = true
+}
 
 // A task is what an explainer is asked for.
 type task int
@@ -22,7 +141,7 @@ type explainer struct {
 	task      task
 	breaks    []Break
 	exhausted bool // running out of steps has been recorded as a break
-	// blameBranch, if set, records a break for a whole branch, some of whose values a rival takes.
+	// blameBranch, if set, records a break for a whole branch, some of whose values another branch takes.
 	blameBranch func()
 
 	recorded map[demandAt]int  // indexes breaks
@@ -62,7 +181,7 @@ type focus struct {
 	conditional bool
 	guarded     []*schema.Node // as in a Break
 
-	at      *crossing
+	at      *placePair
 	index   int            // of the sender's variant, in at
 	variant schema.Variant // the sender's
 }
@@ -169,7 +288,7 @@ func (e *explainer) explainPlace(f focus, from schema.Place, to *schema.Node) {
 		return
 	}
 	before := len(e.breaks)
-	f.at = cross(from, schema.At(to))
+	f.at = pairPlaces(from, schema.At(to))
 	defer e.enterBranches(f)()
 	for i := range f.at.variants {
 		if (i+1)%variantsPerSweep == 0 {
@@ -180,7 +299,7 @@ func (e *explainer) explainPlace(f focus, from schema.Place, to *schema.Node) {
 		if len(f.at.variants) > 1 {
 			branch.known = e.all(e.sentAs(branch), e.receiver.of(to).not())
 		}
-		if !e.ask(branch.known).empty() && !e.explainOrphan(branch, to) {
+		if !e.ask(branch.known).empty() && !e.explainUnmatched(branch, to) {
 			e.explainNode(branch, to)
 		}
 	}
@@ -290,4 +409,167 @@ func (e *explainer) explainCondition(f focus, n *schema.Node, c clause) {
 			}
 		}
 	}
+}
+
+// explainMembers explains failing properties, patternProperties or additionalProperties.
+func (e *explainer) explainMembers(f focus, n *schema.Node, c clause) {
+	if c.op == opEach && c.kids[1].possible() == 0 {
+		e.explainClosed(f, n, c, "additionalProperties")
+		return
+	}
+	if c.keyword == "properties" {
+		e.explainMember(f, c.name, n.Properties[c.name])
+		return
+	}
+	to := n.AdditionalProperties
+	steps := []string{c.keyword}
+	for _, pp := range n.PatternProperties {
+		if c.keyword == "patternProperties" && pp.Pattern.Source == c.name {
+			to = pp.Node
+			steps = append(steps, c.name)
+		}
+	}
+	named := c.kids[0]
+	declared := f.variant.Declared()
+	for _, name := range declared {
+		if !e.ask(named, e.names([]string{name})).empty() {
+			e.explainMember(f, name, to)
+		}
+	}
+	// The sender describes other names class by class; each round takes one class.
+	named = e.all(e.is(kString), named, e.names(declared).not())
+	for {
+		failing := e.ask(f.known, e.someMember(named, e.receiver.of(to).not()))
+		example := e.ask(named)
+		if failing.empty() {
+			return
+		}
+		if !failing.found || !example.found {
+			e.try(f, n, clause{keyword: c.keyword, term: e.each(named, e.receiver.of(to))})
+			return
+		}
+		name := example.value.(string)
+		class := e.classOf(f.variant, name)
+		inClass := e.all(named, class)
+		below := e.below(f, func(t term) term { return e.someMember(inClass, t) }, steps...)
+		e.explainPlace(below, classPlace(f.variant, name), to)
+		named = e.all(named, class.not())
+	}
+}
+
+// explainMember explains one member failing its schema, unless it is never sent.
+// Where the sender declares it under conditions, each is taken on its own.
+func (e *explainer) explainMember(f focus, name string, to *schema.Node) {
+	from := f.variant.Member(name)
+	if len(from.Nodes) == 0 && e.ask(e.has(name), e.onlySendable(f)).empty() {
+		return
+	}
+	var declarations []declaration
+	if len(from.Maybe) > 0 {
+		declarations = e.declarationsUnder(f.variant.Guarded())[name]
+	}
+	for _, d := range declarations {
+		if !d.binds || e.ask(f.known, d.when, e.hasFitting(name, e.receiver.of(to).not())).empty() {
+			continue
+		}
+		below := e.belowMember(e.given(f, d.when), name)
+		below.guarded = append(slices.Clip(f.guarded), d.node)
+		at := schema.Place{Nodes: append(slices.Clip(from.Nodes), d.node), Maybe: from.Maybe}
+		e.budgeted(func() outcome {
+			at = e.placeUnder(d, declarations, schema.At(slices.Clip(from.Nodes)...))
+			return outcome{}
+		})
+		e.explainPlace(below, at, to)
+		f = e.given(f, d.when.not())
+	}
+	if declarations == nil || !e.ask(f.known, e.hasFitting(name, e.receiver.of(to).not())).empty() {
+		e.explainPlace(e.belowMember(f, name), from, to)
+	}
+}
+
+// classOf returns the names that match the same of a variant's patterns as name does.
+func (e *explainer) classOf(v schema.Variant, name string) term {
+	var parts []term
+	for _, n := range v.All() {
+		for _, pp := range n.PatternProperties {
+			matches, _ := pp.Pattern.Match(name)
+			parts = append(parts, e.matching(pp.Pattern).notIf(!matches))
+		}
+	}
+	return e.all(parts...)
+}
+
+// classPlace returns the place of the undeclared members whose names are in the class of name.
+func classPlace(v schema.Variant, name string) schema.Place {
+	at := v.Member(name)
+	if len(at.Nodes) > 0 {
+		at.Maybe = mapPlace(v, at.Nodes[0]).Maybe
+	}
+	return at
+}
+
+// onlySendable says that the value in focus has only names that the policy lets it be sent with.
+func (e *explainer) onlySendable(f focus) term {
+	key := "closed" + strconv.FormatBool(f.isRoot()) + strconv.Itoa(f.known.key())
+	return e.lazy(key, func() term { return e.onlyNames(e.sendableNames(f.variant, f.isRoot())) })
+}
+
+// explainClosed explains failing a closed object: a break for each of the
+// sender's declared names that it refuses, and one for all other names.
+func (e *explainer) explainClosed(f focus, n *schema.Node, c clause, keyword string) {
+	f = e.given(f, c.not())
+	// As a gain, this would only repeat that properties were added.
+	if e.task == gains || e.ask(f.known).empty() {
+		return
+	}
+	allowed := namesAllowedBy(n, keyword)
+	var absent []term
+	for _, name := range f.variant.Declared() {
+		if _, ok := slices.BinarySearch(allowed, name); ok {
+			continue
+		}
+		if c.op == opEach && e.ask(c.kids[0], e.names([]string{name})).empty() {
+			continue // the keyword is not about this name
+		}
+		e.try(f, n, clause{keyword: keyword, name: name, term: e.has(name).not()})
+		absent = append(absent, e.has(name).not())
+	}
+	e.try(e.given(f, absent...), n, clause{keyword: keyword, term: c.term})
+}
+
+// namesAllowedBy returns, sorted, the declared names that a closing keyword of n
+// lets through. Only unevaluatedProperties sees those of n's subschemas.
+func namesAllowedBy(n *schema.Node, keyword string) []string {
+	if keyword == "additionalProperties" {
+		n = &schema.Node{Properties: n.Properties}
+	}
+	var names []string
+	for _, v := range schema.At(n).Variants() {
+		names = append(names, v.Declared()...)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// explainItems explains failing prefixItems or items.
+func (e *explainer) explainItems(f focus, n *schema.Node, c clause) {
+	if !f.variant.Allows("array") {
+		return
+	}
+	if c.keyword == "prefixItems" {
+		e.explainItem(f, c.from, n.PrefixItems[c.from])
+		return
+	}
+	prefix := f.variant.Prefix()
+	for i := c.from; i < prefix; i++ {
+		e.explainItem(f, i, n.Items)
+	}
+	from := max(c.from, prefix)
+	someItemFits := func(t term) term { return e.tail(from, t.not()).not() }
+	e.explainPlace(e.below(f, someItemFits, "items"), f.variant.Item(from), n.Items)
+}
+
+func (e *explainer) explainItem(f focus, i int, to *schema.Node) {
+	itemFits := func(t term) term { return e.item(i, t.not()).not() }
+	e.explainPlace(e.below(f, itemFits, "prefixItems", strconv.Itoa(i)), f.variant.Item(i), to)
 }

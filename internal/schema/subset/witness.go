@@ -31,11 +31,11 @@ func (e *explainer) polish(b *Break, goal term) {
 	reserve := e.reserve
 	defer func() { e.reserve = reserve }()
 	p := polisher{explainer: e, own: b, goal: goal, whole: b.Witness}
-	for _, pass := range []func(spot){p.useExamples, p.addRequired} {
+	for _, pass := range []func(location){p.useExamples, p.addRequired} {
 		e.reserve = baseSteps / 10
 		p.left = maxPolishParts
 		e.budgeted(func() outcome {
-			p.visit(spot{from: e.from.Top(), to: e.to.Top()}, pass)
+			p.visit(location{from: e.from.Top(), to: e.to.Top()}, pass)
 			return outcome{}
 		})
 		if jsonv.Equal(p.whole, b.Witness) {
@@ -48,14 +48,14 @@ func (e *explainer) polish(b *Break, goal term) {
 	}
 }
 
-// A spot is a part of the witness, with its place on each side.
-type spot struct {
+// A location is a part of the witness, with its place on each side.
+type location struct {
 	steps    []any // names and indexes, from the whole value
 	from, to schema.Place
 }
 
 // visit runs a pass on a part of the witness, and then on what that part holds.
-func (p *polisher) visit(s spot, pass func(spot)) {
+func (p *polisher) visit(s location, pass func(location)) {
 	p.left--
 	if p.left < 0 {
 		return
@@ -67,17 +67,17 @@ func (p *polisher) visit(s spot, pass func(spot)) {
 	switch value := value.(type) {
 	case map[string]any:
 		for _, name := range jsonv.Keys(value) {
-			p.visit(spot{append(slices.Clip(s.steps), name), from.Member(name), to.Member(name)}, pass)
+			p.visit(location{append(slices.Clip(s.steps), name), from.Member(name), to.Member(name)}, pass)
 		}
 	case []any:
 		for i := range min(len(value), maxPolishParts) {
-			p.visit(spot{append(slices.Clip(s.steps), i), from.DeclaredItem(i), to.DeclaredItem(i)}, pass)
+			p.visit(location{append(slices.Clip(s.steps), i), from.DeclaredItem(i), to.DeclaredItem(i)}, pass)
 		}
 	}
 }
 
 // useExamples gives a part a value that the receiver takes too, unless the break needs the one that it has.
-func (p *polisher) useExamples(s spot) {
+func (p *polisher) useExamples(s location) {
 	if s.steps == nil {
 		return
 	}
@@ -99,7 +99,7 @@ func (p *polisher) useExamples(s spot) {
 }
 
 // addRequired gives an object the members that the receiver requires, apart from the one that the break is about.
-func (p *polisher) addRequired(s spot) {
+func (p *polisher) addRequired(s location) {
 	object, isObject := partAt(p.whole, s.steps).(map[string]any)
 	if !isObject {
 		return

@@ -27,7 +27,7 @@ func (c Pair) PartBreaks(parts []Part) []Break {
 }
 
 // BranchBreaks returns the ways in which a value sent at each union can fail
-// its own branch, while a rival takes it and drops some of its fields.
+// its own branch, while another branch takes it and drops some of its fields.
 // It leaves out those that repeat one of the known breaks.
 func (c Pair) BranchBreaks(unions []Part, known []Break) []Break {
 	c.shed()
@@ -56,7 +56,7 @@ func (e *explainer) explainUnions(unions []Part) []Break {
 	done := map[string]bool{}
 	for _, union := range unions {
 		f := startAt(union.Path, union.Trail)
-		f.at = cross(union.From, union.To)
+		f.at = pairPlaces(union.From, union.To)
 		leave := e.enterBranches(f)
 		for _, jsonType := range []string{"object", "array"} {
 			p := f.at.pairing(jsonType)
@@ -83,80 +83,80 @@ func (e *explainer) pairingKey(jsonType string, p *schema.Pairing) string {
 	return string(e.appendNodeSet([]byte(jsonType), cores))
 }
 
-// explainAbsorbed explains the values of the variant in focus that fail its heirs, and that only a rival takes.
+// explainAbsorbed explains the values of the variant in focus that fail its matches, and that only another branch takes.
 func (e *explainer) explainAbsorbed(f focus, p *schema.Pairing, kind kinds) {
 	if f.variant.IsCatchAll() {
 		return
 	}
-	heirs := p.Heirs(f.index)
-	if heirs == nil || e.isUnchanged(f.variant, p.To[heirs[0]]) {
+	matches := p.Matches(f.index)
+	if matches == nil || e.isUnchanged(f.variant, p.To[matches[0]]) {
 		return
 	}
 	if e.exhausted && e.reserve == 0 {
 		e.cutShort()
 		return
 	}
-	rivals := p.Rivals(f.index)
+	otherBranches := p.OtherBranches(f.index)
 	sent := e.all(e.sentAs(f), e.is(kind))
 	f.known = sent
-	for _, j := range heirs {
+	for _, j := range matches {
 		f = e.given(f, e.picked(p.To[j]).not())
 	}
 	// Once the search has run out of steps, here or before, it has none to spare.
-	fitsHeir := func() bool { return e.provenInLockstep(sent, e.picked(p.To[heirs[0]])) }
-	if rivals == nil || fitsHeir() || e.ask(f.known).empty() || fitsHeir() {
+	fitsMatch := func() bool { return e.provenInLockstep(sent, e.picked(p.To[matches[0]])) }
+	if otherBranches == nil || fitsMatch() || e.ask(f.known).empty() || fitsMatch() {
 		return
 	}
-	e.reserve = max(e.reserve-4*caseCost*len(rivals)*len(heirs), 0)
-	for _, j := range heirs {
-		heir := p.To[j]
-		pinned := heir
+	e.reserve = max(e.reserve-4*caseCost*len(otherBranches)*len(matches), 0)
+	for _, j := range matches {
+		match := p.To[j]
+		pinned := match
 		if e.Objects && e.task != gains { // of calls, the pinned branch is the sender's
 			pinned = f.variant
 		}
 		var models, catchAlls, keepers []term
-		for _, rival := range rivals {
-			takes := e.picked(rival)
-			if rival.IsCatchAll() {
+		for _, other := range otherBranches {
+			takes := e.picked(other)
+			if other.IsCatchAll() {
 				catchAlls = append(catchAlls, takes)
 			} else {
 				models = append(models, takes)
-				keepers = append(keepers, e.all(takes, e.keptBy(rival, pinned, keptDepth)))
+				keepers = append(keepers, e.all(takes, e.keptBy(other, pinned, keptDepth)))
 			}
 		}
-		dropped := e.all(e.meantFor(p, heirs, j), e.some(keepers...).not())
+		dropped := e.all(e.meantFor(p, matches, j), e.some(keepers...).not())
 		meant := e.inBranch(f, intent{class: dropped, label: p.ToLabel(j)})
 		absorbed := e.given(meant, e.some(models...))
-		e.explainHeir(absorbed, heir)
+		e.explainMatch(absorbed, match)
 		if e.blameBranch == nil && e.ask(absorbed.known).found {
-			e.blameBranch = func() { e.try(absorbed, heir.Core(), clause{keyword: "anyOf", term: e.picked(heir)}) }
+			e.blameBranch = func() { e.try(absorbed, match.Core(), clause{keyword: "anyOf", term: e.picked(match)}) }
 		}
 		before := len(e.breaks)
-		e.explainHeir(e.given(meant, e.some(catchAlls...)), heir)
+		e.explainMatch(e.given(meant, e.some(catchAlls...)), match)
 		for i := before; i < len(e.breaks); i++ {
 			e.breaks[i].CatchAll = e.breaks[i].confirmed()
 		}
 	}
 }
 
-// meantFor says that a value has the tags of the heir To[j]. One with the tags of no heir goes to the first.
-func (e *explainer) meantFor(p *schema.Pairing, heirs []int, j int) term {
-	if j != heirs[0] {
+// meantFor says that a value has the tags of the match To[j]. One with the tags of no match goes to the first.
+func (e *explainer) meantFor(p *schema.Pairing, matches []int, j int) term {
+	if j != matches[0] {
 		return e.tagged(p.TagsOf(p.To[j]))
 	}
 	var others []term
-	for _, other := range heirs[1:] {
+	for _, other := range matches[1:] {
 		others = append(others, e.tagged(p.TagsOf(p.To[other])))
 	}
 	return e.some(e.tagged(p.TagsOf(p.To[j])), e.some(others...).not())
 }
 
-func (e *explainer) explainHeir(f focus, heir schema.Variant) {
+func (e *explainer) explainMatch(f focus, match schema.Variant) {
 	if e.ask(f.known).empty() {
 		return
 	}
-	clear(e.blamed) // a definition that one rival excuses may fail beside another
-	for _, pick := range heir.Picks {
+	clear(e.blamed) // a definition that one branch excuses may fail beside another
+	for _, pick := range match.Picks {
 		e.explainNode(f, pick)
 	}
 }
@@ -164,33 +164,33 @@ func (e *explainer) explainHeir(f focus, heir schema.Variant) {
 // picked says that the receiver takes a value as the variant.
 func (e *explainer) picked(v schema.Variant) term { return e.all(e.receiver.every(v.Picks)...) }
 
-func (e *explainer) isUnchanged(sent, heir schema.Variant) bool {
-	return e.all(e.exact.every(sent.Picks)...) == e.all(e.exact.every(heir.Picks)...)
+func (e *explainer) isUnchanged(sent, match schema.Variant) bool {
+	return e.all(e.exact.every(sent.Picks)...) == e.all(e.exact.every(match.Picks)...)
 }
 
-// keptDepth is how many levels of a value are searched for a field that a rival would drop.
+// keptDepth is how many levels of a value are searched for a field that another branch would drop.
 const keptDepth = 4
 
-// keptBy says that a value has no field that its own branch declares and the rival does not
+// keptBy says that a value has no field that its own branch declares and the other branch does not
 // under the conditions that the value meets.
-func (e *explainer) keptBy(rival, own schema.Variant, depth int) term {
+func (e *explainer) keptBy(other, own schema.Variant, depth int) term {
 	if depth == 0 || own.IsCatchAll() {
 		return e.yes
 	}
-	key := e.appendNodeSet(e.appendNodeSet([]byte{'k', byte(depth)}, rival.All()), own.All())
+	key := e.appendNodeSet(e.appendNodeSet([]byte{'k', byte(depth)}, other.All()), own.All())
 	return e.lazy(string(key), func() term {
 		below := func(part func(schema.Variant) schema.Place) term {
-			return e.keptAt(part(rival), part(own).Merged(), depth-1)
+			return e.keptAt(part(other), part(own).Merged(), depth-1)
 		}
 		parts := []term{e.tail(0, below(func(v schema.Variant) schema.Place { return v.DeclaredItem(v.Prefix()) }))}
-		guarded := rival.Guarded()
+		guarded := other.Guarded()
 		for _, name := range own.Declared() {
 			e.spend(1)
-			if !rival.Declares(name) {
+			if !other.Declares(name) {
 				parts = append(parts, e.has(name).not())
 				continue
 			}
-			parts = append(parts, e.some(e.has(name).not(), e.mentioned(name, rival, guarded)))
+			parts = append(parts, e.some(e.has(name).not(), e.mentioned(name, other, guarded)))
 			parts = append(parts, e.member(name, below(func(v schema.Variant) schema.Place { return v.Property(name) })))
 		}
 		if !own.HasProperties() { // a map
@@ -201,11 +201,11 @@ func (e *explainer) keptBy(rival, own schema.Variant, depth int) term {
 	})
 }
 
-// keptAt is keptBy for a place of the rival. Of a union there, only a branch that takes the value counts.
-func (e *explainer) keptAt(rival schema.Place, own schema.Variant, depth int) term {
-	variants := rival.Variants()
+// keptAt is keptBy for a place of the other branch. Of a union there, only a branch that takes the value counts.
+func (e *explainer) keptAt(other schema.Place, own schema.Variant, depth int) term {
+	variants := other.Variants()
 	if len(variants) == 1 || depth == 0 || own.IsCatchAll() {
-		return e.keptBy(rival.Merged(), own, depth)
+		return e.keptBy(other.Merged(), own, depth)
 	}
 	var keepers []term
 	for _, v := range variants {

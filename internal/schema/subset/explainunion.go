@@ -8,8 +8,8 @@ import (
 	"github.com/mcpdrift/mcpdrift/internal/schema"
 )
 
-// A crossing is one place on both sides, with the pairing of its branches.
-type crossing struct {
+// A placePair is one place on both sides, with the pairing of its branches.
+type placePair struct {
 	from, to schema.Place
 	variants []schema.Variant // the sender's
 
@@ -17,8 +17,8 @@ type crossing struct {
 	taken    map[string]*schema.Node    // for each tag, an enum of the values that the receiver takes
 }
 
-func cross(from, to schema.Place) *crossing {
-	return &crossing{
+func pairPlaces(from, to schema.Place) *placePair {
+	return &placePair{
 		from:     from,
 		to:       to,
 		variants: from.Variants(),
@@ -27,7 +27,7 @@ func cross(from, to schema.Place) *crossing {
 	}
 }
 
-func (x *crossing) pairing(jsonType string) *schema.Pairing {
+func (x *placePair) pairing(jsonType string) *schema.Pairing {
 	if x.pairings[jsonType] == nil {
 		x.pairings[jsonType] = schema.Pair(jsonType, x.variants, x.to.Variants())
 	}
@@ -101,7 +101,7 @@ func (e *explainer) explainUnion(f focus, n *schema.Node, c clause, branches []*
 		return
 	}
 	if f.conditional && !slices.Contains(f.at.to.Merged().Nodes, n) { // the place's variants do not split this union
-		f.at = cross(f.at.from, schema.At(n))
+		f.at = pairPlaces(f.at.from, schema.At(n))
 	}
 	for {
 		o := e.ask(f.known)
@@ -136,9 +136,9 @@ func (e *explainer) inBranch(f focus, in intent) focus {
 	return e.given(f, in.class)
 }
 
-// explainOrphan explains a variant of the sender that no branch of the receiver stands for, and
+// explainUnmatched explains a variant of the sender that no branch of the receiver stands for, and
 // reports whether it did. Its members would otherwise be held against an unrelated branch.
-func (e *explainer) explainOrphan(f focus, to *schema.Node) bool {
+func (e *explainer) explainUnmatched(f focus, to *schema.Node) bool {
 	if len(f.at.variants) == 1 || !f.variant.Holds("object") {
 		return false
 	}
@@ -147,7 +147,7 @@ func (e *explainer) explainOrphan(f focus, to *schema.Node) bool {
 		f.trail = f.outerTrail()
 		return e.try(f, to, clause{keyword: "anyOf", term: e.is(kObject).not()}).found
 	}
-	if p.Heirs(f.index) != nil {
+	if p.Matches(f.index) != nil {
 		return false
 	}
 	for _, tag := range p.TagNames() {
@@ -187,7 +187,7 @@ func (e *explainer) explainUnknownTag(f focus, tag string) term {
 	place := f.variant.Member(tag)
 	atTag := e.belowMember(f, tag)
 	atTag.trail = f.outerTrail() // the values name the branch
-	atTag.at = cross(place, schema.At(taken))
+	atTag.at = pairPlaces(place, schema.At(taken))
 	atTag.known = e.all(e.exact.every(place.Nodes)...)
 	atTag.variant = schema.Variant{Nodes: schema.Flatten(place.Nodes...)}
 	values := e.enum(taken.Enum)
@@ -217,12 +217,12 @@ func (e *explainer) intentOf(f focus, v any, branches []*schema.Node) intent {
 	return in
 }
 
-// intentByPairing takes the heir of the sender's variant whose tags the value has.
+// intentByPairing takes the match of the sender's variant whose tags the value has.
 // Sole means that only one of the branches allows the value's type.
 func (e *explainer) intentByPairing(f focus, v any, branches []*schema.Node, sole bool) intent {
 	p := f.at.pairing(jsonv.Type(v))
 	members, _ := v.(map[string]any)
-	heirs := p.Heirs(f.index)
+	matches := p.Matches(f.index)
 	meantFor := func(j int, class term) intent {
 		in := intent{class: e.all(e.is(kindOf(v)), class), label: p.ToLabel(j)}
 		for _, pick := range p.To[j].Picks {
@@ -233,7 +233,7 @@ func (e *explainer) intentByPairing(f focus, v any, branches []*schema.Node, sol
 		}
 		return in
 	}
-	for _, j := range heirs {
+	for _, j := range matches {
 		if tags := p.TagsOf(p.To[j]); hasTags(members, tags) {
 			return meantFor(j, e.tagged(tags))
 		}
@@ -249,8 +249,8 @@ func (e *explainer) intentByPairing(f focus, v any, branches []*schema.Node, sol
 			return meantFor(j, e.all(e.tagged(tags), e.has(jsonv.Keys(tags)[0])))
 		}
 	}
-	if len(heirs) == 1 {
-		return meantFor(heirs[0], e.yes)
+	if len(matches) == 1 {
+		return meantFor(matches[0], e.yes)
 	}
 	return intent{class: e.is(kindOf(v))}
 }

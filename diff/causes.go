@@ -15,7 +15,7 @@ type fact struct {
 	silent bool // another fact says it
 }
 
-// merge joins the changes to declarations with the prover's, leaving one change for each cause.
+// oneForEachCause joins the changes to declarations with the prover's, leaving one change for each cause.
 //
 //   - A property that was removed or renamed is the cause of the breaks at or below it
 //     in its branch. They are dropped, and it takes the keyword and witness of the first.
@@ -24,7 +24,7 @@ type fact struct {
 //     is dropped, since the break says more.
 //   - A relaxation is dropped if it is at or below any such property, or if its
 //     keyword also broke. An enum that lost some values and gained others keeps both.
-func merge(declared, broken, relaxed []fact) []Change {
+func oneForEachCause(declared, broken, relaxed []fact) []Change {
 	causes := causesByPath(declared)
 	isStated := map[topic]bool{}
 	for _, f := range declared {
