@@ -78,8 +78,8 @@ inputs:
     default: "true"
   binary:
     description: >-
-      An mcpdrift command to use, by its path from the workspace or its name on PATH. With mcpdrift-action
-      beside it, as in a release's archive, nothing is fetched or built.
+      An mcpdrift command to use, by its path from the workspace or its name on PATH. With a mcpdrift-action
+      of this Action's version beside it, as in a release's archive, nothing is fetched or built.
     default: ""
   token:
     description: The token for comments, issues and pull requests. The step that starts servers is not given it.
@@ -142,6 +142,9 @@ runs:
     - id: build
       name: Build what is missing
       shell: bash
+      env:
+        INPUT_BINARY: ${{ inputs.binary }}
+        ACTION_REF: ${{ github.action_ref }}
       run: bash "$GITHUB_ACTION_PATH/cmd/mcpdrift-action/install.sh" finish
 
     # Saved now, before any server has run.

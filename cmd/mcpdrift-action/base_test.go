@@ -55,6 +55,7 @@ func TestBranchThatIsBehindIsNotBlamed(t *testing.T) {
 	p.git("push", "--force", "origin", "readme:"+j.ref) // as when a workflow checks out the head
 	p.git("tag", "keeps-main-in-the-clone", "main")
 	p.git("push", "--tags", "origin")
+	j.env = []string{"GIT_TEST_ASSUME_DIFFERENT_OWNER=1"} // as in a job with a container
 	j.run("contract.yml", "check").expect(false, "no drift")
 }
 

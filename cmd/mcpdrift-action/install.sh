@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Puts mcpdrift and the Action's own program in $RUNNER_TEMP/mcpdrift-bin.
+# Puts the Action's own program, and mcpdrift unless one is given, in $RUNNER_TEMP/mcpdrift-bin.
 #
 #   install.sh find     takes what is at hand, and outputs the cache key of a build if that is not enough
 #   install.sh finish   builds what is still missing, and outputs the command's path
@@ -9,7 +9,12 @@ bin=$RUNNER_TEMP/mcpdrift-bin
 built=$RUNNER_TEMP/mcpdrift-built # the folder that action.yml caches
 exe=
 [ "$RUNNER_OS" != Windows ] || exe=.exe
-programs=("mcpdrift$exe" "mcpdrift-action$exe")
+programs=("mcpdrift-action$exe") # those that must be put in $bin
+[ -n "$INPUT_BINARY" ] || programs+=("mcpdrift$exe")
+
+# Only an Action that is named by a release's full tag knows its version.
+version=dev
+if [[ $ACTION_REF =~ ^v[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?$ ]]; then version=${ACTION_REF#v}; fi
 
 output() { echo "$1=$2" >>"$GITHUB_OUTPUT"; }
 
@@ -25,8 +30,13 @@ sha256() {
   if command -v sha256sum >/dev/null; then sha256sum "$@"; else shasum -a 256 "$@"; fi
 }
 
-# holds_both FOLDER
-holds_both() { [ -x "$1/${programs[0]}" ] && [ -x "$1/${programs[1]}" ]; }
+# holds_all FOLDER
+holds_all() {
+  local program
+  for program in "${programs[@]}"; do
+    [ -x "$1/$program" ] || return 1
+  done
+}
 
 # take_missing FOLDER copies the programs that are not yet in place.
 take_missing() {
@@ -36,20 +46,24 @@ take_missing() {
   done
 }
 
-take_given() {
+# given_binary prints the full path of the input. It is run in place, since a launcher finds its files from there.
+given_binary() {
+  local given
+  given=$(type -P -- "$INPUT_BINARY") || return 1
+  echo "$(cd "$(dirname "$given")" && pwd)/$(basename "$given")"
+}
+
+# A program of another version might ignore an input, and pass a run that it had not examined.
+take_beside_given() {
   local given beside
-  given=$(type -P -- "$INPUT_BINARY") ||
+  given=$(given_binary) ||
     fail "the input binary names no program; give its path from the workspace, or a name that is on PATH"
-  given=$(cd "$(dirname "$given")" && pwd)/$(basename "$given")
-  # A link, because a launcher from npm finds its binary by its own real place.
-  ln -s "$given" "$bin/mcpdrift$exe"
-  # An older program would ignore this Action's newer inputs, and pass a run that it had not examined.
   beside=$(dirname "$given")/mcpdrift-action$exe
   [ -x "$beside" ] || return 0
-  if "$beside" fits >/dev/null; then
+  if [ "$("$beside" version)" = "$version" ]; then
     cp "$beside" "$bin/"
   else
-    echo "::notice title=mcpdrift::the mcpdrift-action beside the given binary is older than this Action, and is not used"
+    echo "::notice title=mcpdrift::the mcpdrift-action beside the given binary is not of version $version, and is not used"
   fi
 }
 
@@ -66,11 +80,11 @@ download() {
     "$GITHUB_SERVER_URL/$ACTION_REPOSITORY/releases/download/$ACTION_REF/$1"
 }
 
-# take_release does nothing unless the Action was named by a release's full tag, and that release has an archive.
+# take_release does nothing unless the Action's version has an archive.
 take_release() (
-  [[ $ACTION_REF =~ ^v[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?$ ]] || return 0
+  [ "$version" != dev ] || return 0
   platform=$(release_platform) || return 0
-  archive=mcpdrift_${ACTION_REF#v}_$platform.tar.gz
+  archive=mcpdrift_${version}_$platform.tar.gz
   [ "$RUNNER_OS" != Windows ] || archive=${archive%.tar.gz}.zip
   cd "$(mktemp -d "$RUNNER_TEMP/mcpdrift-release.XXXXXX")"
   if ! download "$archive" || ! download checksums.txt; then
@@ -98,9 +112,9 @@ source_hash() (
 find_programs() {
   rm -rf "$bin" "$built" # an earlier step of this job may have used another version
   mkdir -p "$bin"
-  [ -z "$INPUT_BINARY" ] || take_given
-  holds_both "$bin" || take_release
-  holds_both "$bin" && return
+  [ -z "$INPUT_BINARY" ] || take_beside_given
+  holds_all "$bin" || take_release
+  holds_all "$bin" && return
   output key "mcpdrift-$RUNNER_OS-$RUNNER_ARCH-$(source_hash)"
   command -v go >/dev/null || output lacks-go true
 }
@@ -113,11 +127,11 @@ build() {
 }
 
 finish() {
-  if ! holds_both "$bin"; then
-    holds_both "$built" || build
+  if ! holds_all "$bin"; then
+    holds_all "$built" || build
     take_missing "$built"
   fi
-  output binary "$bin/mcpdrift$exe"
+  if [ -n "$INPUT_BINARY" ]; then output binary "$(given_binary)"; else output binary "$bin/mcpdrift$exe"; fi
 }
 
 case $1 in

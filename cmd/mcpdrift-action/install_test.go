@@ -6,13 +6,11 @@ import (
 	"compress/gzip"
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -72,6 +70,13 @@ func TestAGivenBinary(t *testing.T) {
 	j.actionWith("mcpdrift")
 	j.concludes("passed", "no drift")
 
+	// Like pnpm's, this launcher goes by the path that it was called with.
+	launcher := folderWithScript(t, "mcpdrift", `exec "$(dirname "$0")/real" "$@"`)
+	must(0, os.Symlink(filepath.Join(binaries, "mcpdrift"), filepath.Join(launcher, "real")))
+	must(0, os.Symlink(filepath.Join(binaries, "mcpdrift-action"), filepath.Join(launcher, "mcpdrift-action")))
+	j.actionWith(filepath.Join(launcher, "mcpdrift"))
+	j.concludes("passed", "no drift")
+
 	j.actionWith("no-such-folder/mcpdrift")
 	j.concludes("error", "the input binary names no program")
 }
@@ -83,11 +88,11 @@ func TestTheReleasesArchive(t *testing.T) {
 	j.actionWith("")
 	j.concludes("passed", "no drift")
 
-	t.Run("stands in for a program that is older than the Action", func(t *testing.T) {
-		given := folderWithScript(t, "mcpdrift-action", "exit 2")
+	t.Run("stands in for a program of another version", func(t *testing.T) {
+		given := folderWithScript(t, "mcpdrift-action", "echo 1.2.2")
 		must(0, os.Symlink(filepath.Join(binaries, "mcpdrift"), filepath.Join(given, "mcpdrift")))
 		j.actionWith(filepath.Join(given, "mcpdrift"))
-		j.concludes("passed", "is older than this Action")
+		j.concludes("passed", "is not of version 1.2.3")
 	})
 	t.Run("is refused with another checksum", func(t *testing.T) {
 		j.serveRelease(func(archive []byte) [sha256.Size]byte { return sha256.Sum256(archive[1:]) })
@@ -117,19 +122,6 @@ func TestABuildIsCached(t *testing.T) {
 	j.action(step{With: map[string]string{"binary": "", "mode": "publish"}})
 	if !strings.Contains(j.log, "go was run") {
 		t.Errorf("the job that publishes took a cached program:\n%s", j.log)
-	}
-}
-
-func TestKnownInputs(t *testing.T) {
-	inputs := readYAML[actionFile](filepath.Join(actionPath, "action.yml")).Inputs
-	if want := slices.Sorted(maps.Keys(inputs)); !slices.Equal(knownInputs, want) {
-		t.Errorf("knownInputs must be %q", want)
-	}
-	newer := t.TempDir()
-	must(0, os.WriteFile(filepath.Join(newer, "action.yml"), []byte("inputs: {mode: {}, sharper: {}}"), 0o644))
-	t.Setenv("GITHUB_ACTION_PATH", newer)
-	if err := fits(t.Context()); err == nil || !strings.Contains(err.Error(), "sharper") {
-		t.Errorf("a newer Action gives %v", err)
 	}
 }
 

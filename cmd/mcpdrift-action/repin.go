@@ -166,11 +166,11 @@ func pushRepin(ctx context.Context, name, branch string, merged bool, change fun
 func gitEnv() []string {
 	key := "http." + strings.TrimSuffix(os.Getenv("GITHUB_SERVER_URL"), "/") + "/.extraheader"
 	login := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + input("token")))
-	return []string{
+	env := []string{
 		"GIT_AUTHOR_NAME=" + botName, "GIT_AUTHOR_EMAIL=" + botEmail,
 		"GIT_COMMITTER_NAME=" + botName, "GIT_COMMITTER_EMAIL=" + botEmail,
-		"GIT_TERMINAL_PROMPT=0", "GIT_CONFIG_COUNT=2",
-		"GIT_CONFIG_KEY_0=" + key, "GIT_CONFIG_VALUE_0=", // drops a header that the checkout kept
-		"GIT_CONFIG_KEY_1=" + key, "GIT_CONFIG_VALUE_1=Authorization: Basic " + login,
+		"GIT_TERMINAL_PROMPT=0",
 	}
+	// The empty value drops a header that the checkout kept.
+	return append(env, gitSettings(key+"=", key+"=Authorization: Basic "+login)...)
 }
