@@ -5,10 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/internal/config/clients"
 	"github.com/mcpdrift/mcpdrift/internal/config/vars"
 	"github.com/mcpdrift/mcpdrift/internal/config/yamlfile"
 	"github.com/mcpdrift/mcpdrift/internal/secret"
@@ -44,6 +48,21 @@ type topLevel struct {
 	Judging    `yaml:",inline"`
 }
 
+// A Glob selects files by their path, or leaves them out if it starts with !.
+type Glob string
+
+// Pattern returns the glob without its !, and whether it had one.
+func (g Glob) Pattern() (pattern string, excludes bool) { return strings.CutPrefix(string(g), "!") }
+
+// Validate refuses a glob that could match nothing.
+func (g Glob) Validate() error {
+	pattern, _ := g.Pattern()
+	if pattern == "" || !doublestar.ValidatePattern(pattern) {
+		return fmt.Errorf(`%q is not a glob; write it as skills/**/*.md, or in quotes as "!docs/archive"`, string(g))
+	}
+	return nil
+}
+
 // Load reads and validates the file at path, and those that it imports. It looks
 // at no variable. If the file at path is missing, the error is fs.ErrNotExist.
 func Load(path string) (*File, error) {
@@ -59,6 +78,20 @@ func Load(path string) (*File, error) {
 		return nil, err
 	}
 	return decode(doc, onDisk(doc))
+}
+
+// LoadRevision is Load for the config at path, and the files that it imports, as another
+// revision has them. Errors call the config name.
+func LoadRevision(revision clients.Files, path, name string) (*File, error) {
+	data, err := revision.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	doc, err := yamlfile.Parse(name, data)
+	if err != nil {
+		return nil, err
+	}
+	return decode(doc, source{files: revision, folder: filepath.Dir(path)})
 }
 
 func decode(doc *yamlfile.Doc, from source) (*File, error) {

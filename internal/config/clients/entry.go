@@ -5,12 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
+	"github.com/mcpdrift/mcpdrift/internal/config/vars"
+	"github.com/mcpdrift/mcpdrift/internal/secret"
 )
 
 // An entry is one server in a client's file. Reading it gathers notes and errors.
@@ -167,4 +171,163 @@ func (e *entry) table(key string) map[string]string {
 		}
 	}
 	return settings
+}
+
+// readLocal fills in a server that the client starts.
+func (e *entry) readLocal(s *Server) {
+	cwd := e.cwd()
+	if cwd != "." {
+		s.Cwd = cwd
+	}
+	s.EnvFile = e.text("envFile")
+	// The paths so far start at our config. Those that the server gets start at its cwd.
+	e.workspaceFolder = e.file.workspaceFrom(cwd)
+	words := e.commandLine()
+	s.Command = words[0]
+	s.Args = words[1:]
+	for name, value := range e.table("env") {
+		set(&s.Env, name, value)
+	}
+	// Codex and Goose list the variables to pass on, by name or as {name}.
+	for _, item := range jsonv.At[[]any](e.members, "env_vars") {
+		name := cmp.Or(jsonv.At[string](item), jsonv.At[string](item, "name"))
+		if name != "" && s.Env[name] == "" {
+			set(&s.Env, name, vars.Part{Variable: name, HasDefault: !secret.IsCredentialName(name)}.String())
+		}
+	}
+	e.replaceBridge(s)
+}
+
+// cwd returns the folder that the server runs in, as seen from our config.
+func (e *entry) cwd() string {
+	cwd := e.text("cwd")
+	workspace := e.file.workspace
+	hadVariable := strings.Contains(fmt.Sprint(e.members["cwd"]), "${")
+	if cwd != "" && !hadVariable && !filepath.IsAbs(cwd) && workspace != "." {
+		return path.Join(workspace, cwd)
+	}
+	return cmp.Or(cwd, workspace)
+}
+
+// workspaceFrom returns the way from cwd to the workspace, relative if that is known.
+func (f *file) workspaceFrom(cwd string) string {
+	relative, err := filepath.Rel(cwd, f.workspace)
+	if err != nil || strings.Contains(cwd, "${") {
+		return f.folder + "/" + f.workspace
+	}
+	return filepath.ToSlash(relative)
+}
+
+// commandLine returns the program, and then its arguments.
+func (e *entry) commandLine() []string {
+	words := append([]string{strings.TrimSpace(e.text("command"))}, e.list("args")...)
+	isCmd := strings.EqualFold(strings.TrimSuffix(words[0], ".exe"), "cmd")
+	if isCmd && len(words) > 2 && strings.EqualFold(words[1], "/c") {
+		words = words[2:] // only Windows clients need the wrapper
+	}
+	// Cursor splits a command at its spaces. A path or a quoted name may hold its own.
+	split := strings.Fields(words[0])
+	if len(split) > 1 && !strings.ContainsAny(split[0], `/\`) && !strings.ContainsAny(words[0], `"'`) {
+		return append(split, words[1:]...)
+	}
+	return words
+}
+
+// readRemote fills in a server that the client reaches at url.
+func (e *entry) readRemote(s *Server, url string) {
+	s.URL = url
+	for _, key := range []string{"headers", "http_headers"} {
+		for name, value := range e.table(key) {
+			set(&s.Headers, name, value)
+		}
+	}
+	for name, variable := range e.table("env_http_headers") {
+		set(&s.Headers, name, "${"+variable+"}")
+	}
+	if variable := e.text("bearer_token_env_var"); variable != "" {
+		set(&s.Headers, "Authorization", "Bearer ${"+variable+"}")
+	}
+	if e.has("headersHelper", "http_headers_helper") {
+		e.notef("gets headers from a helper, which was not imported; " +
+			"add headers, or a token_command that prints the token alone.")
+	}
+	if e.has("authProviderType") && e.members["authProviderType"] != "dynamic_discovery" {
+		e.notef("logs in with Google's credentials; add a token_command, such as gcloud auth print-access-token.")
+	}
+	s.OAuth = e.oauth()
+	switch e.file.dialect {
+	case continueDev:
+		s.CAFile = jsonv.At[string](e.members, "requestOptions", "caBundlePath")
+		if key := e.text("apiKey"); key != "" {
+			set(&s.Headers, "Authorization", "Bearer "+key)
+		}
+	case goose: // its env is for the url and headers
+		env := e.table("env")
+		s.URL = fillFrom(env, s.URL)
+		for name, value := range s.Headers {
+			s.Headers[name] = fillFrom(env, value)
+		}
+	}
+}
+
+// oauth returns the entry's client credentials, or nil.
+func (e *entry) oauth() *OAuth {
+	id := cmp.Or(e.text("auth", "CLIENT_ID"), e.text("oauth", "clientId"), e.text("oauth", "client_id"))
+	secret := cmp.Or(e.text("auth", "CLIENT_SECRET"), e.text("oauth", "clientSecret"), e.text("oauth", "client_secret"))
+	if id == "" || secret == "" {
+		if e.has("auth", "oauth") {
+			e.notef("logs in through a browser; use mcpdrift login, or add headers, token_command or oauth.")
+		}
+		return nil
+	}
+	e.notef("will log in with the client credentials grant; check that its OAuth client may use it.")
+	scopes := slices.Concat(e.list("auth", "scopes"), e.list("oauth", "scopes"), strings.Fields(e.text("oauth", "scope")))
+	return &OAuth{
+		ClientID:     id,
+		ClientSecret: secret,
+		Scopes:       scopes,
+		TokenURL:     e.text("oauth", "tokenUrl"),
+	}
+}
+
+// replaceBridge replaces mcp-remote, a bridge that would open a browser, with the URL behind it.
+func (e *entry) replaceBridge(s *Server) {
+	words := append([]string{s.Command}, s.Args...)
+	bridge := slices.IndexFunc(words, isBridge)
+	if bridge < 0 {
+		return
+	}
+	remote := Server{
+		Name:    s.Name,
+		Uses:    s.Uses,
+		Timeout: s.Timeout,
+		EnvFile: s.EnvFile,
+		CAFile:  s.Env["NODE_EXTRA_CA_CERTS"],
+	}
+	for i := bridge + 1; i < len(words); i++ {
+		word := fillFrom(s.Env, words[i]) // as the bridge does
+		previous := words[i-1]
+		switch {
+		case previous == "--header":
+			name, value, _ := strings.Cut(word, ":")
+			set(&remote.Headers, strings.TrimSpace(name), strings.TrimSpace(value))
+		case remote.URL != "" || previous == "--resource":
+		case strings.HasPrefix(word, "http") && strings.Contains(word, "://"):
+			remote.URL = word
+		case i == bridge+1 && strings.HasPrefix(word, "${"):
+			remote.URL = word
+		}
+	}
+	if remote.URL == "" {
+		return
+	}
+	*s = remote
+	if len(s.Headers) == 0 {
+		e.notef("is now reached without mcp-remote. " +
+			"If that logged in through a browser, use mcpdrift login, or add headers, token_command or oauth.")
+	}
+}
+
+func isBridge(word string) bool {
+	return path.Base(word) == "mcp-remote" || strings.HasPrefix(word, "mcp-remote@")
 }
