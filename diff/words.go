@@ -1,6 +1,10 @@
 package diff
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/mcpdrift/mcpdrift/internal/base/vocab"
+)
 
 // A wordSet holds the words of a name or a description.
 type wordSet map[string]bool
@@ -13,18 +17,9 @@ func setOf(words []string) wordSet {
 	return s
 }
 
-// synonyms maps verbs to one that means the same in a tool's name.
-var synonyms = map[string]string{
-	"get": "get", "read": "get", "fetch": "get", "retrieve": "get", "show": "get", "view": "get",
-	"search": "search", "find": "search", "query": "search", "lookup": "search",
-	"create": "create", "add": "create", "new": "create",
-	"delete": "delete", "remove": "delete",
-	"update": "update", "edit": "update", "modify": "update", "patch": "update",
-}
-
 // related reports whether two words are one word shortened or inflected, or mean the same.
 func related(a, b string) bool {
-	return strings.HasPrefix(a, b) || strings.HasPrefix(b, a) || synonyms[a] != "" && synonyms[a] == synonyms[b]
+	return strings.HasPrefix(a, b) || strings.HasPrefix(b, a) || vocab.Synonyms(a, b)
 }
 
 // mentions reports whether the set has a word related to this one. One or two

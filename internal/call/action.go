@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpdrift/mcpdrift/internal/base/vocab"
 	"github.com/mcpdrift/mcpdrift/internal/config"
 )
 
@@ -17,7 +18,7 @@ const (
 	Never   Class = "never_automated"
 )
 
-// An Action is a tool, or one value of a tool's action enum.
+// An Action is a tool, or one value of its Selector: a tool.Operation, with what it takes to send it.
 type Action struct {
 	Name  string // TOOL or TOOL.ACTION
 	Class Class
@@ -34,11 +35,11 @@ func (a Action) Repeatable() bool { return a.Read && a.Class == Safe }
 // EvidentlyWrites reports whether the action's name or its tool's hints say that it
 // writes. An action that is not a Read may also be one of which nothing is known.
 func (a Action) EvidentlyWrites() bool {
-	return effectOf(a.Name) == writing || a.Tool.markedWriting()
+	return vocab.EffectOf(a.Name) == vocab.Writes || a.Tool.markedWriting()
 }
 
 // Removes reports whether the action's name says that it takes something away.
-func (a Action) Removes() bool { return hasRemovingVerb(a.Name) }
+func (a Action) Removes() bool { return vocab.Removes(a.Name) }
 
 // named reports whether name is the action's own, as --allow and a case's call must
 // give it: TOOL.ACTION, or the same with a colon, slash or space for the dot.
@@ -53,15 +54,18 @@ func (a Action) named(name string) bool {
 	return strings.ContainsAny(rest[:1], ":/ ") && rest[1:] == a.Value
 }
 
+// isAbove reports whether an entry names a part of the action, as notes.delete does of notes.
+func (a Action) isAbove(entry string) bool { return strings.HasPrefix(entry, a.Name+".") }
+
 // classify decides what it takes to send an action, and whether it reads.
 func classify(block *config.Smoke, t *Listed, value string) Action {
-	a := Action{Name: t.Name, Tool: t, Value: value}
-	if value != "" {
-		a.Name += "." + value
-	}
+	a := t.action(value)
 	signs := a.signs()
 	safe := a.precisionIn(block.SafeActions)
 	confirm := a.precisionInRestriction(block.RequiresConfirmation)
+	if a.Value == "" && slices.ContainsFunc(block.RequiresConfirmation, a.isAbove) {
+		confirm = max(confirm, partial)
+	}
 	// Only its own full name makes an action safe that may write.
 	listedSafe := safe > confirm && (safe == exact || signs.mayOnlyRead())
 	safeByHint := block.SafeActions == nil && confirm == unmatched && signs.markedReadOnly
@@ -73,7 +77,7 @@ func classify(block *config.Smoke, t *Listed, value string) Action {
 	case listedSafe:
 		a.Class = Safe
 		// The user vouches for it, so it reads unless there is a sign that it writes.
-		a.Read = signs.mayOnlyRead() || signs.name == reading
+		a.Read = signs.mayOnlyRead() || signs.name == vocab.Reads
 	case safeByHint:
 		a.Class = Safe
 	default:
@@ -91,7 +95,7 @@ func classify(block *config.Smoke, t *Listed, value string) Action {
 
 // signs are what the server's list says of an action's effect.
 type signs struct {
-	name           effect
+	name           vocab.Effect
 	markedReadOnly bool
 	markedWriting  bool
 }
@@ -101,31 +105,35 @@ type signs struct {
 // not cover one that is called delete, and its writing mark says nothing of any one.
 func (a Action) signs() signs {
 	s := signs{
-		name:           effectOf(a.Tool.Name),
+		name:           vocab.EffectOf(a.Tool.Name),
 		markedReadOnly: a.Tool.markedReadOnly(),
 		markedWriting:  a.Tool.markedWriting(),
 	}
 	if a.Value == "" {
 		return s
 	}
-	if own := effectOf(a.Value); own != unknownEffect {
+	if own := vocab.EffectOf(a.Value); own != vocab.Unknown {
 		s.name = own
 	}
-	s.markedReadOnly = s.markedReadOnly && s.name != writing
+	// Under another name than action, a value such as "add" is as likely a calculator's.
+	contradicted := s.name == vocab.Writes && (a.Tool.Selector == plainSelector || a.Removes())
+	s.markedReadOnly = s.markedReadOnly && !contradicted
 	s.markedWriting = false
 	return s
 }
 
 // reads reports whether the signs say that the action only reads.
-func (s signs) reads() bool { return s.markedReadOnly || s.name == reading && !s.markedWriting }
+func (s signs) reads() bool { return s.markedReadOnly || s.name == vocab.Reads && !s.markedWriting }
 
 // mayOnlyRead is reads, and also true if there is no sign either way.
-func (s signs) mayOnlyRead() bool { return s.markedReadOnly || s.name != writing && !s.markedWriting }
+func (s signs) mayOnlyRead() bool {
+	return s.markedReadOnly || s.name != vocab.Writes && !s.markedWriting
+}
 
 // hasCleanup reports whether a scenario cleans up after the action. If so it writes, whatever it is called.
 func (a Action) hasCleanup(scenarios []config.Scenario) bool {
 	creates := func(step config.Step) bool {
-		selected := step.Call.Call == a.Tool.Name && step.Arguments[Selector] == a.Value
+		selected := step.Call.Call == a.Tool.Name && step.Arguments[a.Tool.Selector] == a.Value
 		return len(step.Cleanup) > 0 && (selected || a.named(step.Call.Call))
 	}
 	return slices.ContainsFunc(scenarios, func(s config.Scenario) bool { return slices.ContainsFunc(s.Steps, creates) })

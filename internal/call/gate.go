@@ -33,7 +33,8 @@ type Gate struct {
 }
 
 // NewGate returns the gate to an open server. block and pinned may be nil. It is
-// an error for --allow to name anything but one action of the live list.
+// an error for --allow to name anything but one action of the live list, and for
+// an entry of never_automated to name nothing, since it was meant to stop something.
 func NewGate(block *config.Smoke, pinned *contract.Snapshot, live *server.Live, consent Consent) (*Gate, error) {
 	g := &Gate{
 		Live:    live,
@@ -51,8 +52,15 @@ func NewGate(block *config.Smoke, pinned *contract.Snapshot, live *server.Live, 
 		}
 	}
 	for _, name := range consent.Allow {
-		if _, ok := g.Named(name); !ok {
+		_, isAction := g.Named(name)
+		isOperation := slices.ContainsFunc(g.possibleActions(), func(a Action) bool { return a.named(name) })
+		if !isAction && !isOperation && !g.tools[name].mayBeAllowedWhole() {
 			return nil, g.unknownAllowed(name)
+		}
+	}
+	for _, entry := range g.UnmatchedEntries() {
+		if entry.List == NeverKey {
+			return nil, g.unknownNever(entry.Text)
 		}
 	}
 	return g, nil
@@ -68,6 +76,16 @@ func (g *Gate) unknownAllowed(name string) error {
 	const format = "--allow %q is not an action of the live list; name each one exactly, in a flag of its own. " +
 		"Those that need it: %s"
 	return fmt.Errorf(format, name, g.Live.Masker.Mask(cmp.Or(text.List(gated, 20), "none")))
+}
+
+func (g *Gate) unknownNever(entry string) error {
+	var names []string
+	for _, a := range g.actions {
+		names = append(names, a.Name)
+	}
+	const format = "%s has %q, which names nothing that the server lists, and so would stop nothing; " +
+		"no call was sent. Correct or remove it. The server has: %s"
+	return fmt.Errorf(format, NeverKey, entry, g.Live.Masker.Mask(cmp.Or(text.List(names, 20), "no tools")))
 }
 
 // ToolNames returns the names in the live list, sorted.
@@ -92,16 +110,50 @@ func (g *Gate) Named(name string) (Action, bool) {
 // Action classifies a call to a tool.
 func (g *Gate) Action(name string, args map[string]any) Action {
 	t := g.tools[name]
-	value, _ := args[Selector].(string)
-	switch {
-	case t == nil:
-		return g.unlistedTool(name, value)
-	case t.Values == nil:
-		return g.wholeTool(t, value)
-	case !slices.Contains(t.Values, value):
-		return g.unknownValue(t, value)
+	if t == nil {
+		return g.unlistedTool(name, jsonv.At[string](args, plainSelector))
 	}
-	return classify(g.block, t, value)
+	value := jsonv.At[string](args, cmp.Or(t.Selector, plainSelector))
+	var a Action
+	switch {
+	case t.Values == nil:
+		a = g.wholeTool(t, value)
+	case !slices.Contains(t.Values, value):
+		a = g.unknownValue(t, value)
+	default:
+		a = classify(g.block, t, value)
+	}
+	for _, never := range g.neverAutomated(t, args) {
+		if a = never; !g.Allowed(never) {
+			break
+		}
+	}
+	return a
+}
+
+// neverAutomated returns the operations that never_automated names, and that the arguments may select by any
+// enum. An enum may be missing from the schema, so text that spells an entry's value selects it too.
+func (g *Gate) neverAutomated(t *Listed, args map[string]any) []Action {
+	if len(g.block.NeverAutomated) == 0 {
+		return nil
+	}
+	var found []Action
+	add := func(value string, least precision) {
+		if a := t.action(value); value != "" && a.precisionInRestriction(g.block.NeverAutomated) >= least {
+			a.Class = Never
+			found = append(found, a)
+		}
+	}
+	for _, o := range t.possibleOperations() {
+		// An entry for the whole tool has been counted already.
+		if o.SelectedBy(args) && t.action("").precisionIn(g.block.NeverAutomated) == unmatched {
+			add(o.Value, wildcard)
+		}
+	}
+	for _, name := range jsonv.Keys(args) {
+		add(jsonv.At[string](args, name), exact)
+	}
+	return found
 }
 
 // unlistedTool classifies a call to a tool that the server does not list, which is never safe.
@@ -141,7 +193,14 @@ func (g *Gate) unknownValue(t *Listed, value string) Action {
 
 // Allowed reports whether an action is sent without a question: it is safe, or --allow names it.
 func (g *Gate) Allowed(a Action) bool {
-	return a.Class == Safe || slices.ContainsFunc(g.consent.Allow, a.named)
+	return a.Class == Safe || slices.ContainsFunc(g.consent.Allow, a.named) || g.AllowedByToolOnly(a)
+}
+
+// AllowedByToolOnly reports whether an action is allowed only because --allow names its whole tool.
+// That never covers one that is never automated.
+func (g *Gate) AllowedByToolOnly(a Action) bool {
+	byTool := a.Tool.mayBeAllowedWhole() && slices.Contains(g.consent.Allow, a.Tool.Name)
+	return byTool && a.Class == Confirm && !slices.ContainsFunc(g.consent.Allow, a.named)
 }
 
 // Barred says why an action cannot be sent in this run; "" if it can be, or can be asked about.

@@ -2,6 +2,7 @@ package call
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -102,20 +103,6 @@ func TestAHintCountsOnlyIfItIsPinnedAndUnambiguous(t *testing.T) {
 	}
 }
 
-func TestVerbs(t *testing.T) {
-	for want, names := range map[effect][]string{
-		reading:       {"get_post", "listRuns", "notes.search"},
-		writing:       {"post_comment", "get_or_create", "find_and_replace", "list_update", "list_delete_all"},
-		unknownEffect: {"weather", "settings", ""},
-	} {
-		for _, name := range names {
-			if got := effectOf(name); got != want {
-				t.Errorf("%s: got %d, want %d", name, got, want)
-			}
-		}
-	}
-}
-
 func TestSpellingsOfAnAction(t *testing.T) {
 	for _, spelt := range []string{
 		`[crm.delete]`, `["crm:delete"]`, `[crm/delete]`, `[crm delete]`, `[crm_delete]`, `["crm(delete)"]`,
@@ -124,18 +111,39 @@ func TestSpellingsOfAnAction(t *testing.T) {
 		`[{crm: delete}]`, `{crm: [delete]}`, `[{crm.delete: it is final}]`, `[{crm.delete: irreversible}]`,
 		`[{name: crm.delete}]`, `[{action: crm.delete}]`, `["crm.delete (it is final)"]`, `["crm.delete - it is final"]`,
 	} {
-		g, _ := gateFor(t, "never_automated: "+spelt)
-		if got := letters(g); got != "nccRcc" {
+		g, err := gateFor(t, "never_automated: "+spelt)
+		if err != nil {
+			t.Errorf("%s: %v", spelt, err)
+		} else if got := letters(g); got != "nccRcc" {
 			t.Errorf("%s: got %s", spelt, got)
 		}
 	}
 }
 
 func TestUnmatchedEntries(t *testing.T) {
-	g, _ := gateFor(t, `{safe_actions: [crm.list, "x*"], never_automated: ["send_mail (it costs money)", crm.delet]}`)
-	want := []Entry{{"safe_actions", "x*"}, {"never_automated", "crm.delet"}}
-	if got := g.UnmatchedEntries(); !slices.Equal(got, want) {
+	g, _ := gateFor(t, `{safe_actions: [crm.list, "x*"], never_automated: ["send_mail (it costs money)"]}`)
+	if got := g.UnmatchedEntries(); !slices.Equal(got, []Entry{{"safe_actions", "x*"}}) {
 		t.Errorf("got %v", got)
+	}
+	if _, err := gateFor(t, `never_automated: [crm.delet]`); err == nil || !strings.Contains(err.Error(), "crm.delet") {
+		t.Errorf("an entry that stops nothing gives %v", err)
+	}
+}
+
+func TestNeverAutomatedHoldsWhateverTheEnumIsCalled(t *testing.T) {
+	for _, name := range []string{"operation", "mode", "what"} {
+		list := fmt.Sprintf(`[{"name": "users", "inputSchema": {"required": [%[1]q],
+			"properties": {%[1]q: {"enum": ["roster", "drop", "ping"]}}}}]`, name)
+		block := &config.Smoke{NeverAutomated: config.Actions{"users.drop"}}
+		g, err := NewGate(block, nil, &server.Live{Snapshot: snapshot(t, list)}, Consent{Allow: []string{"users"}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for value, want := range map[any]bool{"roster": true, "drop": false, "Drop": false, nil: false} {
+			if got := g.Allowed(g.Action("users", map[string]any{name: value})); got != want {
+				t.Errorf("%s: %v is allowed: %v", name, value, got)
+			}
+		}
 	}
 }
 

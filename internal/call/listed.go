@@ -2,14 +2,15 @@ package call
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/schema"
 )
 
-// Selector is the parameter whose values are a tool's actions.
-const Selector = "action"
+// plainSelector is the name of a Selector that leaves no doubt of what it is.
+const plainSelector = "action"
 
 // A Listed is a tool of the live list, with what the pin says of it.
 type Listed struct {
@@ -18,8 +19,9 @@ type Listed struct {
 	Pinned *tool.Tool // nil for a tool that is new
 	// Input is the live input schema without its invalid keywords. It is never nil, but its Root may be.
 	Input *schema.Schema
-	// Values are those of its Selector's enum; nil if it has none.
-	Values []string
+	// Selector is the parameter by which it chooses what to do, or "". Values are that one's.
+	Selector string
+	Values   []string
 
 	repeated bool // the list has two tools of this name
 }
@@ -35,7 +37,8 @@ func listTools(pinned, live *contract.Snapshot) map[string]*Listed {
 		case item.Name != "":
 			t := &Listed{Name: item.Name, Pinned: indexes[0][item.Name], Live: indexes[1][item.Name]}
 			t.Input = cmp.Or(t.Live.Schema(tool.Input), &schema.Schema{}).Partial()
-			t.Values = t.Param(Selector).Choices()
+			t.Selector = t.Live.Selector()
+			t.Values = t.Param(t.Selector).Choices()
 			tools[item.Name] = t
 		}
 	}
@@ -81,7 +84,7 @@ func (t *Listed) Param(name string) Param {
 func (t *Listed) Params() []Param {
 	var params []Param
 	for _, name := range t.Input.Top().Merged().Declared() {
-		if name != Selector || t.Values == nil {
+		if name != t.Selector {
 			params = append(params, t.Param(name))
 		}
 	}
@@ -89,12 +92,29 @@ func (t *Listed) Params() []Param {
 }
 
 // Choices returns the strings that the parameter's enums list, or nil.
-func (p Param) Choices() []string {
-	var choices []string
-	for _, value := range p.Listed() {
-		if s, _ := value.(string); s != "" {
-			choices = append(choices, s)
-		}
+func (p Param) Choices() []string { return tool.Choices(p.Variant) }
+
+// action returns the action that a value selects, yet to be classified.
+func (t *Listed) action(value string) Action {
+	a := Action{Name: t.Name, Tool: t, Value: value}
+	if value != "" {
+		a.Name += "." + value
 	}
-	return choices
+	return a
+}
+
+// possibleOperations returns those of the live tool and of the pinned one, since an enum
+// may only have been dropped from the schema.
+func (t *Listed) possibleOperations() []tool.Operation {
+	all := slices.Concat(t.Live.PossibleOperations(), t.Pinned.PossibleOperations())
+	return slices.DeleteFunc(all, func(o tool.Operation) bool { return o.Value == "" })
+}
+
+// isIndivisible reports whether the live tool has no enum that may choose what it does.
+func (t *Listed) isIndivisible() bool { return t.Live.PossibleOperations()[0].Value == "" }
+
+// mayBeAllowedWhole reports whether --allow takes the tool's own name although it has actions.
+// That its Selector is one is a guess, which the user need not share. t may be nil.
+func (t *Listed) mayBeAllowedWhole() bool {
+	return t != nil && t.Selector != "" && t.Selector != plainSelector
 }

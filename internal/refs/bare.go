@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/base/vocab"
 )
 
 // evidence is what a whole document says about whose tools its bare names are.
@@ -76,11 +77,6 @@ func (e *evidence) namesTool(m mention) bool {
 	return true
 }
 
-var everydayVerbs = []string{
-	"add", "cancel", "close", "create", "delete", "download", "edit", "execute", "fetch", "fill", "find", "get", "list",
-	"move", "new", "open", "read", "remove", "retry", "run", "search", "send", "set", "update", "upload", "wait", "write",
-}
-
 // builtIns are names that clients give to tools of their own.
 var builtIns = []string{
 	"create_directory", "create_file", "edit_file", "list_directory", "read_file", "search_files", "web_fetch",
@@ -99,7 +95,7 @@ func isCamelCase(name string) bool {
 // isCommon reports whether programs are likely to have a name for things of their own, as with get_user or printEnv.
 func isCommon(name string) bool {
 	words := text.Words(name)
-	isEverydayPair := len(words) == 2 && (slices.Contains(everydayVerbs, words[0]) || isCamelCase(name))
+	isEverydayPair := len(words) == 2 && (vocab.IsEverydayVerb(words[0]) || isCamelCase(name))
 	return !text.IsCompound(name) || isEverydayPair || slices.Contains(builtIns, name)
 }
 

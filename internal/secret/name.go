@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/base/vocab"
 )
 
 // credentialWords end the name of a credential.
@@ -25,11 +26,8 @@ var loginWords = []string{
 	"signing", "webhook", "jwt",
 }
 
-// pagingWords mark a token or key that only says where to go on.
-var pagingWords = []string{
-	"page", "next", "prev", "previous", "continuation", "cursor", "pagination", "sync", "resume", "idempotency",
-	"progress",
-}
+// progressWords, like the words for paging, mark a token or key that only says where to go on.
+var progressWords = []string{"sync", "resume", "idempotency", "progress"}
 
 // lookupWords stand before a "key" that finds something, and lets nobody in.
 var lookupWords = []string{
@@ -135,7 +133,9 @@ func lastTwo(words []string) (last, qualifier string) {
 	return last, qualifier
 }
 
-func aboutPaging(words []string) bool { return hasAny(words, pagingWords) }
+func aboutPaging(words []string) bool {
+	return slices.ContainsFunc(words, vocab.IsPagingWord) || hasAny(words, progressWords)
+}
 
 func hasLoginWord(words []string) bool { return hasAny(words, loginWords) }
 

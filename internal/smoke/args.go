@@ -32,14 +32,14 @@ func unusedIDs() []any {
 func leastArguments(a call.Action, also ...string) (map[string]any, bool) {
 	given := map[string]any{}
 	if a.Value != "" {
-		given[call.Selector] = a.Value
+		given[a.Tool.Selector] = a.Value
 	}
 	return subset.Sample(a.Tool.Input, given, also...)
 }
 
 // freeNames returns the names of the arguments, less the one that selects the action.
 func freeNames(a call.Action, args map[string]any) []string {
-	return slices.DeleteFunc(jsonv.Keys(args), func(name string) bool { return name == call.Selector && a.Value != "" })
+	return slices.DeleteFunc(jsonv.Keys(args), func(name string) bool { return name == a.Tool.Selector })
 }
 
 // readArguments makes up a read's arguments from the schema's examples and defaults,
@@ -50,7 +50,7 @@ func readArguments(a call.Action) (args map[string]any, guessed []string, ok boo
 		return nil, nil, false
 	}
 	example := jsonv.At[map[string]any](a.Tool.Live.Raw(tool.Input), "examples", "0")
-	sameAction := jsonv.At[string](example, call.Selector) == jsonv.At[string](args, call.Selector)
+	sameAction := jsonv.At[string](example, a.Tool.Selector) == jsonv.At[string](args, a.Tool.Selector)
 	if example != nil && sameAction && a.Tool.Accepts(example) {
 		return example, jsonv.Keys(example), true
 	}

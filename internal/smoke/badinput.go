@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/base/vocab"
 	"github.com/mcpdrift/mcpdrift/internal/call"
 	"github.com/mcpdrift/mcpdrift/internal/call/fault"
 	"github.com/mcpdrift/mcpdrift/rules"
@@ -76,7 +77,7 @@ func (p *probe) idParam() string {
 func (p *probe) inventsRecord(param string, id any, reply call.Reply) bool {
 	data := reply.Data()
 	calledID := text.Fold(param) == "id"
-	fetches := text.HasWord(p.action.Name, "get", "read", "fetch", "show", "retrieve", "describe", "view", "lookup")
+	fetches := vocab.HasVerb(p.action.Name, vocab.Get) || text.HasWord(p.action.Name, "lookup")
 	if !fetches && !calledID && p.given.ID == "" {
 		return false
 	}
@@ -97,7 +98,7 @@ func (p *probe) inventsRecord(param string, id any, reply call.Reply) bool {
 func (p *probe) checkBadEnum() judgement {
 	for _, param := range p.action.Tool.Params() {
 		args := with(p.args, param.Name, "mcpdrift-invalid")
-		picksOperation := text.HasWord(param.Name, call.Selector, "operation", "op", "method", "command", "mode")
+		picksOperation := text.HasWord(param.Name, "action", "operation", "op", "method", "command", "mode")
 		if param.Choices() == nil || picksOperation || p.action.Tool.Accepts(args) {
 			continue
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/base/vocab"
 	"github.com/mcpdrift/mcpdrift/internal/call"
 )
 
@@ -29,12 +30,12 @@ type pagingParam struct {
 // findPagingParam returns the parameter that the case names, or else one with a usual name.
 func (p *probe) findPagingParam() (pagingParam, bool) {
 	t := p.action.Tool
-	cursor, _ := findParam(t, "", cursorNames, "string")
-	pageNumber, _ := findParam(t, "", pageNames, "integer", "number")
-	offset, _ := findParam(t, "", offsetNames, "integer", "number")
+	cursor, _ := findParam(t, "", vocab.Cursor, "string")
+	pageNumber, _ := findParam(t, "", vocab.Page, "integer", "number")
+	offset, _ := findParam(t, "", vocab.Offset, "integer", "number")
 	// "after" is as often a date, and a "page" of text as often a title, so the result must speak of paging too.
 	vague := slices.Contains([]string{"after", "page", "offset", "marker"}, cursor.Name)
-	_, resultPages := envelopeMember(p.plain.Data(), slices.Concat(nextNames, moreNames, usualNames{"offset"}))
+	_, resultPages := envelopeMember(p.plain.Data(), slices.Concat(vocab.Next, vocab.HasMore, vocab.Names{"offset"}))
 	if vague && !resultPages {
 		cursor.Name = ""
 	}
@@ -55,7 +56,7 @@ func (p *probe) findPagingParam() (pagingParam, bool) {
 
 // sizeParam returns the parameter that takes the page size.
 func (p *probe) sizeParam() (call.Param, bool) {
-	return findParam(p.action.Tool, p.given.Paging.Size, sizeNames, "integer", "number")
+	return findParam(p.action.Tool, p.given.Paging.Size, vocab.PageSize, "integer", "number")
 }
 
 // nextValue returns the paging parameter's value for the page after the latest; nil if there is no cursor.
@@ -87,8 +88,8 @@ func (p *pager) cursorIn(last page) any {
 	if pointer := p.given.Paging.Next; pointer != "" {
 		cursor, _ = jsonv.Get(last.reply.Data(), jsonv.Split(pointer)...)
 	} else {
-		inData, _ := envelopeMember(last.reply.Data(), slices.Concat(nextNames, usualNames{"cursor", text.Fold(p.name)}))
-		inMeta, _ := envelopeMember(last.reply.Result["_meta"], nextNames)
+		inData, _ := envelopeMember(last.reply.Data(), slices.Concat(vocab.Next, vocab.Names{"cursor", text.Fold(p.name)}))
+		inMeta, _ := envelopeMember(last.reply.Result["_meta"], vocab.Next)
 		cursor = firstOf(inData, inMeta)
 	}
 	if link, _ := cursor.(string); strings.Contains(link, "://") {
@@ -106,7 +107,7 @@ func (p *pager) cursorIn(last page) any {
 // mayHideCursor reports whether a reply has no member with a cursor's usual name, but
 // has text that could be one: a second content block, or an unexplained string beside the list.
 func (p *pager) mayHideCursor(reply call.Reply) bool {
-	if _, named := envelopeMember(reply.Data(), nextNames); named {
+	if _, named := envelopeMember(reply.Data(), vocab.Next); named {
 		return false
 	}
 	hides := len(jsonv.At[[]any](reply.Result, "content")) > 1

@@ -41,11 +41,11 @@ func (p *probe) checkFilters() {
 // looksLikeFilter reports whether a parameter that the case does not name is tried as a filter.
 func (p *probe) looksLikeFilter(name string) bool {
 	_, inCase := p.given.Filters[name]
-	if inCase || !filterNames.has(name) || p.listsNothing() {
+	if inCase || !filterNames.Has(name) || p.listsNothing() {
 		return false
 	}
 	_, inPlainCall := p.args[name]
-	return searchNames.has(name) || p.listing.found && !inPlainCall
+	return searchNames.Has(name) || p.listing.found && !inPlainCall
 }
 
 func (p *probe) checkGivenFilter(name string) judgement {
@@ -60,7 +60,7 @@ func (p *probe) checkGivenFilter(name string) judgement {
 // nothing. onEmpty judges how the server said that nothing matched, if it was asked.
 func (p *probe) checkFilter(param call.Param) (onFilter, onEmpty judgement) {
 	onFilter = p.checkNarrowing(param)
-	isFreeText := searchNames.has(param.Name) || labelNames.has(param.Name)
+	isFreeText := searchNames.Has(param.Name) || labelNames.Has(param.Name)
 	args, fits := withFitting(p.action.Tool, p.args, param.Name, nonsense, []any{nonsense})
 	switch {
 	case onFilter.made() && (!fits || !isFreeText):
@@ -109,7 +109,7 @@ func (p *probe) judgeNoMatch(name string, reply call.Reply) judgement {
 	if !isClear(reply) {
 		return fail(rules.SmokeErrorUnclear, layerServer, "%s with no match gets %s: %s", name, whyUnclear(reply), said)
 	}
-	searches := searchNames.has(name)
+	searches := searchNames.Has(name)
 	saysNoResults := noResults().MatchString(reply.Text) && (searches || p.listing.found)
 	// For any other filter, "not found" may rightly mean the tag or the user that it names.
 	searchNotFound := reply.Fault == fault.NotFound && searches && p.listing.found
@@ -129,7 +129,7 @@ func narrowingValue(param call.Param, items []any) (value string, mustChange boo
 	unlisted := func(s string) bool { return choices != nil && !slices.Contains(choices, s) }
 	for _, s := range seen {
 		if counts[s] < withField && !meansAll(s) && !unlisted(s) {
-			return s, !searchNames.has(param.Name)
+			return s, !searchNames.Has(param.Name)
 		}
 	}
 	for _, s := range choices {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/base/vocab"
 	"github.com/mcpdrift/mcpdrift/internal/call"
 	"github.com/mcpdrift/mcpdrift/internal/secret"
 )
@@ -65,7 +66,7 @@ func (p *probe) findLeads() []lead {
 
 // lists reports whether an action's name says that it returns several things.
 func lists(a call.Action) bool {
-	return text.HasWord(a.Name, "list", "ls", "search", "find", "tree", "browse", "glob")
+	return vocab.HasVerb(a.Name, vocab.List, vocab.Search) && !text.HasWord(a.Name, "query", "lookup")
 }
 
 // pathArgument returns the path that a call was about, or "".

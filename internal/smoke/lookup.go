@@ -55,7 +55,7 @@ func (p *probe) lookupParams() []string {
 	}
 	var params []string
 	for _, param := range p.guessed {
-		if !searchNames.has(param) && !namesCredentials(param) && !text.HasWord(param, operationWords...) {
+		if !searchNames.Has(param) && !namesCredentials(param) && !text.HasWord(param, operationWords...) {
 			params = append(params, param)
 		}
 	}

@@ -6,50 +6,28 @@ import (
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/base/vocab"
 	"github.com/mcpdrift/mcpdrift/internal/call"
 )
 
-// usualNames are what APIs call one thing, the likeliest first. Each is as text.Fold gives it.
-type usualNames []string
-
-func (names usualNames) has(name string) bool { return slices.Contains(names, text.Fold(name)) }
-
 // The usual names of parameters.
 var (
-	cursorNames = usualNames{
-		"cursor", "pagetoken", "nexttoken", "nextpagetoken", "nextcursor", "startcursor", "pagecursor",
-		"continuationtoken", "paginationtoken", "startingafter", "after", "marker", "page", "offset",
-	}
-	pageNames   = usualNames{"page", "pagenumber", "pagenum", "pageindex", "pageno"}
-	offsetNames = usualNames{"offset", "skip", "startat", "startindex"}
-	sizeNames   = usualNames{
-		"limit", "pagesize", "perpage", "maxresults", "maxitems", "first", "take", "top", "count", "size",
-	}
-	searchNames = usualNames{
+	searchNames = vocab.Names{
 		"query", "q", "search", "searchterm", "searchquery", "searchtext", "keyword", "keywords", "term",
 	}
-	labelNames  = usualNames{"tag", "tags", "label", "labels"}
-	filterNames = slices.Concat(searchNames, labelNames, usualNames{
+	labelNames  = vocab.Names{"tag", "tags", "label", "labels"}
+	filterNames = slices.Concat(searchNames, labelNames, vocab.Names{
 		"filter", "status", "state", "type", "kind", "category", "priority", "author", "owner", "assignee",
 		"role", "name", "email",
 	})
 )
 
-// The usual names of a result's members.
-var (
-	// sureNextNames can only hold the next cursor. The other nextNames may hold something else.
-	sureNextNames = usualNames{"nextcursor", "nextpagetoken", "nexttoken", "endcursor"}
-	nextNames     = usualNames{
-		"nextcursor", "nextpagetoken", "nexttoken", "nextpagecursor", "endcursor", "continuationtoken",
-		"paginationtoken", "nextmarker", "after", "next", "nextpage", "nextlink", "nexturl",
-	}
-	moreNames  = usualNames{"hasmore", "hasnext", "hasnextpage", "more", "moreresults"}
-	foundNames = usualNames{"found", "exists", "success", "ok"}
-)
+// foundNames are the usual names of the member by which a result says whether it has what was asked for.
+var foundNames = vocab.Names{"found", "exists", "success", "ok"}
 
 // findParam returns the parameter that a case names or, if named is empty, the first
 // that has one of the usual names and one of the types.
-func findParam(t *call.Listed, named string, usual usualNames, types ...string) (call.Param, bool) {
+func findParam(t *call.Listed, named string, usual vocab.Names, types ...string) (call.Param, bool) {
 	if named != "" {
 		return t.Param(named), true
 	}
@@ -81,12 +59,12 @@ func picksRecord(name string) bool {
 // ownIDParam returns the argument that picks the record that an action is about, and
 // not its parent: id, or note_id in delete_note. It is "" if there is none.
 func ownIDParam(a call.Action, args map[string]any) string {
-	own := usualNames{"id"}
+	own := vocab.Names{"id"}
 	if words := text.Words(a.Tool.Name); len(words) > 0 {
 		own = append(own, singular(words[len(words)-1])+"id")
 	}
 	for _, name := range jsonv.Keys(args) {
-		if own.has(name) {
+		if own.Has(name) {
 			return name
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/base/vocab"
 	"github.com/mcpdrift/mcpdrift/internal/call"
 	"github.com/mcpdrift/mcpdrift/internal/call/fault"
 	"github.com/mcpdrift/mcpdrift/rules"
@@ -84,7 +85,7 @@ func (p *pager) walk(reply call.Reply) judgement {
 			return j
 		}
 		p.cursors = append(p.cursors, asText(next))
-		_, surelyNamed := envelopeMember(reply.Data(), sureNextNames)
+		_, surelyNamed := envelopeMember(reply.Data(), vocab.SureNext)
 		p.cursorIsSure = p.style == byCursor && (surelyNamed || p.given.Paging.Next != "")
 		reply = p.send(p.action, with(p.pageArgs, p.name, next))
 	}
@@ -93,7 +94,7 @@ func (p *pager) walk(reply call.Reply) judgement {
 
 func (p *pager) readPage(reply call.Reply) page {
 	items := p.listing.items(reply)
-	more, _ := envelopeMember(reply.Data(), moreNames)
+	more, _ := envelopeMember(reply.Data(), vocab.HasMore)
 	return page{reply: reply, items: items, key: itemsKey(items), saysMore: more == true, saysNoMore: more == false}
 }
 

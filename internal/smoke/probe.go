@@ -8,6 +8,7 @@ import (
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/base/vocab"
 	"github.com/mcpdrift/mcpdrift/internal/call"
 	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/rules"
@@ -54,7 +55,7 @@ func (r *runner) resolve(c config.Call) (call.Action, map[string]any, judgement)
 		return r.gate.Action(c.Call, args), args, judgement{}
 	}
 	if a, ok := r.gate.Named(c.Call); ok {
-		return a, with(args, call.Selector, a.Value), judgement{}
+		return a, with(args, a.Tool.Selector, a.Value), judgement{}
 	}
 	missing := call.Action{Name: c.Call}
 	if slices.ContainsFunc(r.pinned.Tools, func(t contract.Item) bool { return t.Name == c.Call }) {
@@ -74,7 +75,7 @@ func (r *runner) casesByAction() map[string][]config.Case {
 			j = judgeArguments(a.Tool, c.Arguments)
 		}
 		if _, listed := r.gate.Named(a.Name); !listed && !j.made() {
-			j = planInvalid("the case needs an %s: %s", call.Selector, text.List(a.Tool.Values, 10))
+			j = planInvalid("the case needs its %s: %s", a.Tool.Selector, text.List(a.Tool.Values, 10))
 		}
 		if j.made() {
 			r.note(a, fmt.Sprintf("case %d", i+1), j)
@@ -109,6 +110,8 @@ func (r *runner) exerciseMadeUp(a call.Action) {
 		p.guessed = jsonv.Keys(p.args)
 	}
 	switch {
+	case !a.Read && r.gate.AllowedByToolOnly(a):
+		p.noteCheck(checkCall, skip("write a scenario, or allow "+a.Name, "--allow names only its tool"))
 	case ok:
 		p.runChecks()
 	case a.Read:
@@ -162,10 +165,10 @@ func evidentlyUses(action string, param call.Param) bool {
 	if strings.Contains(" "+call.Canonical(description)+" ", " "+call.Canonical(action)+" ") {
 		return true
 	}
-	if !text.HasWord(action, "list", "search", "find", "query") {
+	if !vocab.HasVerb(action, vocab.List, vocab.Search) {
 		return false
 	}
-	pages := slices.Concat(cursorNames, pageNames, offsetNames, sizeNames).has(param.Name)
-	searches := searchNames.has(param.Name) && !text.HasWord(action, "list")
+	pages := vocab.IsPagingParameter(param.Name)
+	searches := searchNames.Has(param.Name) && !vocab.HasVerb(action, vocab.List)
 	return pages || searches || text.HasWord(description, "filter")
 }

@@ -139,7 +139,7 @@ func TestWitnessThatIsStillAccepted(t *testing.T) {
 
 func TestOurOwnMistakes(t *testing.T) {
 	r := tickets(t, "", `
-never_automated: [delete_tickets]
+requires_confirmation: [delete_tickets]
 cases:
   - {call: get_tickets}
   - {call: get_ticket, arguments: {id: 7}}
@@ -148,7 +148,7 @@ cases:
   - {call: get_ticket, arguments: {id: t1}, expect: {/status: closed}}
   - {call: list_tickets, filters: {status: gone}}`).allow()
 	r.equal("failures", r.failures(),
-		"never_automated delete_tickets: plan-invalid description",
+		"requires_confirmation delete_tickets: plan-invalid description",
 		"get_tickets case 1: plan-invalid description",
 		"get_ticket case 2: plan-invalid description",
 		"admin case 3: plan-invalid description",

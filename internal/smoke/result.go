@@ -6,6 +6,7 @@ import (
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/base/vocab"
 	"github.com/mcpdrift/mcpdrift/internal/call"
 	"github.com/mcpdrift/mcpdrift/internal/call/fault"
 )
@@ -47,7 +48,7 @@ func walkEnvelope(data any, visit func(path []string, member any)) {
 }
 
 // envelopeMember returns the member of the envelope that has the likeliest of the names. Objects do not count.
-func envelopeMember(data any, names usualNames) (value any, found bool) {
+func envelopeMember(data any, names vocab.Names) (value any, found bool) {
 	outermost := map[string]any{}
 	walkEnvelope(data, func(path []string, member any) {
 		name := text.Fold(path[len(path)-1])

@@ -233,7 +233,7 @@ func (r *runner) test(drift []rules.Finding) {
 	}
 }
 
-// checkEntries reports entries that name nothing: a misspelt never_automated protects nothing.
+// checkEntries reports entries that name nothing: a misspelt one has no effect.
 func (r *runner) checkEntries() {
 	for _, entry := range r.gate.UnmatchedEntries() {
 		j := planInvalid("%s has %q, which names no action of the server", entry.List, entry.Text)

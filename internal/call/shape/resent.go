@@ -5,7 +5,6 @@ import (
 
 	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
-	"github.com/mcpdrift/mcpdrift/internal/call"
 	"github.com/mcpdrift/mcpdrift/internal/call/fault"
 )
 
@@ -30,7 +29,7 @@ func (c Resent) NowEmpty() bool {
 }
 
 func (c Resent) isOwnText() bool {
-	return c.Tool != nil && passesDataOn(Subject{Tool: c.Tool.Name, Action: jsonv.At[string](c.Arguments, call.Selector)})
+	return c.Tool != nil && passesDataOn(Subject{Tool: c.Tool.Name, Action: jsonv.At[string](c.Arguments, "action")})
 }
 
 // Break words the first break from a call's recorded result to its new one, and is "" if there is none.

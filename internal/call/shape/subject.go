@@ -8,7 +8,6 @@ import (
 	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
-	"github.com/mcpdrift/mcpdrift/internal/call"
 	"github.com/mcpdrift/mcpdrift/internal/schema"
 )
 
@@ -60,7 +59,7 @@ type shapingParameter struct {
 
 func newChooser(t *tool.Tool) *chooser {
 	top := topOf(t, tool.Input).Merged()
-	c := &chooser{tool: t, actions: top.Property(call.Selector).Merged().Listed()}
+	c := &chooser{tool: t, actions: top.Property("action").Merged().Listed()}
 	for _, name := range slices.Sorted(slices.Values(top.Declared())) {
 		if text.HasWord(name, shapingWords...) {
 			c.shaping = append(c.shaping, shapingParameter{name, top.Property(name).Merged()})
@@ -81,7 +80,7 @@ func (c *chooser) subject(args map[string]any) (Subject, bool) {
 		return Subject{}, false
 	}
 	s := Subject{Tool: c.tool.Name}
-	if action, given := args[call.Selector].(string); given && c.actions != nil {
+	if action, given := args["action"].(string); given && c.actions != nil {
 		if !jsonv.Contains(c.actions, action) {
 			return Subject{}, false
 		}

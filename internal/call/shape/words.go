@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/base/vocab"
 )
 
 // usualWordList has the words that fields are commonly named with, in the singular.
@@ -42,7 +43,8 @@ func namesKind(name string) bool {
 
 // namesOccasional reports whether a field is one that results have only now and then, such as the next page's cursor.
 func namesOccasional(name string) bool {
-	return text.HasWord(name, "next", "previous", "prev", "cursor", "continuation", "warning", "warnings", "truncated")
+	return slices.ContainsFunc(text.Words(name), vocab.IsContinuationWord) ||
+		text.HasWord(name, "warning", "warnings", "truncated")
 }
 
 // namesUsersKeys reports whether a field's name says that its object's names are chosen by users.

@@ -59,7 +59,7 @@ func (e *editor) describes(path []string, a call.Action) bool {
 	isWanted := func(name string) bool { return call.Canonical(name) == wanted }
 	wholeNames := e.namesOf(path)
 	// An entry for one action of a tool is not the entry of the whole tool.
-	action := jsonv.At[string](e.mapping(path), call.Selector)
+	action := jsonv.At[string](e.mapping(path), "action")
 	if a.Value == "" && action != "" && !isWanted(action) {
 		wholeNames = []string{e.toolAndAction(path)}
 	}
@@ -70,7 +70,7 @@ func (e *editor) describes(path []string, a call.Action) bool {
 func (e *editor) toolAndAction(path []string) string {
 	entry := e.mapping(path)
 	toolName := cmp.Or(jsonv.At[string](entry, "tool"), jsonv.At[string](entry, "mcp_tool"))
-	return toolName + " " + jsonv.At[string](entry, call.Selector)
+	return toolName + " " + jsonv.At[string](entry, "action")
 }
 
 // namesInHalves returns the names made of a tool's or resource's, here or further out, and the action's.
