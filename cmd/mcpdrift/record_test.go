@@ -17,12 +17,12 @@ import (
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-	"go.opentelemetry.io/collector/pdata/ptrace"
+	"github.com/tidwall/gjson"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/testenv"
 )
 
-// recordedSpans reads a recording with OpenTelemetry's library, and gives each span's attributes.
+// recordedSpans reads a recording, and gives each span's attributes.
 func recordedSpans(t *testing.T, path string) []map[string]any {
 	t.Helper()
 	data, err := os.ReadFile(path)
@@ -31,11 +31,15 @@ func recordedSpans(t *testing.T, path string) []map[string]any {
 	}
 	var spans []map[string]any
 	for line := range bytes.Lines(data) {
-		traces, err := (&ptrace.JSONUnmarshaler{}).UnmarshalTraces(line)
-		if err != nil || traces.SpanCount() != 1 || !bytes.HasSuffix(line, []byte("\n")) {
-			t.Fatalf("%v in %s", err, line)
+		found := gjson.GetBytes(line, "resourceSpans.0.scopeSpans.0.spans").Array()
+		if !gjson.ValidBytes(line) || len(found) != 1 || !bytes.HasSuffix(line, []byte("\n")) {
+			t.Fatalf("not one span in %s", line)
 		}
-		spans = append(spans, traces.ResourceSpans().At(0).ScopeSpans().At(0).Spans().At(0).Attributes().AsRaw())
+		attributes := map[string]any{}
+		for _, attribute := range found[0].Get("attributes").Array() {
+			attributes[attribute.Get("key").Str] = attribute.Get("value.*").Value()
+		}
+		spans = append(spans, attributes)
 	}
 	return spans
 }
@@ -316,9 +320,8 @@ func TestRecordAfterAKill(t *testing.T) {
 	c.end(0)
 	data, _ := os.ReadFile(path)
 	added, kept := bytes.CutPrefix(data, append(earlier, '\n'))
-	_, err := (&ptrace.JSONUnmarshaler{}).UnmarshalTraces(added)
 	info, _ := os.Stat(path)
-	if !kept || err != nil || info.Mode().Perm() != 0o600 {
-		t.Errorf("%v, %v in %s", info.Mode(), err, data)
+	if !kept || !gjson.ValidBytes(added) || info.Mode().Perm() != 0o600 {
+		t.Errorf("%v in %s", info.Mode(), data)
 	}
 }

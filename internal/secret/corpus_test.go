@@ -40,6 +40,8 @@ var secretTemplates = []string{
 
 	"Authorization: Bearer ⟦<a40>⟧", "authorization: bearer ⟦<a40>⟧", "Authorization: Basic ⟦<login>⟧",
 	"api_key=⟦<a32>⟧", `"client_secret": "⟦<a40>⟧"`, "X-Api-Key: ⟦<h32>⟧", "API_KEY：⟦<a32>⟧", "access_token=“⟦<a32>⟧”",
+	"ACME_API=⟦<a32>⟧", `setKeyData("creds", "⟦<h32>⟧")`, "Authorization: Token ⟦<h40>⟧", "Cookie: sessionid=⟦<a32>⟧",
+	"--token ⟦<a32>⟧", "the API key is ⟦<a32>⟧", LoginPrefix + "⟦<u90>⟧", "https://discord.com/api/webhooks/<d18>/⟦<a68>⟧",
 	"DB_PASSWORD=⟦" + randomPassword + "⟧", `{"password": "⟦` + randomPassword + `⟧"}`,
 
 	"postgres://app:⟦" + randomPassword + "⟧@db.internal/notes",

@@ -21,18 +21,18 @@ type form struct {
 }
 
 // passwordAfterName matches a password in quotes or braces, or else up to the next separator.
-const passwordAfterName = `(?i)(?:passw(?:or)?d|pwd|passphrase)\\?["']?[ \t]*[=:][ \t]*` +
-	`(?:\\?"([^"\\\n]+)|'([^'\n]+)'|\{([^{}\n]+)\}|([^\s;,&"'\x60\\|<>()\[\]{}]+))`
+const passwordAfterName = `(?i)(?:(?:passw(?:or)?d|pwd|psw|passphrase|[_.-]pw)(?:\\?["']?[ \t]*(?:=>|:=|[=:])| is:? )|--password )[ \t]*` +
+	`(?:\\?"([^"\\\n]+)|'([^'\n]+)'|\x60([^\x60\n]+)\x60|\{([^{}\n]+)\}|([^\s;,&"'\x60\\|<>()\[\]{}]+))`
 
-// keyAfterName matches a long key after a name that can only be a credential's.
-const keyAfterName = `(?i)(?:(?:api|secret)[_-]?key|(?:access|api|auth)[_-]?token|client[_-]?secret)` +
-	`\\?["']?[ \t]*[=:][ \t]*\\?["'\x60]?([\w+/-]{20,}={0,2})`
+// LoginPrefix starts the secret in which mcpdrift itself hands a login to CI.
+const LoginPrefix = "mcpdrift-login."
 
 var forms = []form{
 	prefixed("webhook-signing-secret", "whsec_", `[A-Za-z0-9+/]{24,}={0,2}`),
 	prefixed("google-oauth-client-secret", "GOCSPX-", `[\w-]{24,}`),
 	prefixed("google-oauth-access-token", "ya29.", `(?:\w\.)?[\w-]{30,}(?:\.[\w-]{20,})*`),
 	prefixed("anthropic-oauth-token", "sk-ant-o", `[ar]t\d\d-[\w-]{30,}`),
+	prefixed("mcpdrift-login", LoginPrefix, `[\w-]{24,}`),
 	{
 		kind: "bearer-token", keywords: []string{"bearer"},
 		regexp: text.LazyRegexp(`(?i:bearer)[ \t]+["'\x60]?([\w~+/-]+(?:[.|:%][\w~+/-]+)*=*)`),
@@ -44,14 +44,14 @@ var forms = []form{
 		isReal: isBasicLogin,
 	},
 	{
-		kind: "generic-url-signature", keywords: []string{"sig="},
-		regexp: text.LazyRegexp(`(?:\b|u0026)sig=([A-Za-z0-9+/%]{40,}=?)`),
-		isReal: isGenerated,
+		kind: "generic-webhook-url", keywords: []string{"hook"},
+		regexp: text.LazyRegexp(`://[\w./-]*hook[\w./@-]*/([\w-]{20,})`),
+		isReal: func(value, _ string) bool { return looksRandom(value) },
 	},
 	{
 		kind: "generic-credential-uri", keywords: []string{"@"},
 		regexp: text.LazyRegexp(`://[^\s:/@"']*:([^\s/@"']+)@[\w\[]`),
-		isReal: isGenerated,
+		isReal: isURLPassword,
 	},
 	{
 		kind: "generic-connection-password", keywords: []string{"@tcp", "@unix(", "@/"},
@@ -59,13 +59,15 @@ var forms = []form{
 		isReal: func(value, _ string) bool { return LooksLikePassword(value) },
 	},
 	{
-		// The library's own pattern passes over a key that has a word in it by chance.
-		kind: anyKey, keywords: []string{"key", "token", "secret"},
-		regexp: text.LazyRegexp(keyAfterName),
-		isReal: isGenerated,
+		kind: "generic-password", keywords: []string{"-u ", "-user", "login(", "authenticate("},
+		regexp: text.LazyRegexp(
+			`(?:\B-u|-user)[ =]["']?[\w.@-]+:([^\s"'\x60]+)`,
+			`(?:login|authenticate)\([^,()\n]+, *["']([^"'\n]+)["']\)`,
+		),
+		isReal: func(value, _ string) bool { return LooksGenerated(value) },
 	},
 	{
-		kind: "generic-password", keywords: []string{"passw", "pwd", "passphrase"},
+		kind: "generic-password", keywords: []string{"passw", "pw", "psw", "passphrase"},
 		regexp: text.LazyRegexp(passwordAfterName),
 		isReal: isPassword,
 	},
@@ -85,7 +87,7 @@ func prefixed(kind, prefix, rest string) form {
 func inForms(passage, lower string) []Match {
 	var found []Match
 	for _, f := range forms {
-		if !containsAny(lower, f.keywords) || f.kind == anyKey && !mayHoldGenerated(passage) {
+		if !containsAny(lower, f.keywords) {
 			continue
 		}
 		for _, groups := range f.regexp().FindAllStringSubmatch(passage, -1) {
@@ -98,29 +100,57 @@ func inForms(passage, lower string) []Match {
 	return found
 }
 
-func isGenerated(value, _ string) bool { return LooksGenerated(value) }
+// examplePasswords are those that manuals use. The first is RFC 7617's.
+var examplePasswords = []string{"open sesame", "opensesame", "pwd", "pw", "test", "bar", "demo", "x", "string"}
 
-// examplePasswords are those that manuals put in a Basic header. The first is RFC 7617's.
-var examplePasswords = []string{"open sesame", "opensesame", "pass", "pwd", "admin", "test", "bar", "demo", "key", "x"}
+// isChosenPassword reports whether what stands where only a password can is one, however weak,
+// and no example, description or variable.
+func isChosenPassword(value string) bool {
+	lower := strings.ToLower(value)
+	describesPassword := containsAny(lower, []string{"pass", "secret", "token", "key", "masked"})
+	isVariable := strings.IndexAny(value, "$%#{[*") == 0
+	isExample := isPlaceholder(lower) || slices.Contains(examplePasswords, lower)
+	return len(value) >= 4 && !describesPassword && !isVariable && !isExample
+}
 
-// isBasicLogin reports whether value is a user and a password in base64, and no example.
-func isBasicLogin(value, _ string) bool {
+// exampleHost matches the start of a host that is nobody's, or everybody's own.
+var exampleHost = text.LazyRegexp(`^(?:[\w-]+\.)*(?:example(?:\.\w+)?|invalid|test|localhost|host|hostname)(?:[^\w.-]|\.?$|\.\s)`)
+
+func isURLPassword(value, passage string) bool {
+	_, host, _ := strings.Cut(passage, ":"+value+"@")
+	return LooksGenerated(value) || isChosenPassword(value) && !exampleHost().MatchString(host)
+}
+
+// decodeLogin reads a user and a password in base64, as the Basic scheme writes them.
+func decodeLogin(value string) (user, password string, ok bool) {
 	decoded, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(value, "="))
 	login := string(decoded)
-	user, password, hasColon := strings.Cut(login, ":")
-	if err != nil || !hasColon || !utf8.ValidString(login) || strings.ContainsFunc(login, unicode.IsControl) {
+	user, password, ok = strings.Cut(login, ":")
+	return user, password, ok && err == nil && utf8.ValidString(login) && !strings.ContainsFunc(login, unicode.IsControl)
+}
+
+// isBasicLogin reports whether value is such a login, and no example.
+func isBasicLogin(value, _ string) bool {
+	user, password, ok := decodeLogin(value)
+	if !ok {
 		return false
 	}
 	if LooksGenerated(password) || isLongToken(user) { // some services take a key in place of the user
 		return true
 	}
-	lower := strings.ToLower(password)
-	describesPassword := containsAny(lower, []string{"pass", "secret", "token", "key"})
-	return len(password) >= 6 && !describesPassword && !isPlaceholder(lower) && !slices.Contains(examplePasswords, lower)
+	return len(password) >= 6 && isChosenPassword(password)
 }
 
-// connectionKey matches a key that only a connection string has.
-var connectionKey = text.LazyRegexp(`(?i)\b(?:server|host|data source|dbname|database|dsn|uid|user id|user)=\S`)
+func isExampleLogin(value string) bool {
+	_, _, isLogin := decodeLogin(value)
+	return isLogin && !isBasicLogin(value, "")
+}
+
+// connectionKey matches a key that only the settings of a connection have.
+var connectionKey = text.LazyRegexp(
+	`(?i)\b(?:server|host|data source|dbname|database|dsn|uid|user id|user)=\S`,
+	`(?i)"(?:server|host|database)": *"`,
+)
 
 // isPassword reports whether a value that is called a password is one. In prose it
 // must look generated. In a connection string, one that a person chose will do.
@@ -129,5 +159,5 @@ func isPassword(value, passage string) bool {
 	if LooksGenerated(value) && (sentence == value || classChanges(sentence) > 0) {
 		return true
 	}
-	return LooksLikePassword(value) && connectionKey().MatchString(passage)
+	return isChosenPassword(value) && connectionKey().MatchString(passage)
 }

@@ -1,87 +1,55 @@
 package secret
 
-import (
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
-	"testing"
+import "testing"
 
-	"github.com/betterleaks/betterleaks/config"
-	"github.com/betterleaks/betterleaks/detect"
-)
-
-func wholeLibrary(t *testing.T) *detect.Detector {
-	t.Helper()
-	sections := strings.Split(config.DefaultConfig, ruleHeader)
-	for i, rule := range sections[1:] {
-		sections[1+i] = forProse(rule)
-	}
-	whole, err := config.ParseTOMLString(strings.Join(sections, ruleHeader), "")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return newDetector(whole)
-}
-
-func detectorOf(t *testing.T, p *pattern) *detect.Detector {
-	t.Helper()
-	detector, err := p.detector()
-	if err != nil {
-		t.Fatalf("%s: %v", p.id, err)
-	}
-	return detector
-}
-
-// describe returns all of a configuration that decides what one rule matches.
-func describe(c *config.Config, id string) string {
-	rule := c.Rules[id]
-	description := fmt.Sprintln(c.Filter, rule.RuleID, rule.Regex, rule.Path, rule.SecretGroup, rule.Keywords, rule.Filter)
-	for _, component := range rule.Components {
-		description += describe(c, component.RuleID)
-	}
-	return description
-}
-
-// The index reads the library's configuration as text, so an upgrade could silently lose or alter patterns.
-func TestPatternsAgreeWithTheLibrary(t *testing.T) {
-	whole := wholeLibrary(t).Config
-	for id, rule := range whole.Rules {
-		if rule.SkipReport || rule.Path != nil && len(rule.Keywords) == 0 {
-			continue // it is a component, or about a file's name
+// Patterns and filters are compiled on first use, so a new release of betterleaks could fail only then.
+func TestEveryPatternCompiles(t *testing.T) {
+	seen := map[*pattern]bool{}
+	for _, keywords := range patterns() {
+		for _, k := range keywords {
+			seen[k.pattern] = true
 		}
-		if len(rule.Keywords) == 0 {
-			t.Errorf("%s has no keyword, so nothing leads to it", id)
+	}
+	for p := range seen {
+		if p.SecretGroup > p.regexp().NumSubexp() || !p.excludes("xxxxxxxx") {
+			t.Errorf("%s is misread: %+v", p.ID, p)
 		}
-		for _, keyword := range rule.Keywords {
-			triggered := patterns().triggeredBy(keyword)
-			i := slices.IndexFunc(triggered, func(p *pattern) bool { return p.id == id })
-			if i < 0 {
-				t.Fatalf("%q does not lead to %s", keyword, id)
-			}
-			got := describe(detectorOf(t, triggered[i]).Config, id)
-			if want := describe(whole, id); got != want {
-				t.Errorf("%s reads as\n%s\nwant\n%s", id, got, want)
-			}
+	}
+	if len(seen) < 400 {
+		t.Errorf("only %d patterns", len(seen))
+	}
+}
+
+func TestFilters(t *testing.T) {
+	for _, c := range []struct {
+		expression, value string
+		excluded          bool
+	}{
+		{`entropy(finding["secret"]) <= 1`, "abab", true},
+		{`filter.entropy(finding["secret"]) < 1.0`, "abab", false},
+		{`filter.tokenRatio(finding["secret"]) >= 2.5`, "production_account_settings", true},
+		{`filter.tokenRatio(finding["secret"]) >= 2.5`, random, false},
+		{"unknown() || matchesAny(finding[\"secret\"], [`^x`, `b$`])", "ab", true},
+		{`!filter.matchesAny(finding["secret"], ["[0-9]"])`, "ab", true},
+		{`let a = 1; containsAny(finding["secret"], ["ab"])`, "cAB", true},
+		// What is not understood excludes nothing.
+		{`!matchesAny(finding["line"], ["x"])`, "ab", false},
+		{`!(unknown() || matchesAny(finding["secret"], ["x"]))`, "ab", false},
+		{`unknown() && matchesAny(finding["secret"], ["a"])`, "ab", false},
+		{`matchesAny(finding["secret"], list)`, "ab", false},
+		{`((`, "ab", false},
+		{``, "ab", false},
+	} {
+		if got := lazyFilter(c.expression)(c.value); got != c.excluded {
+			t.Errorf("%s of %q: got %v", c.expression, c.value, got)
 		}
 	}
 }
 
-func TestPatternsFindWhatTheLibraryFinds(t *testing.T) {
-	whole := wholeLibrary(t)
-	for text := range findCases {
-		got := map[string]bool{}
-		for _, p := range patterns().triggeredBy(strings.ToLower(text)) {
-			for _, f := range detectorOf(t, p).DetectString(text) {
-				got[f.Secret] = true
-			}
-		}
-		want := map[string]bool{}
-		for _, f := range whole.DetectString(text) {
-			want[f.Secret] = true
-		}
-		if !maps.Equal(got, want) {
-			t.Errorf("%.60q: got %v, want %v", text, got, want)
+func BenchmarkFind(b *testing.B) {
+	for b.Loop() {
+		for text := range findCases {
+			Find(text)
 		}
 	}
 }

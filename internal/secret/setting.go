@@ -170,10 +170,7 @@ func cutName(arg string) (name, value string, ok bool) {
 
 // isOpaque reports whether a value looks random, under a name that does not explain why.
 func isOpaque(name, value string) bool {
-	identifiers := []string{
-		"id", "ids", "uuid", "sha", "sha256", "rev", "ref", "commit", "version", "hash", "digest", "checksum",
-	}
-	if slices.Contains(identifiers, lastWord(name)) || strings.ContainsAny(value, `/\@:. `) {
+	if slices.Contains(identifierWords, lastWord(name)) || strings.ContainsAny(value, `/\@:. `) {
 		return false
 	}
 	return slices.ContainsFunc(strings.FieldsFunc(value, isPunctuation), isLongToken)
@@ -188,4 +185,75 @@ func lastWord(name string) string {
 		return ""
 	}
 	return strings.ToLower(words[len(words)-1])
+}
+
+// InURL returns the credentials in a URL, as they are spelled there: its
+// password, the values of credential-named parameters, and token-like segments.
+// The URL need not be valid, and may hold ${VAR}, which net/url would refuse.
+func InURL(raw string) []string {
+	address, query, _ := strings.Cut(raw, "?")
+	_, address, _ = strings.Cut(address, "://")
+	authority, path, _ := strings.Cut(address, "/")
+	found := []string{passwordOf(authority)}
+	for segment := range strings.SplitSeq(path, "/") {
+		if isLongToken(segment) {
+			found = append(found, segment)
+		}
+	}
+	for pair := range strings.SplitSeq(query, "&") {
+		name, value, _ := strings.Cut(pair, "=")
+		if IsCredentialName(name) || name == "key" || name == "sig" || isLongToken(value) {
+			found = append(found, value)
+		}
+	}
+	return slices.DeleteFunc(found, func(s string) bool { return s == "" || strings.Contains(s, "${") })
+}
+
+// passwordOf returns the password of user:password@host, or the token of token@host.
+func passwordOf(authority string) string {
+	at := strings.LastIndex(authority, "@")
+	if at < 0 {
+		return ""
+	}
+	user, password, _ := strings.Cut(authority[:at], ":")
+	if password == "" && LooksGenerated(user) {
+		return user
+	}
+	return password
+}
+
+// isLongToken reports whether value is a credential by its look alone, whatever its name.
+func isLongToken(value string) bool {
+	return len(value) >= 20 && LooksGenerated(value)
+}
+
+// MaskURL hides the credentials in a URL.
+func MaskURL(raw string) string {
+	for _, credential := range InURL(raw) {
+		for _, mark := range []string{":", "/", "="} {
+			raw = strings.ReplaceAll(raw, mark+credential, mark+Hidden)
+		}
+	}
+	return Mask(raw)
+}
+
+// maskURLs hides the credentials of every URL in text.
+func maskURLs(text string) string {
+	if !strings.Contains(text, "://") {
+		return text
+	}
+	var masked strings.Builder
+	for text != "" {
+		end := strings.IndexAny(text, " \t\r\n\"'<>")
+		if end < 0 {
+			end = len(text)
+		}
+		word := text[:max(end, 1)] // a separator is a word of its own
+		text = text[len(word):]
+		if strings.Contains(word, "://") && len(InURL(word)) > 0 {
+			word = MaskURL(word)
+		}
+		masked.WriteString(word)
+	}
+	return masked.String()
 }

@@ -1,4 +1,4 @@
-package trace
+package oracle
 
 import (
 	"fmt"
@@ -6,11 +6,13 @@ import (
 	"testing"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/mcpdrift/mcpdrift/internal/replay/trace"
 )
 
 func recorded() (lines []string) {
-	r := Recorder{Version: "1.0.0", Server: "notes", Session: "s1", Transport: "pipe"}
-	w := &Wire{Done: func(c *Call) {
+	r := trace.Recorder{Version: "1.0.0", Server: "notes", Session: "s1", Transport: "pipe"}
+	w := &trace.Wire{Done: func(c *trace.Call) {
 		c.Span = fmt.Sprintf("%016x", len(lines)+1)
 		if c.Trace == "" {
 			c.Trace = strings.Repeat("ab", 16)
@@ -59,12 +61,25 @@ func TestWeReadWhatOpenTelemetryWrites(t *testing.T) {
 		ours += line
 		theirs += string(data) + "\n"
 	}
-	want := "1 notes/get {\"id\":9007199254740993} ok {\"n\":1}\n" +
-		"2 notes/a\x1b {} failed -32602 unknown tool\n" +
-		"2 notes/b [1] ?\n"
+	want := `4bf9 notes/get@1.4.0 {"id":9007199254740993} ok "" "" {"n":1}
+abab notes/a` + "\x1b" + `@1.4.0 {} failed "-32602" "unknown tool"
+abab notes/b@1.4.0 [1] unknown "" ""`
 	for _, file := range []string{ours, theirs} {
-		if calls, _ := readAll(t, file); describe(calls) != want || calls[0].Version != "1.4.0" {
-			t.Errorf("got\n%s", describe(calls))
+		var got []string
+		reader := &trace.Reader{Call: func(c *trace.Call) { got = append(got, describe(c)) }}
+		if err := reader.Read("calls.jsonl", strings.NewReader(file)); err != nil {
+			t.Fatal(err)
+		}
+		reader.Close()
+		if strings.Join(got, "\n") != want {
+			t.Errorf("got\n%s", strings.Join(got, "\n"))
 		}
 	}
+}
+
+func describe(c *trace.Call) string {
+	output, _ := c.Output()
+	outcome := []string{"unknown", "ok", "failed"}[c.Outcome]
+	return strings.TrimSpace(fmt.Sprintf("%.4s %s/%s@%s %s %s %q %q %s",
+		c.Trace, c.Server, c.Tool, c.Version, c.Arguments, outcome, c.Code, c.Error, output))
 }

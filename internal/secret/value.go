@@ -1,9 +1,12 @@
 package secret
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/mcpdrift/mcpdrift/internal/base/text"
 )
 
 // fillers mark a value as a stand-in that its reader is meant to replace.
@@ -69,14 +72,48 @@ func LooksGenerated(value string) bool {
 // fewestChanges is the least classChanges of a generated value that has no symbol such as ! or $.
 const fewestChanges = 3
 
-// mayHoldGenerated is false if no such value is part of text.
-func mayHoldGenerated(text string) bool {
-	for word := range strings.FieldsSeq(text) {
-		if classChanges(word) >= fewestChanges {
-			return true
+// looksRandom is the strict form of LooksGenerated, for a value that only its context accuses.
+func looksRandom(value string) bool {
+	const leastEntropy = 3
+	return LooksGenerated(value) && !readsAsWords(value) && entropy(value) > leastEntropy
+}
+
+// entropy returns Shannon's entropy of the bytes of s, in bits a byte.
+func entropy(s string) float64 {
+	var counts [256]int
+	for _, b := range []byte(s) {
+		counts[b]++
+	}
+	bits := 0.0
+	for _, count := range counts {
+		if count > 0 {
+			share := float64(count) / float64(len(s))
+			bits -= share * math.Log2(share)
 		}
 	}
-	return false
+	return bits
+}
+
+var (
+	// wordOrNumber matches one part of an identifier, in any case.
+	wordOrNumber = text.LazyRegexp(`[A-Z]?[a-z]+|[A-Z]+|\d+`)
+	// unspeakable matches runs of letters that hardly any word has.
+	unspeakable = text.LazyRegexp(`[^aeiouy]{5}|[aeiou]{4}|q[^ul]|[jv][^aeiouy]|[^aeiouyn][xz]|[^aeiouybdn]j`)
+)
+
+// readsAsWords reports whether a value is mostly words, as getUserByIdV2 and text-embedding-3-small are,
+// or only a number.
+func readsAsWords(value string) bool {
+	inWords, all := 0, 0
+	for _, part := range wordOrNumber().FindAllString(value, -1) {
+		all += len(part)
+		lower := strings.ToLower(part)
+		isHex := madeOf(lower, "abcdef")
+		if len(part) >= 3 && !isHex && strings.ContainsAny(lower, vowels) && !unspeakable().MatchString(lower) {
+			inWords += len(part)
+		}
+	}
+	return inWords*3 >= all*2 || madeOf(value, digits+"-_.")
 }
 
 type characterClass int
@@ -139,6 +176,9 @@ const (
 	alphabet = "abcdefghijklmnopqrstuvwxyz"
 	capitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 	digits   = "0123456789"
+	vowels   = "aeiouy"
+
+	nameCharacters = alphabet + capitals + digits + "_-"
 )
 
 // madeOf reports whether s holds nothing but the given characters.
@@ -154,4 +194,44 @@ func LooksLikePassword(value string) bool {
 	}
 	describesPassword := strings.Contains(strings.ToLower(value), "pass")
 	return len(value) >= 12 && !isPlaceholder(value) && !strings.ContainsAny(value, " /$%") && !describesPassword
+}
+
+// resourceWords stand before a "token" that names a thing, or that makes a request
+// idempotent, as AWS's ClientToken does.
+var resourceWords = []string{
+	"folder", "file", "doc", "docx", "document", "sheet", "spreadsheet", "wiki", "node", "obj", "object", "parent",
+	"block", "image", "media", "table", "whiteboard", "minute", "client", "request", "change", "lock",
+}
+
+var (
+	uuid = text.LazyRegexp(`^(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+	// coinAddress matches the addresses and asset ids of the common blockchains.
+	coinAddress = text.LazyRegexp(
+		`^0x[0-9a-fA-F]{1,64}(?:::\w+::\w+)?$`,                         // Ethereum, Sui, Aptos
+		`^[1-9A-HJ-NP-Za-km-z]{43,44}$`,                                // Solana
+		`^[13DLMTr][1-9A-HJ-NP-Za-km-z]{32,33}$`,                       // Bitcoin, Tron, XRP
+		`^[a-z]{2,10}1[02-9ac-hj-np-z]{38,100}$`,                       // Bech32
+		`^[EU]Q[\w-]{46}$`, `^[CG][A-Z2-7]{55}$`, `^ibc/[0-9A-F]{64}$`, // TON, Stellar, Cosmos
+	)
+)
+
+// IsExposed reports whether a value that a server shows under a name is a credential.
+// That accuses the server, so it takes more than the name, which is enough for masking.
+func IsExposed(name, value string) bool {
+	return IsCredentialName(name) && LooksGenerated(value) && !isPublicID(text.Words(name), value)
+}
+
+// isPublicID reports whether a value only identifies something, though its name ends in "token", "secret" or "secrets".
+func isPublicID(words []string, value string) bool {
+	if len(words) == 0 || hasLoginWord(words) {
+		return false
+	}
+	switch last, qualifier := lastTwo(words); last {
+	case "token":
+		return slices.Contains(resourceWords, qualifier) || uuid().MatchString(value) || coinAddress().MatchString(value)
+	case "secret", "secrets":
+		isAddress := coinAddress().MatchString(value) && len(value) < len("0x")+64 // or else it is a wallet's key
+		return qualifier != "client" && qualifier != "app" && (uuid().MatchString(value) || isAddress)
+	}
+	return false
 }
