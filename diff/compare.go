@@ -14,8 +14,8 @@ import (
 type Options struct {
 	// Strict turns the three allowances off, leaving pure containment.
 	Strict bool
-
-	stop <-chan struct{} // once closed, the result no longer matters
+	// Stop, once it is closed, ends the comparison early. The result is then incomplete.
+	Stop <-chan struct{}
 }
 
 // A Result is what changed. It holds the snapshots' own text, secrets included.

@@ -10,7 +10,7 @@ import (
 // CompareContext is [Compare], and returns the context's error as soon as that ends.
 // The snapshots may then still be read for a moment, so they must not be changed.
 func CompareContext(ctx context.Context, old, new *contract.Snapshot, options Options) (Result, error) {
-	options.stop = ctx.Done()
+	options.Stop = ctx.Done()
 	result, _ := cancellable.Do(ctx, func() (Result, error) { return Compare(old, new, options), nil })
 	if ctx.Err() != nil {
 		return Result{}, ctx.Err()
@@ -20,7 +20,7 @@ func CompareContext(ctx context.Context, old, new *contract.Snapshot, options Op
 
 func (o Options) stopped() bool {
 	select {
-	case <-o.stop:
+	case <-o.Stop:
 		return true
 	default:
 		return false

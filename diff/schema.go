@@ -110,10 +110,10 @@ func (c comparison) pairForProofs() subset.Pair {
 	policy := subset.Policy{DeclaredNames: allowances, SafeIntegers: allowances}
 	if c.isOutput() {
 		policy.IgnoreUnknown = allowances
-		return subset.Compare(c.new, c.old, policy).Until(c.stop)
+		return subset.Compare(c.new, c.old, policy).Until(c.Stop)
 	}
 	policy.Objects = true
-	return subset.Compare(c.old, c.new, policy).Until(c.stop)
+	return subset.Compare(c.old, c.new, policy).Until(c.Stop)
 }
 
 // emptied reports whether the schema has lost all its properties. Losing the

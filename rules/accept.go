@@ -1,7 +1,7 @@
 package rules
 
 import (
-	"slices"
+	"strings"
 
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/diff"
@@ -32,43 +32,18 @@ type Break struct {
 	Successor string `json:"successor,omitempty"`
 }
 
-// Acceptable reports whether an acceptance could let the finding pass:
-// it is a breaking change, and no defect, that nothing covers yet.
-func (f Finding) Acceptable() bool {
-	return f.Severity == Breaking && f.Waived == nil && byID()[f.Rule].isChange()
-}
+// Acceptable reports whether an acceptance could let a decided finding pass: it fails, and is a change and no defect.
+func (f Finding) Acceptable() bool { return f.Fails() && byID()[f.Rule].isChange() }
 
 // Breaks returns the findings that are Acceptable, for an acceptance.
 func (v Verdict) Breaks() []Break {
 	var breaks []Break
-	facts := v.facts()
 	for _, f := range v.Findings {
 		if f.Acceptable() {
-			breaks = append(breaks, facts.breakOf(f))
+			breaks = append(breaks, breakOf(f))
 		}
 	}
 	return breaks
-}
-
-// Accept returns the verdict with the breaks that the acceptances name marked as accepted. A break is
-// named by its id or, if it is the sum of several steps, by acceptances of all that it does to its place.
-func (v Verdict) Accept(acceptances ...Acceptance) Verdict {
-	if len(acceptances) == 0 {
-		return v
-	}
-	facts := v.facts()
-	meant := newIntentions(acceptances)
-	v.Findings = slices.Clone(v.Findings)
-	for i, f := range v.Findings {
-		if !f.Acceptable() {
-			continue
-		}
-		if a := meant.covering(facts.breakOf(f), facts); a != nil {
-			v.Findings[i].Waived = &Waiver{ID: f.ID, Reason: a.Reason}
-			v.Findings[i].Accepted = a.Name
-		}
-	}
-	return v
 }
 
 // A spot is where a finding is: its tool and path, as one pointer.
@@ -81,38 +56,22 @@ func spotOf(tool, path string) spot {
 	return spot(jsonv.Pointer(contract.ToolsKey, tool) + path)
 }
 
-// facts holds the changes of a step, by their spots.
-type facts map[spot][]*change
-
-func (v Verdict) facts() facts {
-	all := facts{}
-	for _, fact := range v.changes {
-		at := otherChange.findingIn(fact.List, fact.Item, fact.Path, "")
-		where := spotOf(at.Tool, at.Path)
-		all[where] = append(all[where], &change{Change: fact})
+func breakOf(f Finding) Break {
+	b := Break{ID: f.ID, Rule: f.Rule, Tool: f.Tool, Path: f.Path, Message: f.Message}
+	if f.Change == nil {
+		return b
 	}
-	return all
+	c := &change{Change: *f.Change}
+	b.Effects = c.effects()
+	if c.is(diff.ItemRenamed, diff.PropertyRenamed) {
+		b.Successor = jsonv.At[string](c.New)
+	}
+	return b
 }
 
-// breakOf returns a finding as a break. If several changes read as it does, it has the effects of them all.
-func (all facts) breakOf(f Finding) Break {
-	b := Break{ID: f.ID, Rule: f.Rule, Tool: f.Tool, Path: f.Path, Message: f.Message}
-	var effects []string
-	for _, c := range all[b.spot()] {
-		if explained := explain(c); explained.Rule != f.Rule || explained.Message != f.Message {
-			continue
-		}
-		own := c.effects()
-		if own == nil { // only the id names it
-			return b
-		}
-		effects = append(effects, own...)
-		if c.is(diff.ItemRenamed, diff.PropertyRenamed) {
-			b.Successor = jsonv.At[string](c.New)
-		}
-	}
-	b.Effects = effects
-	return b
+// removesName reports whether the finding is the removal or renaming of an item, a property or an argument.
+func (f Finding) removesName() bool {
+	return f.Change != nil && (&change{Change: *f.Change}).removesName()
 }
 
 func (b Break) spot() spot { return spotOf(b.Tool, b.Path) }
@@ -147,3 +106,110 @@ func (c *change) effects() []string {
 }
 
 func (c *change) removesName() bool { return c.removesItem() || c.removesProperty() }
+
+// An acceptanceIndex holds what some acceptances name, for looking up the breaks of one step.
+type acceptanceIndex struct {
+	byID     map[string]*Acceptance
+	byEffect map[effectAt]*Acceptance // but for those of renames
+	renames  map[spot][]acceptedRename
+	gone     map[spot]bool // the names that the step takes away
+}
+
+type effectAt struct {
+	where  spot
+	effect string
+}
+
+type acceptedRename struct {
+	to spot
+	by *Acceptance
+}
+
+func newAcceptanceIndex(acceptances []Acceptance, step []Finding) acceptanceIndex {
+	x := acceptanceIndex{
+		byID:     map[string]*Acceptance{},
+		byEffect: map[effectAt]*Acceptance{},
+		renames:  map[spot][]acceptedRename{},
+		gone:     map[spot]bool{},
+	}
+	for i := range acceptances {
+		for _, b := range acceptances[i].Breaks {
+			x.add(b, &acceptances[i])
+		}
+	}
+	for _, f := range step {
+		if f.removesName() {
+			x.gone[spotOf(f.Tool, f.Path)] = true
+		}
+	}
+	return x
+}
+
+func (x acceptanceIndex) add(b Break, a *Acceptance) {
+	x.byID[b.ID] = a
+	if b.Successor != "" {
+		x.renames[b.spot()] = append(x.renames[b.spot()], acceptedRename{to: b.spot().Renamed(b.Successor), by: a})
+		return
+	}
+	for _, effect := range b.Effects {
+		x.byEffect[effectAt{b.spot(), effect}] = a
+	}
+}
+
+// covering returns an acceptance that names a break of the step, or nil. A break is named by its id or,
+// if it is the sum of several steps, by acceptances of all that it does to its place.
+func (x acceptanceIndex) covering(b Break) *Acceptance {
+	if a := x.byID[b.ID]; a != nil {
+		return a
+	}
+	// What was removed may since have been given a look-alike, which it is now compared with.
+	for outer := parentOf(b.spot()); outer != ""; outer = parentOf(outer) {
+		if a := x.byEffect[effectAt{outer, nameGone}]; a != nil && x.gone[outer] {
+			return a
+		}
+	}
+	names := x.laterNames(b.spot())
+	for _, later := range names {
+		if b.Successor != "" && later.by != nil && later.to == later.to.Renamed(b.Successor) {
+			return later.by
+		}
+	}
+	var last *Acceptance
+	for _, effect := range b.Effects {
+		last = x.causing(effect, names)
+		if last == nil {
+			return nil
+		}
+	}
+	return last
+}
+
+func (x acceptanceIndex) causing(effect string, names []acceptedRename) *Acceptance {
+	for _, name := range names {
+		if a := x.byEffect[effectAt{name.to, effect}]; a != nil {
+			return a
+		}
+	}
+	return nil
+}
+
+// laterNames returns a spot, and what accepted renames have made of it.
+func (x acceptanceIndex) laterNames(first spot) []acceptedRename {
+	names := []acceptedRename{{to: first}}
+	seen := map[spot]bool{first: true}
+	for i := 0; i < len(names); i++ {
+		name := names[i].to
+		for outer := name; outer != ""; outer = parentOf(outer) {
+			for _, rename := range x.renames[outer] {
+				later := rename.to + name[len(outer):]
+				if !seen[later] {
+					seen[later] = true
+					names = append(names, acceptedRename{to: later, by: rename.by})
+				}
+			}
+		}
+	}
+	return names
+}
+
+func parentOf(where spot) spot { return where[:max(strings.LastIndexByte(string(where), '/'), 0)] }

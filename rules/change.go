@@ -75,6 +75,7 @@ func explain(c *change) Finding {
 	if c.HasTwinCondition {
 		f.ID = fingerprint([]string{f.ID, c.Origin})
 	}
+	f.Change = &c.Change
 	f.Witness = c.Witness
 	if r.detail != nil {
 		f.Detail = r.detail(c)

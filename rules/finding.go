@@ -1,7 +1,7 @@
 // Package rules says what each change or defect in a contract means.
 //
-// Check judges the step from one snapshot to another, Lint judges one snapshot,
-// and a Policy adjusts severities and applies waivers.
+// [Find] and [Defects] make findings, and [Decide] weighs them under a [Policy].
+// [Check] and [Lint] do both at once.
 package rules
 
 import (
@@ -64,16 +64,28 @@ type Finding struct {
 	// Detail is an optional second line, such as a word diff.
 	Detail  string        `json:"detail,omitempty"`
 	Witness *diff.Witness `json:"witness,omitempty"`
-	// Waived is set if a waiver covers the finding, which then fails nothing.
-	Waived *Waiver `json:"waived,omitempty"`
-	// Accepted names the acceptance that covers a break. Waived is then set too, and holds its reason.
-	Accepted string `json:"accepted,omitempty"`
-	// References are the lines of the repository that the finding bears on; see Lines.
-	// It is a pointer so that findings can be compared.
-	References *References `json:"references,omitempty"`
+	// References are the lines of the repository that the finding bears on.
+	References References `json:"references,omitempty"`
+	// Change is the fact that the finding explains. It is nil for a defect.
+	Change *diff.Change `json:"-"`
+	// Doubtful marks a finding that rests on a guess, or is a mild case of its rule.
+	Doubtful bool `json:"-"`
 
-	breaksUnusedTool bool // breaking, but lowered because the policy does not use the tool
+	// Only [Decide] sets the rest.
+
+	// SettledBy names what had the last word on the finding.
+	SettledBy Ground `json:"settledBy,omitempty"`
+	// Waived is set if the finding is excused, on any ground, and then fails nothing. It holds the reason.
+	Waived *Waiver `json:"waived,omitempty"`
+	// Accepted names the acceptance that excuses a break.
+	Accepted string `json:"accepted,omitempty"`
+
+	breaks     bool // it is breaking for the server's users, whatever we use
+	unexamined bool // it says that nothing was looked at, so that no policy may lower it
 }
+
+// Fails reports whether a decided finding is breaking, and not excused.
+func (f Finding) Fails() bool { return f.Severity == Breaking && f.Waived == nil }
 
 // Finding returns a finding of r at its default severity. The values tell it
 // from others of the same rule and place; they must not change between runs.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/diff"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 )
 
@@ -39,66 +40,43 @@ type Period struct {
 	Releases int       // made during it
 }
 
-// Removes reports whether a break of the verdict is the removal or renaming of something.
-func (v Verdict) Removes() bool {
-	facts := v.facts()
-	return slices.ContainsFunc(v.Findings, func(f Finding) bool { return facts.removal(f) != nil })
+// A Past is what a server has been, as far as deprecations go.
+type Past struct {
+	Baseline *contract.Snapshot // the contract from which something is removed
+	Periods  []Period           // oldest first
 }
 
-// removal returns the change behind a finding that is Acceptable and takes a name away, or nil.
-func (all facts) removal(f Finding) *change {
-	for _, c := range all[spotOf(f.Tool, f.Path)] {
-		if f.Acceptable() && c.removesName() && ruleFor(c).ID == f.Rule {
-			return c
-		}
-	}
-	return nil
-}
+// Removes reports whether the step removes or renames something, so that the server's past may matter.
+func (s Step) Removes() bool { return slices.ContainsFunc(s.Found, Finding.removesName) }
 
-// Retire waives the removal of what was deprecated for as long as the policy's Deprecation
-// asks, and says of any other removal how long it was. The past is oldest first.
-func (v Verdict) Retire(p Policy, past []Period) Verdict {
+// retirement says whether a removal had the notice that a policy asks for, and how much it had.
+func (past Past) retirement(removal *diff.Change, p Policy) (isDue bool, remark string) {
 	asked := p.Deprecation
-	if asked == (Notice{}) {
-		return v
+	given, wasDeprecated := past.noticeOf(removal, p.now())
+	switch {
+	case !wasDeprecated:
+		return false, fmt.Sprintf("It was not deprecated first; the policy asks for %s.", asked.describe(asked))
+	case !given.reaches(asked):
+		const format = "It was deprecated for %s; the policy asks for %s."
+		return false, fmt.Sprintf(format, given.describe(asked), asked.describe(asked))
 	}
-	facts := v.facts()
-	v.Findings = slices.Clone(v.Findings)
-	for i, f := range v.Findings {
-		removal := facts.removal(f)
-		if removal == nil {
-			continue
-		}
-		given, wasDeprecated := v.noticeOf(removal, past, p.now())
-		var remark string
-		switch {
-		case !wasDeprecated:
-			remark = fmt.Sprintf("It was not deprecated first; the policy asks for %s.", asked.describe(asked))
-		case !given.reaches(asked):
-			const format = "It was deprecated for %s; the policy asks for %s."
-			remark = fmt.Sprintf(format, given.describe(asked), asked.describe(asked))
-		default:
-			v.Findings[i].Waived = &Waiver{ID: f.ID, Reason: "deprecated for " + given.describe(asked)}
-		}
-		v.Findings[i].Detail = strings.TrimSpace(f.Detail + " " + remark)
-	}
-	return v
+	return true, "deprecated for " + given.describe(asked)
 }
 
 // noticeOf returns how long something was deprecated, without a break, before it was removed.
 //
-// If the old snapshot has it as deprecated, those who still use that contract have been on notice
+// If the baseline has it as deprecated, those who still use that contract have been on notice
 // until now. Otherwise the notice ended with the pin that removed it.
-func (v Verdict) noticeOf(removal *change, past []Period, now time.Time) (given Notice, wasDeprecated bool) {
+func (past Past) noticeOf(removal *diff.Change, now time.Time) (given Notice, wasDeprecated bool) {
 	stateIn := func(s *contract.Snapshot) (isDeprecated, exists bool) {
 		item := itemNamed(s, itemKey{removal.List, removal.Item})
 		isDeprecated, exists = deprecations(removal.List, item)[removal.Path]
 		return isDeprecated, exists
 	}
-	stillOnNotice, _ := stateIn(v.old)
+	stillOnNotice, _ := stateIn(past.Baseline)
 	start := now
 	end := now
-	for _, period := range slices.Backward(past) {
+	for _, period := range slices.Backward(past.Periods) {
 		isDeprecated, exists := stateIn(period.Snapshot)
 		if !isDeprecated && (exists || wasDeprecated) {
 			break

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,7 +27,7 @@ type Policy struct {
 	Uses    []string
 	Waivers []Waiver
 	Masks   []Mask
-	// Deprecation, unless it is zero, is the notice after which Verdict.Retire lets a removal pass.
+	// Deprecation, unless it is zero, is the notice after which a removal passes.
 	Deprecation Notice
 	// Vendor says that someone else releases the server, so that its new tools need reading.
 	Vendor bool
@@ -87,8 +86,7 @@ func validateRuleID(id string) error {
 	return nil
 }
 
-// Apply returns the findings with the policy's severities and waivers, less
-// those that are off, worst first. Applying it twice changes nothing more.
+// Apply is [Decide] without evidence.
 func (p Policy) Apply(findings []Finding) []Finding {
 	kept, _ := p.Partition(findings)
 	return kept
@@ -96,60 +94,22 @@ func (p Policy) Apply(findings []Finding) []Finding {
 
 // Partition is Apply, but also returns the findings that are off.
 func (p Policy) Partition(findings []Finding) (kept, silenced []Finding) {
-	kept = make([]Finding, 0, len(findings))
-	waivers := slices.DeleteFunc(slices.Clone(p.Waivers), p.expired)
-	for _, f := range findings {
-		f = p.weigh(f)
-		if f.Severity == Off {
-			silenced = append(silenced, f)
-			continue
-		}
-		covering := slices.IndexFunc(waivers, func(w Waiver) bool { return w.covers(f) })
-		if covering >= 0 && f.Waived == nil {
-			f.Waived = new(waivers[covering])
-		}
-		kept = append(kept, f)
-	}
-	slices.SortFunc(kept, worstFirst)
-	slices.SortFunc(silenced, worstFirst)
-	return kept, silenced
+	v := Decide(findings, p, Evidence{BaseSeverities: p.Severities})
+	return v.Findings, v.Silenced
 }
 
-// weigh returns the finding at the severity that the policy gives it.
-func (p Policy) weigh(f Finding) Finding {
-	f = p.weighByRule(f)
+// DeclaredUse returns what the policy's Uses says of a finding.
+func (p Policy) DeclaredUse(f Finding) Use {
 	if p.uses(f.Tool) || f.Impact().Global {
-		return f
+		return Use{}
 	}
-	if f.Severity == Breaking {
-		f.breaksUnusedTool = true
-		f.Detail = cmp.Or(f.Detail, "Breaking, but the tool is not in uses.")
-	}
-	f.Severity = min(f.Severity, Info)
-	return f
-}
-
-func (p Policy) weighByRule(f Finding) Finding {
-	if severity, ok := p.Severities[f.Rule]; ok && severity.valid() {
-		f.Severity = severity
-	}
-	return f
+	return Use{Effect: Unused, Why: "Breaking, but the tool is not in uses."}
 }
 
 // uses reports whether the policy depends on a tool. The name "" stands for the rest of the server.
 func (p Policy) uses(name string) bool {
 	matches := func(use string) bool { return text.Glob(use, name) }
 	return p.Uses == nil || name == "" || slices.ContainsFunc(p.Uses, matches)
-}
-
-func worstFirst(a, b Finding) int {
-	switch {
-	case a.Severity != b.Severity:
-		return cmp.Compare(b.Severity, a.Severity)
-	case a.Tool != b.Tool:
-		return strings.Compare(a.Tool, b.Tool)
-	}
-	return cmp.Or(strings.Compare(a.Path, b.Path), strings.Compare(a.Rule, b.Rule), strings.Compare(a.ID, b.ID))
 }
 
 // unmatchedUses returns a finding for each entry of Uses that names no tool of either list.

@@ -18,23 +18,11 @@ func (r Reference) String() string { return fmt.Sprintf("%s:%d", r.File, r.Line)
 // References are lines in the order of their files and numbers.
 type References []Reference
 
-// Lines returns the finding's references, or nil.
-func (f Finding) Lines() References {
-	if f.References == nil {
-		return nil
-	}
-	return *f.References
-}
-
-// With returns the finding with more references.
-func (f Finding) With(lines References) Finding {
-	if len(lines) == 0 {
-		return f
-	}
-	all := slices.Concat(f.Lines(), lines)
+// Merge returns the lines of both, in order and each once.
+func (r References) Merge(more References) References {
+	all := slices.Concat(r, more)
 	slices.SortFunc(all, func(a, b Reference) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
-	f.References = new(slices.Compact(all))
-	return f
+	return slices.Compact(all)
 }
 
 // ReferenceStale is raised for the lines of a repository that no longer fit a server's list.

@@ -29,25 +29,25 @@ var vendorToolAdded = Rule{
 
 // reviewAdditions records the tools that a step adds, as the list new has them, and
 // turns the findings of a vendor's that need reading into warnings.
-func (v *Verdict) reviewAdditions(new *contract.Snapshot, p Policy) {
+func (s *Step) reviewAdditions(new *contract.Snapshot, p Policy) {
 	addsTool := func(c diff.Change) bool { return c.List == contract.ToolsKey && c.Kind == diff.ItemAdded }
-	if !slices.ContainsFunc(v.changes, addsTool) {
+	if !slices.ContainsFunc(s.changes, addsTool) {
 		return
 	}
 	tools := tool.Index(new)[0]
-	v.Added = map[string]json.RawMessage{}
-	for _, c := range v.changes {
+	s.Added = map[string]json.RawMessage{}
+	for _, c := range s.changes {
 		if addsTool(c) && tools[c.Item] != nil {
-			v.Added[c.Item] = json.RawMessage(jsonv.Compact(tools[c.Item].Value))
+			s.Added[c.Item] = json.RawMessage(jsonv.Compact(tools[c.Item].Value))
 		}
 	}
 	if !p.Vendor {
 		return
 	}
 	others := newForeignTools(p, tools)
-	for i, f := range v.Findings {
-		if f.Rule == itemAdded.ID && v.Added[f.Tool] != nil {
-			v.Findings[i] = reviewed(f, tools[f.Tool], others)
+	for i, f := range s.Found {
+		if f.Rule == itemAdded.ID && s.Added[f.Tool] != nil {
+			s.Found[i] = reviewed(f, tools[f.Tool], others)
 		}
 	}
 }
@@ -66,6 +66,7 @@ func reviewed(plain Finding, t *tool.Tool, others foreignTools) Finding {
 	}
 	f := vendorToolAdded.Finding(plain.Tool, plain.Path, "added; it "+strings.Join(concerns, ", and "))
 	f.ID = plain.ID
+	f.Change = plain.Change
 	f.Detail = strings.TrimSpace(t.Description())
 	return f
 }

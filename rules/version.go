@@ -2,12 +2,10 @@ package rules
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/release"
-	"github.com/mcpdrift/mcpdrift/internal/base/text"
 )
 
 // A bump is the size of a step from one version to the next.
@@ -33,19 +31,29 @@ func (b bump) after(v *semver.Version) semver.Version {
 	return v.IncPatch()
 }
 
-// bump returns the step that a finding calls for. Defects call for a fix, not a version.
+// bump returns the step that a finding calls for; before it is decided, that is a minor one at most.
+// Defects call for a fix, not a version.
 func (f Finding) bump() bump {
 	r := byID()[f.Rule]
-	breaks := f.Severity == Breaking || f.breaksUnusedTool
+	isHarmless := f.SettledBy == ByWaiver || f.SettledBy == ByDeprecation
 	switch {
 	case !r.aboutChanges() && !r.meansDrift:
 		return noBump
-	case breaks && (f.Waived == nil || f.Accepted != ""):
+	case f.breaks && !isHarmless:
 		return majorBump
-	case r.feature || r.Severity == Breaking:
+	case r.feature && !f.takesConstraintBack(), r.Severity == Breaking:
 		return minorBump
 	}
 	return patchBump
+}
+
+// takesConstraintBack reports whether the finding only lifts a limit on an input, and names no new value or type.
+func (f Finding) takesConstraintBack() bool {
+	if f.Rule != inputWidened.ID || f.Change == nil {
+		return false
+	}
+	namesValues := f.Change.Keyword == "enum" || f.Change.Keyword == "const" || f.Change.Keyword == "type"
+	return !namesValues || f.Change.New == nil
 }
 
 func greatestBump(findings []Finding) bump {
@@ -71,74 +79,19 @@ func bumpBetween(from, to *semver.Version) bump {
 	return patchBump
 }
 
-func parseVersion(label string) (release.Version, error) {
-	version, ok := release.Parse(label)
-	if !ok {
-		return version, fmt.Errorf("%q is not a semantic version", label)
-	}
-	return version, nil
-}
+// A Release is the step from one version of a server to the next.
+type Release struct{ From, To release.Version }
 
-// Release judges the verdict as the release of version new after old. If that
-// step is big enough, breaking changes are waived; if not, a finding says so.
-// Below 1.0.0 each step counts as the next bigger one. Defects are never waived.
-//
-// A version may be a Python one, such as 2.0.0rc1, and may end a tag, as in notes/v2.0.0.
-func (v Verdict) Release(old, new string) (Verdict, error) {
-	from, err := parseVersion(old)
-	if err != nil {
-		return v, err
-	}
-	to, err := parseVersion(new)
-	if err != nil {
-		return v, err
-	}
-	if message := shortfall(from, to, v.bump()); message != "" {
-		tooLow := VersionTooLow.Finding("", versionPath, message, old, new)
-		v.Findings = append([]Finding{tooLow}, v.Findings...)
-		return v, nil
-	}
-	return v.Unreleased(old, new), nil
-}
+// allowsBreaks reports whether the step is a major one. Below 1.0.0, a minor one is.
+func (r Release) allowsBreaks() bool { return shortfall(r.From, r.To, majorBump) == "" }
 
-// Unreleased is Release for changes that are not released yet, so that no step is too small.
-// It waives breaking changes if the version has already taken a step that allows them.
-func (v Verdict) Unreleased(old, new string) Verdict {
-	from, fromOK := release.Parse(old)
-	to, toOK := release.Parse(new)
-	if !fromOK || !toOK || shortfall(from, to, majorBump) != "" {
-		return v
+// TooLow returns an undecided finding if the release is too small a step for the verdict's changes.
+func (r Release) TooLow(v Verdict) []Finding {
+	message := shortfall(r.From, r.To, v.bump())
+	if message == "" {
+		return nil
 	}
-	reason := fmt.Sprintf("the step from %s to %s allows breaking changes", old, new)
-	v.Findings = slices.Clone(v.Findings)
-	for i, f := range v.Findings {
-		if f.bump() == majorBump && f.Waived == nil {
-			v.Findings[i].Waived = &Waiver{ID: f.ID, Reason: reason}
-		}
-	}
-	return v
-}
-
-// OwedMajor returns a finding if the verdict has an accepted break, and the step from old to new allows none.
-// Its id rests on those breaks alone, so a waiver of it holds for the releases that follow.
-func (v Verdict) OwedMajor(old, new string) (owed Finding, isOwed bool) {
-	var acceptances, reasons []string
-	for _, f := range v.Findings {
-		if f.Accepted != "" && !slices.Contains(acceptances, f.Accepted) {
-			acceptances = append(acceptances, f.Accepted)
-			reasons = append(reasons, f.Waived.Reason)
-		}
-	}
-	from, fromOK := release.Parse(old)
-	to, toOK := release.Parse(new)
-	if acceptances == nil || !fromOK || !toOK || to.MayBreak(from) {
-		return Finding{}, false
-	}
-	slices.Sort(acceptances)
-	owed = VersionTooLow.Finding("", versionPath, shortfall(from, to, majorBump), acceptances...)
-	const format = "No major version has announced what was accepted since: %s. If that was published, waive the id %s."
-	owed.Detail = fmt.Sprintf(format, text.List(reasons, 3), owed.ID)
-	return owed, true
+	return []Finding{VersionTooLow.Finding("", versionPath, message, r.From.String(), r.To.String())}
 }
 
 const versionPath = "/serverInfo/version"
@@ -173,7 +126,7 @@ func shortfall(from, to release.Version, needed bump) string {
 	return ""
 }
 
-// VersionTooLow is raised by [Verdict.Release].
+// VersionTooLow is raised by [Release.TooLow].
 var VersionTooLow = Rule{
 	ID:       "version-too-low",
 	Severity: Breaking,

@@ -81,7 +81,10 @@ func hiddenAmong(earlier, weakened []Finding) string {
 }
 
 func (p Policy) severityOf(r Rule) Severity {
-	return p.weighByRule(Finding{Rule: r.ID, Severity: r.Severity}).Severity
+	if severity, ok := p.Severities[r.ID]; ok && severity.valid() {
+		return severity
+	}
+	return r.Severity
 }
 
 func (p Policy) lowerSeverities(earlier Policy) []weakening {

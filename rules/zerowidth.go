@@ -13,10 +13,10 @@ func isZeroWidth(r rune) bool {
 	return r < firstTag && !unicode.In(r, unicode.Bidi_Control, unicode.Cc)
 }
 
-// lowerPinnedZeroWidth makes a warning of each finding about zero-width
+// doubtPinnedZeroWidth marks as doubtful each finding about zero-width
 // characters that the pin already had: at that place or, since text moves with
 // its schema, in a tool that has gained none. Both lists come from s.scan.
-func (s *scanner) lowerPinnedZeroWidth(pinned, found []Finding) {
+func (s *scanner) doubtPinnedZeroWidth(pinned, found []Finding) {
 	type toolRune struct {
 		tool string
 		r    rune
@@ -37,7 +37,7 @@ func (s *scanner) lowerPinnedZeroWidth(pinned, found []Finding) {
 	for i, f := range found {
 		isNewOrWorse := func(r rune) bool { return !isZeroWidth(r) || !inPin[f.ID] && gained[toolRune{f.Tool, r}] > 0 }
 		if f.Rule == HiddenText.ID && !slices.ContainsFunc(s.hidden[f.ID], isNewOrWorse) {
-			found[i].Severity = Warning
+			found[i].Doubtful = true
 			found[i].Detail = "They are zero-width, and the pin has them too."
 		}
 	}

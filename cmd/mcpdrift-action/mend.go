@@ -23,7 +23,7 @@ type mending struct {
 
 // hasReferences reports whether the check found lines of the repository that the server's changes bear on.
 func hasReferences(s report.Server) bool {
-	return slices.ContainsFunc(s.Findings, func(f rules.Finding) bool { return len(f.Lines()) > 0 })
+	return slices.ContainsFunc(s.Findings, func(f rules.Finding) bool { return len(f.References) > 0 })
 }
 
 // mend runs refs --fix for a server that was just pinned in the shell's folder.
@@ -44,7 +44,7 @@ func mend(ctx context.Context, sh shell, name string) (mending, error) {
 	}
 	remaining, err := runRefs(ctx, sh, name)
 	for _, f := range (rules.Verdict{Findings: remaining.Findings}).Breaking() {
-		for _, line := range f.Lines() {
+		for _, line := range f.References {
 			m.left = append(m.left, line.String()+": "+f.Tool+": "+f.Message)
 		}
 	}

@@ -43,7 +43,7 @@ func (c *comparison) attach(breaks []saved.Break) {
 	for i, f := range attached {
 		rule, _ := rules.Lookup(f.Rule)
 		if max(rule.Severity, f.Severity) >= rules.Warning {
-			c.outcome.Findings[i] = f.With(c.callLines(c.callsTouchedBy(f, breaks)))
+			c.outcome.Findings[i].References = f.References.Merge(c.callLines(c.callsTouchedBy(f, breaks)))
 		}
 	}
 }
@@ -79,7 +79,8 @@ func (c *comparison) atCalls(b saved.Break) rules.Finding {
 	if c.index == nil {
 		return b.Finding
 	}
-	f := b.With(c.callLines(b.Calls))
+	f := b.Finding
+	f.References = c.callLines(b.Calls)
 	if f.References != nil {
 		f.Detail = "" // it gave the first line
 	}

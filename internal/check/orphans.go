@@ -30,7 +30,8 @@ func (r *repository) orphans(ctx context.Context, former *config.Server, current
 	if current != "" {
 		message = fmt.Sprintf("the client now calls it %q, so mcp__%s matches nothing", current, former.Name)
 	}
-	f := rules.ReferenceStale.Finding("", "", message, "server", former.Name).With(lines)
+	f := rules.ReferenceStale.Finding("", "", message, "server", former.Name)
+	f.References = lines
 	f.Detail = "Edit these lines by hand; refs does not know a server's former name."
 	return []rules.Finding{f}, nil
 }

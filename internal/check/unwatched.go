@@ -80,7 +80,7 @@ func (c *comparison) narrowedReferences(ctx context.Context, globs []config.Glob
 	}
 	var hidden []string
 	for _, f := range left.index.Stale(c.entry.Name) {
-		for _, line := range f.Lines() {
+		for _, line := range f.References {
 			hidden = append(hidden, line.String())
 		}
 	}

@@ -20,7 +20,7 @@ func (x *Index) Attach(server string, findings []rules.Finding) []rules.Finding 
 			named = append(named, byTool[successor]...)
 		}
 		touched := slices.DeleteFunc(named, func(r reference) bool { return !r.bearsOn(f) })
-		findings[i] = f.With(linesOf(touched))
+		findings[i].References = f.References.Merge(linesOf(touched))
 	}
 	return findings
 }

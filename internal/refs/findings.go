@@ -21,7 +21,7 @@ func (x *Index) Stale(server string, told ...rules.Finding) []rules.Finding {
 			continue
 		}
 		f := alike.Items[0].finding()
-		f.References = new(linesOf(alike.Items))
+		f.References = linesOf(alike.Items)
 		findings = append(findings, f)
 	}
 	return findings
@@ -47,7 +47,7 @@ func (r reference) finding() rules.Finding {
 	}
 	if !r.server.knows(r.tool) {
 		f := stale("no pin has this tool"+r.suggestion(), "unknown")
-		f.Severity = rules.Warning
+		f.Doubtful = true
 		return f
 	}
 	successor := r.server.fates[r.tool]().current
@@ -55,7 +55,7 @@ func (r reference) finding() rules.Finding {
 	case r.guard != "" && r.server.has(r.tool):
 		message := fmt.Sprintf("the %s misses its replacement %q", r.guard, r.server.heir(r.tool))
 		f := stale(message, string(r.guard), "deprecated")
-		f.Severity = rules.Warning
+		f.Doubtful = true
 		return f
 	case r.guard != "":
 		return stale(fmt.Sprintf("the %s misses its likely successor %q", r.guard, successor), string(r.guard))

@@ -271,7 +271,7 @@ var guardExamples = []example{
 func breakingLines(x *Index) []int {
 	var lines []int
 	for _, f := range x.Stale("notes") {
-		for _, at := range f.Lines() {
+		for _, at := range f.References {
 			if f.Severity == rules.Breaking {
 				lines = append(lines, at.Line)
 			}
@@ -364,7 +364,7 @@ func TestUsedAndAttach(t *testing.T) {
 	got := map[string]rules.References{}
 	for _, f := range x.Attach("notes", rules.Check(lists[0].Snapshot, lists[2].Snapshot, rules.Policy{}).Breaking()) {
 		if f.References != nil {
-			got[f.Tool+f.Path] = f.Lines()
+			got[f.Tool+f.Path] = f.References
 		}
 	}
 	isAt := func(place string, line int) bool {

@@ -113,11 +113,11 @@ func (r *Report) annotations(c cause, path string, file *fileIndex) []annotation
 	level := r.level(c.Finding, "notice")
 	var all []annotation
 	for _, f := range c.all {
-		for _, at := range f.Lines() {
+		for _, at := range f.References {
 			all = append(all, annotation{level: level, file: at.File, line: at.Line, title: c.Rule, body: plainAtLine(f)})
 		}
 	}
-	if slices.ContainsFunc(c.all, func(f rules.Finding) bool { return len(f.Lines()) == 0 }) {
+	if slices.ContainsFunc(c.all, func(f rules.Finding) bool { return len(f.References) == 0 }) {
 		all = append(all, annotation{level: level, file: path, line: file.line(c.Finding), title: c.Rule, body: c.plain()})
 	}
 	return all

@@ -121,7 +121,7 @@ func evidence(f rules.Finding, comparison webpage.Comparison) webpage.Finding {
 		value := clip(jsonv.Compact(f.Witness.Value), maxQuotation)
 		shown.Witness = webpage.Section{Title: witnessLine(f.Witness).prose, Text: value}
 	}
-	for _, reference := range f.Lines() {
+	for _, reference := range f.References {
 		shown.Lines = append(shown.Lines, text.Line(reference.String()))
 	}
 	return shown

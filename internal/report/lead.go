@@ -10,7 +10,7 @@ import (
 
 // leads reports whether a finding bears on the user's own repository. This is the one
 // rule of order: every format puts such findings first, and none folds them.
-func leads(f rules.Finding) bool { return len(f.Lines()) > 0 && f.Waived == nil }
+func leads(f rules.Finding) bool { return len(f.References) > 0 && f.Waived == nil }
 
 // weight orders findings, the heaviest first: those that lead, then the rest, each by urgency.
 func weight(f rules.Finding) int {

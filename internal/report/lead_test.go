@@ -16,7 +16,7 @@ func troubled(name, file string, severity rules.Severity, withLines int) Server 
 		f := rules.Finding{ID: fmt.Sprint(name, i), Rule: "some-rule", Severity: severity, Tool: fmt.Sprint("tool", i)}
 		f.Message = "removed"
 		if i >= findings-withLines {
-			f = f.With(rules.References{{File: file, Line: i}})
+			f.References = f.References.Merge(rules.References{{File: file, Line: i}})
 		}
 		s.Findings = append(s.Findings, f)
 	}

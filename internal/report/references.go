@@ -15,9 +15,9 @@ const (
 func (c cause) lines() rules.References {
 	var all rules.References
 	for _, f := range c.all {
-		all = append(all, f.Lines()...)
+		all = append(all, f.References...)
 	}
-	return rules.Finding{}.With(all).Lines()
+	return all.Merge(nil)
 }
 
 // referenceLines sets a cause's lines out.

@@ -97,12 +97,12 @@ func sarifRule(id string) object {
 // sarifResults gives each reference a result of its own, since viewers show only a result's first location.
 func sarifResults(s Server, f rules.Finding, file *fileIndex) []object {
 	fingerprint := s.Name + "/" + f.ID
-	if len(f.Lines()) == 0 {
+	if len(f.References) == 0 {
 		return []object{sarifResult(s, f, rules.Reference{File: s.File, Line: file.line(f)}, fingerprint)}
 	}
 	var results []object
 	inFile := map[string]int{} // a count outlasts edits that move the line
-	for _, at := range f.Lines() {
+	for _, at := range f.References {
 		inFile[at.File]++
 		results = append(results, sarifResult(s, f, at, fmt.Sprintf("%s/%s/%d", fingerprint, at.File, inFile[at.File])))
 	}

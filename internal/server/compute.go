@@ -2,24 +2,14 @@ package server
 
 import (
 	"context"
-	"errors"
 
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/internal/base/cancellable"
 	"github.com/mcpdrift/mcpdrift/rules"
 )
 
-// A StoppedError says that a signal or a timeout ended the reading or comparing of lists.
-type StoppedError struct{ cause error }
-
-func (e StoppedError) Error() string {
-	if errors.Is(e.cause, context.DeadlineExceeded) {
-		return "the time ran out while comparing; raise it with --timeout"
-	}
-	return "interrupted"
-}
-
-func (e StoppedError) Unwrap() error { return e.cause }
+// StoppedError is that of package cancellable.
+type StoppedError = cancellable.StoppedError
 
 // Compute runs a long computation, and returns a StoppedError as soon as ctx
 // ends. The job may then run on, so it must write nothing, to files or to what the caller uses.
@@ -27,7 +17,7 @@ func Compute[T any](ctx context.Context, job func() (T, error)) (T, error) {
 	result, err := cancellable.Do(ctx, job)
 	if ctx.Err() != nil {
 		var none T
-		return none, StoppedError{ctx.Err()}
+		return none, cancellable.Err(ctx)
 	}
 	return result, err
 }

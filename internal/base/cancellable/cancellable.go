@@ -6,15 +6,30 @@ package cancellable
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 )
 
-// interrupted is the error of a wait that its context ended.
-type interrupted struct{ cause error }
+// A StoppedError says that a signal or a timeout ended a wait.
+type StoppedError struct{ cause error }
 
-func (interrupted) Error() string   { return "interrupted" }
-func (e interrupted) Unwrap() error { return e.cause }
+func (e StoppedError) Error() string {
+	if errors.Is(e.cause, context.DeadlineExceeded) {
+		return "the time ran out while comparing; raise it with --timeout"
+	}
+	return "interrupted"
+}
+
+func (e StoppedError) Unwrap() error { return e.cause }
+
+// Err returns a StoppedError if ctx has ended, and otherwise nil.
+func Err(ctx context.Context) error {
+	if ctx.Err() == nil {
+		return nil
+	}
+	return StoppedError{ctx.Err()}
+}
 
 // Do returns what job returns, unless ctx ends first. The job is then left
 // running, so it must change nothing that the caller goes on to use.
@@ -25,7 +40,7 @@ func Do[T any](ctx context.Context, job func() (T, error)) (T, error) {
 	}
 	var none T
 	if ctx.Err() != nil {
-		return none, interrupted{ctx.Err()}
+		return none, Err(ctx)
 	}
 	if ctx.Done() == nil {
 		return job()
@@ -39,7 +54,7 @@ func Do[T any](ctx context.Context, job func() (T, error)) (T, error) {
 	case r := <-done:
 		return r.value, r.err
 	case <-ctx.Done():
-		return none, interrupted{ctx.Err()}
+		return none, Err(ctx)
 	}
 }
 
