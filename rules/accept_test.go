@@ -49,6 +49,9 @@ func TestAcceptedStepsCoverTheirSum(t *testing.T) {
 		{"another break", []string{find, "+" + toolList("find", narrowed), toolList("find", onlyOne)}, false},
 		{"removed, then replaced", []string{find, "+" + none, toolList("seek", narrowed)}, true},
 		{"removed, then back", []string{find, "+" + none, toolList("find", narrowed)}, false},
+		{"renamed, then removed unasked", []string{find, "+" + toolList("seek", both), none}, false},
+		{"renamed twice", []string{find, "+" + toolList("seek", both), "+" + toolList("look", both)}, true},
+		{"renamed again unasked", []string{find, "+" + toolList("seek", both), toolList("look", both)}, false},
 		{"renamed, then removed", []string{find, "+" + toolList("seek", both), "+" + none}, true},
 		{
 			"renamed, then narrowed",

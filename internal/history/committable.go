@@ -3,7 +3,10 @@ package history
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path/filepath"
+
+	"github.com/mcpdrift/mcpdrift/internal/base/text"
 )
 
 // IsCommittable reports whether a clone could have a file or folder: it is within the checkout
@@ -19,4 +22,23 @@ func IsCommittable(ctx context.Context, dir, path string) bool {
 	// Without git, nothing is ignored.
 	ignored, _ := repo.paths("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", fromTop)
 	return len(ignored) == 0
+}
+
+// RefuseIgnored returns an error that names those of some files that git ignores. A command calls it for
+// what it has written to be committed, since CI would otherwise pass without that. Outside git it returns nil.
+func RefuseIgnored(ctx context.Context, files ...string) error {
+	var ignored []string
+	for _, file := range files {
+		repo := repository{ctx: ctx, dir: filepath.Dir(file)}
+		// Without git, nothing is ignored.
+		found, _ := repo.paths("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", filepath.Base(file))
+		if len(found) > 0 {
+			ignored = append(ignored, filepath.ToSlash(file))
+		}
+	}
+	if len(ignored) == 0 {
+		return nil
+	}
+	return fmt.Errorf("git ignores %s, so CI would never see it; find the rule with: git check-ignore -v %s",
+		text.List(ignored, 5), text.ShellLine(ignored[:1]))
 }

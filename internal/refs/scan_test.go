@@ -308,7 +308,7 @@ func TestExamples(t *testing.T) {
 func TestUnknownNames(t *testing.T) {
 	const text = "mcp__notes__serch_notes mcp__notes__open_* mcp__notes__TOOL mcp__notes__<name> /mcp__notes__digest"
 	found := indexOf(t, testVocabulary(t), t.TempDir(), "a.md", text).Stale("notes")
-	if len(found) != 1 || found[0].Severity != rules.Warning || !strings.Contains(found[0].Message, `"search_notes"`) {
+	if len(found) != 1 || !found[0].Doubtful || !strings.Contains(found[0].Message, `"search_notes"`) {
 		t.Errorf("got %+v", found)
 	}
 }
@@ -317,7 +317,7 @@ func TestGuardOfDeprecatedTool(t *testing.T) {
 	v := testVocabulary(t)
 	x := indexOf(t, v, t.TempDir(), "a.json", `{"deny": ["mcp__notes__show"]}`)
 	found := x.Stale("notes")
-	if len(found) != 1 || found[0].Severity != rules.Warning || !strings.Contains(found[0].Message, `"render"`) {
+	if len(found) != 1 || !found[0].Doubtful || !strings.Contains(found[0].Message, `"render"`) {
 		t.Errorf("got %+v", found)
 	}
 	if n := x.Mendable("notes", rules.Policy{}); n > 0 {
