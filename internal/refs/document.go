@@ -214,3 +214,119 @@ func find[T any](items []T, offset int, spanOf func(T) span) int {
 	}
 	return -1
 }
+
+// index finds the line breaks and the fences, once.
+func (d *document) index() {
+	if d.breaks != nil {
+		return
+	}
+	d.breaks = []int{}
+	end := 0
+	fence := -1
+	for line := range strings.Lines(d.text) {
+		end += len(line)
+		if strings.HasSuffix(line, "\n") {
+			d.breaks = append(d.breaks, end-1)
+		}
+		switch {
+		case !strings.HasPrefix(strings.TrimLeft(line, blanks), "```"):
+		case fence < 0:
+			fence = end
+		default:
+			d.fences = append(d.fences, span{fence, end - len(line)})
+			fence = -1
+		}
+	}
+}
+
+// lineNumber returns the line of an offset, from 1.
+func (d *document) lineNumber(offset int) int {
+	d.index()
+	before, _ := slices.BinarySearch(d.breaks, offset)
+	return before + 1
+}
+
+// line returns the line of an offset, without its break.
+func (d *document) line(offset int) span {
+	before := d.lineNumber(offset) - 1
+	line := d.whole()
+	if before > 0 {
+		line.start = d.breaks[before-1] + 1
+	}
+	if before < len(d.breaks) {
+		line.end = d.breaks[before]
+	}
+	line.end = max(line.start, d.skipBack(line.end, "\r"))
+	return line
+}
+
+// near returns as much of an offset's line as is within reach of it.
+func (d *document) near(offset int) span {
+	line := d.line(offset)
+	return span{max(line.start, offset-reach), min(line.end, offset+reach)}
+}
+
+// linesAfter yields the lines that follow an offset's.
+func (d *document) linesAfter(offset int) iter.Seq[span] {
+	return func(yield func(span) bool) {
+		first := d.lineNumber(offset) - 1
+		for _, lineBreak := range d.breaks[first:] {
+			if !yield(d.line(lineBreak + 1)) {
+				return
+			}
+		}
+	}
+}
+
+func (d *document) indent(line span) int { return d.skip(line.start, blanks) - line.start }
+
+// trimmed returns a line's text without the blanks around it.
+func (d *document) trimmed(line span) string { return strings.Trim(d.slice(line), blanks) }
+
+// escapedUnderscore is how formatters and editors write an underscore in Markdown.
+const escapedUnderscore = `\_`
+
+// newDocument returns the document of a file's text. In prose, \_ reads as _.
+func newDocument(path, source string) *document {
+	d := &document{path: path, source: source, text: source}
+	if !d.isProse() || !strings.Contains(source, escapedUnderscore) {
+		return d
+	}
+	pieces := strings.Split(source, escapedUnderscore)
+	d.text = strings.Join(pieces, "_")
+	offset := 0
+	for _, piece := range pieces[:len(pieces)-1] {
+		offset += len(piece)
+		d.escapes = append(d.escapes, offset)
+		offset++
+	}
+	return d
+}
+
+// inSource returns where a span of the text lies in the source.
+func (d *document) inSource(s span) span {
+	beforeStart, _ := slices.BinarySearch(d.escapes, s.start)
+	beforeEnd, _ := slices.BinarySearch(d.escapes, s.end)
+	return span{s.start + beforeStart, s.end + beforeEnd}
+}
+
+// escapedLike escapes the underscores of new text if the word at a span has its own escaped.
+func (d *document) escapedLike(s span, text string) string {
+	word := d.inSource(span{d.wordBefore(s.start).start, s.end})
+	if !strings.Contains(d.source[word.start:word.end], escapedUnderscore) {
+		return text
+	}
+	return strings.ReplaceAll(text, "_", escapedUnderscore)
+}
+
+// withoutEmphasis returns a word less the underscores around it, if they make it _italic_ or __bold__.
+func (d *document) withoutEmphasis(word span) span {
+	if d.at(word.start) != '_' || d.at(word.end-1) != '_' {
+		return word
+	}
+	inner := span{d.skip(word.start, "_"), d.skipBack(word.end, "_")}
+	if inner.start >= inner.end || d.isCode(word.start) || d.quoteAround(word) == '`' {
+		return word
+	}
+	return inner
+}

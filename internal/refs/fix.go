@@ -56,7 +56,7 @@ func (x *Index) Mendable(server string, policy rules.Policy) int {
 func (x *Index) mendable(server string, policy rules.Policy) []reference {
 	var mendable []reference
 	for _, alike := range x.staleByCause(server) {
-		judged := policy.Apply([]rules.Finding{alike.Items[0].finding()})
+		judged := rules.Decide([]rules.Finding{alike.Items[0].finding()}, policy, rules.Evidence{}).Findings
 		if len(judged) == 0 || judged[0].Waived != nil {
 			continue
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/report"
 	"github.com/mcpdrift/mcpdrift/internal/server"
+	"github.com/mcpdrift/mcpdrift/rules"
 )
 
 // FixedNote starts the note on each edit, which goes on with FILE:LINE.
@@ -120,7 +121,9 @@ func (x *Index) outcome(p *server.Project, name string, fixed []string) report.S
 	label := s.baseline
 	outcome := report.Server{Name: name, To: label, File: p.ContractFile(name, label), Tools: len(s.last())}
 	policy := p.Policy(p.Entry(name), nil)
-	outcome.Add(policy, x.Stale(name)...)
+	verdict := rules.Decide(x.Stale(name), policy, rules.Evidence{})
+	outcome.Findings = verdict.Findings
+	outcome.Silenced = len(verdict.Silenced)
 	for _, line := range fixed {
 		outcome.Notes = append(outcome.Notes, FixedNote+line)
 	}
