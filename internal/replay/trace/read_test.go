@@ -269,3 +269,19 @@ func FuzzRead(f *testing.F) {
 		r.Close()
 	})
 }
+
+func BenchmarkRead(b *testing.B) {
+	for _, format := range []string{"otlp", "openai-chat", "jsonrpc"} {
+		sample, err := os.ReadFile(filepath.Join("testdata", format+".in"))
+		if err != nil {
+			b.Fatal(err)
+		}
+		file := strings.Repeat(string(sample), 200)
+		b.Run(format, func(b *testing.B) {
+			b.SetBytes(int64(len(file)))
+			for b.Loop() {
+				readAll(b, file)
+			}
+		})
+	}
+}
