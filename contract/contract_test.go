@@ -186,12 +186,13 @@ func FuzzParse(f *testing.F) {
 		f.Add([]byte(form))
 	}
 	f.Add([]byte(`[{"name":"a","name":"b","inputSchema":{"anyOf":[{"enum":[2,1]},{"$ref":"#"}]}},null]`))
+	f.Add([]byte(`{"jsonrpc":"2.0","id":1,"result":{"tools":[{"name":"a","inputSchema":{},"meta":null,"title":null}]}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if label := Label(string(data)); Label(label) != label || !filepath.IsLocal(label) {
 			t.Fatalf("the label %q is not safe", label)
 		}
 		s, err := Parse(data)
-		if err != nil || isForeign(s.Tools) { // a reply in another program's terms, which is never pinned
+		if err != nil {
 			return
 		}
 		if again, err := Parse(s.Bytes()); err != nil || !bytes.Equal(again.Bytes(), s.Bytes()) {

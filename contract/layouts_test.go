@@ -31,7 +31,6 @@ func TestOtherProgramsLayoutsReadAlike(t *testing.T) {
 		`{'name':'t','inputSchema':SCHEMA}`,
 		`{'type':'function','function':{'name':'t','parameters':SCHEMA}}`,
 		// The first release pinned such lists as they were.
-		`{'formatVersion':1,'tools':[{'name':'t','input_schema':SCHEMA}]}`,
 	} {
 		if got := parse(t, inJSON(layout)).Bytes(); !bytes.Equal(got, want) {
 			t.Errorf("%s gives %s", layout, got)

@@ -9,7 +9,6 @@ import (
 	"strconv"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
-	"github.com/mcpdrift/mcpdrift/internal/base/memory"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 )
 
@@ -29,14 +28,13 @@ const expectedForms = `expected a contract, {"tools": [...]}, an array of tools,
 // missing is an error.
 //
 // Tools as Anthropic, OpenAI, FastMCP and Docker's registry write them are
-// translated to MCP's terms. What a server itself sent never is: that is a
-// reply, or a document that names its protocolVersion.
+// translated to MCP's terms. A contract never is, nor what a server itself sent:
+// a reply, or a document that names its protocolVersion.
 func Parse(data []byte) (*Snapshot, error) { return ParseWithin(data, math.MaxInt) }
 
 // ParseWithin is [Parse] with a limit on the entries of each list. It returns a
 // [*LimitError] before it decodes a huge list, so that is refused quickly.
 func ParseWithin(data []byte, maxEntries int) (*Snapshot, error) {
-	memory.NoteInput(data)
 	data, err := text.Decode(data)
 	if err != nil {
 		return nil, err
@@ -51,7 +49,8 @@ func ParseWithin(data []byte, maxEntries int) (*Snapshot, error) {
 	case p.Tools == nil:
 		return nil, errors.New("holds no tool list; " + expectedForms)
 	}
-	needsTranslation := p.fromFastMCP || !p.hasReplies && p.Protocol == "" && isForeign(p.Tools)
+	isAsServed := p.isContract || p.hasReplies || p.Protocol != ""
+	needsTranslation := p.fromFastMCP || !isAsServed && isForeign(p.Tools)
 	for _, list := range p.Lists() {
 		if p.morePages[list.Key] {
 			const advice = "append the replies for the other pages, or read the live server"
@@ -75,6 +74,7 @@ type parser struct {
 	morePages   map[string]bool // by list: its last page named a next one
 	errorReply  error           // the last JSON-RPC error
 	hasReplies  bool
+	isContract  bool
 	fromFastMCP bool
 }
 
@@ -166,6 +166,7 @@ func asBatch(message any) ([]any, error) {
 func (p *parser) addDocument(doc map[string]any) error {
 	version, isContract := doc["formatVersion"]
 	if isContract {
+		p.isContract = true
 		if err := checkFormat(version); err != nil {
 			return err
 		}

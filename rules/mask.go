@@ -42,9 +42,14 @@ func masked(s *contract.Snapshot, masks []Mask) *contract.Snapshot {
 	if len(masks) == 0 {
 		return s
 	}
-	index := indexMasks(masks)
+	compiled := compileMasks(masks)
 	return editItems(s, func(list string, item contract.Item) contract.Item {
-		found := index.masksFor(list, item.Name)
+		var found []itemMask
+		for _, m := range compiled {
+			if m.list == list && text.Glob(m.name, item.Name) {
+				found = append(found, m)
+			}
+		}
 		if len(found) == 0 {
 			return item
 		}
@@ -61,67 +66,35 @@ func masked(s *contract.Snapshot, masks []Mask) *contract.Snapshot {
 
 // An itemMask is a Mask made ready for the items of one list.
 type itemMask struct {
-	order int
-	name  string   // of the items, with * as a wildcard
-	keys  []string // that lead from an item to the field
-	hide  func(any) any
+	list string
+	name string   // of the items, with * as a wildcard
+	keys []string // that lead from an item to the field
+	hide func(any) any
 }
 
-// A maskIndex finds the masks of an item without trying all the others.
-type maskIndex struct {
-	byStart map[nameStart][]itemMask
-	lengths map[int]bool // of the starts
-}
-
-// A nameStart is the part of a name before any wildcard.
-type nameStart struct{ list, start string }
-
-// indexMasks leaves out the masks that are not valid.
-func indexMasks(masks []Mask) maskIndex {
-	index := maskIndex{byStart: map[nameStart][]itemMask{}, lengths: map[int]bool{}}
-	hiders := map[string]func(any) any{"": hideAll} // by pattern
-	for order, m := range masks {
-		if hiders[m.Pattern] == nil {
-			hiders[m.Pattern] = hideMatches(m.Pattern)
+// compileMasks leaves out the masks that are not valid.
+func compileMasks(masks []Mask) []itemMask {
+	var compiled []itemMask
+	for _, m := range masks {
+		hide := hideAll
+		if m.Pattern != "" {
+			hide = hideMatches(m.Pattern)
 		}
 		isPointer := m.Path == "" || m.Path[0] == '/'
-		if hiders[m.Pattern] == nil || !isPointer {
+		if hide == nil || !isPointer {
 			continue
-		}
-		add := func(list, name string, keys []string) {
-			index.add(list, itemMask{order: order, name: name, keys: keys, hide: hiders[m.Pattern]})
 		}
 		keys := jsonv.Split(m.Path)
 		if m.Tool != "" {
-			add(contract.ToolsKey, m.Tool, keys)
+			compiled = append(compiled, itemMask{list: contract.ToolsKey, name: m.Tool, keys: keys, hide: hide})
 			continue
 		}
-		add(headList, "*", keys)
+		compiled = append(compiled, itemMask{list: headList, name: "*", keys: keys, hide: hide})
 		if len(keys) > 2 && keys[0] != headList {
-			add(keys[0], keys[1], keys[2:])
+			compiled = append(compiled, itemMask{list: keys[0], name: keys[1], keys: keys[2:], hide: hide})
 		}
 	}
-	return index
-}
-
-func (index maskIndex) add(list string, m itemMask) {
-	start, _, _ := strings.Cut(m.name, "*")
-	key := nameStart{list, start}
-	index.byStart[key] = append(index.byStart[key], m)
-	index.lengths[len(start)] = true
-}
-
-// masksFor returns the masks of an item, in order.
-func (index maskIndex) masksFor(list, name string) []itemMask {
-	var found []itemMask
-	for length := range index.lengths {
-		if length <= len(name) {
-			found = append(found, index.byStart[nameStart{list, name[:length]}]...)
-		}
-	}
-	found = slices.DeleteFunc(found, func(m itemMask) bool { return !text.Glob(m.name, name) })
-	slices.SortFunc(found, func(a, b itemMask) int { return a.order - b.order })
-	return found
+	return compiled
 }
 
 // hideMatches returns an edit that hides what a pattern matches, or nil if the pattern is not valid.

@@ -36,6 +36,14 @@ var commandAdvice = Advice{
 	CertFiles:   "client_cert and client_key",
 }
 
+// AdviceWithoutFlags is for a command that reads mcpdrift.yaml, and has no flags for time or size.
+func AdviceWithoutFlags() *Advice {
+	advice := commandAdvice
+	advice.MoreTime = "try again"
+	advice.FixedLimits = true
+	return &advice
+}
+
 // An explanation is an Error in the making.
 type explanation struct {
 	step, what, fix string
@@ -100,8 +108,9 @@ func (x *explanation) adviseOnCause(err error, p *Pipe) {
 	switch {
 	case refusal != nil && refusal.Code == CodeMissingCapability:
 		x.fix = "Declare what it needs under capabilities: " + string(refusal.Data)
-	case overLimit && advice.FixedLimits:
-		x.what = strings.Replace(x.what, limit.Error(), limit.what, 1)
+	case overLimit && !advice.FixedLimits:
+		x.what += "; if that is expected, raise " + limit.flag
+	case overLimit:
 	case errors.Is(err, context.DeadlineExceeded):
 		x.what = strings.Replace(x.what, context.DeadlineExceeded.Error(), "timed out", 1)
 		x.fix = "If it is only slow, " + advice.MoreTime

@@ -75,9 +75,7 @@ func (f readFunc) Read(p []byte) (int, error) { return f(p) }
 // A limitError says which limit was passed, and which flag raises it.
 type limitError struct{ what, flag string }
 
-func (e limitError) Error() string {
-	return fmt.Sprintf("%s; if that is expected, raise %s", e.what, e.flag)
-}
+func (e limitError) Error() string { return e.what }
 
 // Unwrap makes a line reader drop its unfinished line.
 func (e limitError) Unwrap() error { return jsonrpc.ErrTooLarge }

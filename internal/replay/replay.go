@@ -11,9 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
-	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -74,7 +71,6 @@ func Run(ctx context.Context, project *server.Project, each ...Options) ([]repor
 		}
 		jobs = append(jobs, j)
 	}
-	boundGarbage()
 	if err := readTraces(ctx, jobs); err != nil {
 		return nil, err
 	}
@@ -230,16 +226,4 @@ func hostOf(entry *config.Server) string {
 func withAliases(settings config.Replay, aliases []string) config.Replay {
 	settings.Names = slices.Concat(aliases, settings.Names)
 	return settings
-}
-
-// boundGarbage has the collector work harder, rather than let the heap double,
-// once what replay remembers has reached its full size.
-func boundGarbage() {
-	if os.Getenv("GOMEMLIMIT") != "" {
-		return
-	}
-	const room = 100 << 20 // beyond what the contracts take
-	var memory runtime.MemStats
-	runtime.ReadMemStats(&memory)
-	debug.SetMemoryLimit(int64(2*memory.HeapAlloc) + room)
 }

@@ -19,7 +19,7 @@ func FuzzIndentAgreesWithTheLibrary(f *testing.F) {
 			return
 		}
 		testenv.Must(0, json.Indent(&indented, compact.Bytes(), "", "  "))
-		if got := indentTo(math.MaxInt, compact.Bytes()); !bytes.Equal(got, indented.Bytes()) {
+		if got := indentTo(math.MaxInt, compact.Bytes()); !bytes.Equal(got, append(indented.Bytes(), '\n')) {
 			t.Errorf("got %s, want %s", got, &indented)
 		}
 		for depth := range 5 {

@@ -62,10 +62,10 @@ func IsCompound(name string) bool { return len(Words(name)) > 1 }
 
 // Glob reports whether s matches a pattern in which * stands for any text.
 func Glob(pattern, s string) bool {
-	parts := strings.Split(pattern, "*")
-	if len(parts) == 1 {
+	if !strings.Contains(pattern, "*") {
 		return pattern == s
 	}
+	parts := strings.Split(pattern, "*")
 	s, ok := strings.CutPrefix(s, parts[0])
 	for _, part := range parts[1 : len(parts)-1] {
 		if ok {

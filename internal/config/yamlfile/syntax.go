@@ -21,7 +21,7 @@ type problem struct {
 const backslashAdvice = "put text with backslashes in 'single quotes'"
 
 var problems = []problem{
-	{message: "did not find expected ',' or", fromZero: true, advice: `inside [ ] or { }, put quotes around "${VAR}"`},
+	{message: "did not find expected ',' or", fromZero: true, advice: `inside [ ] or { }, put straight quotes around "${VAR}"`},
 	{message: "did not find expected key", fromZero: true, advice: "check the indents and quotes from here on"},
 	{message: "did not find expected '-'", fromZero: true, advice: "check the indents and quotes from here on"},
 	{message: "did not find expected node content", fromZero: true, advice: "check the brackets and commas"},
@@ -29,25 +29,20 @@ var problems = []problem{
 	{message: "found unknown escape", advice: backslashAdvice},
 	{
 		message: "mapping values are not allowed",
-		advice:  `check the indent, that a plain space follows each key's colon, and that text with ": " has quotes`,
+		advice:  `check the indent, that a plain space follows each key's colon, and that text with ": " has straight quotes`,
 	},
 	{message: "found a tab", advice: "from here on, indent with spaces"},
 	{
 		message: "found character that cannot start",
-		advice:  "indent with spaces, not tabs, and put quotes around text that starts with @, % or `",
+		advice:  "indent with spaces, not tabs; remove any Markdown fence; put quotes around text that starts with @, % or `",
 	},
+	{message: "found unexpected end of stream", advice: "close the quote with a straight one"},
 }
 
 // syntaxError gives the parser's error our form: file, line, cause and next step.
 func (d *Doc) syntaxError(err error) error {
 	if line := ConflictLine(d.src); line > 0 {
 		return d.errorAt(line, "holds merge-conflict markers; finish the merge")
-	}
-	if line := fenceLine(d.src); line > 0 {
-		return d.errorAt(line, "not valid YAML: this is a Markdown fence; keep only the text between the fences")
-	}
-	if line := curlyQuoteLine(d.src); line > 0 {
-		return d.errorAt(line, `not valid YAML: curly quotes do not quote; type straight ones, " or '`)
 	}
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	line := 0

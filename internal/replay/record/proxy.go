@@ -122,7 +122,7 @@ func (p *proxy) finish(serverErr error) error {
 		p.wire.Close("", time.Now().UnixNano())
 		return nil
 	}
-	why := p.log.masker.Mask(mcp.WithoutFlags(serverErr))
+	why := p.log.masker.Mask(serverErr.Error())
 	p.wire.Close(why, time.Now().UnixNano())
 	p.journal.awaitNewest()
 	p.failPending(why)
