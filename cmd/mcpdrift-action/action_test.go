@@ -61,7 +61,10 @@ func newWorld(t *testing.T, dir string) *world {
 		listen(&w.vendor, "Bearer "+vendorToken), vendorToken, listen(&w.another, "")), 0o644))
 	w.mcpdrift(".", "init", "--from", client, "--action", ourAction)
 	must(0, os.MkdirAll(filepath.Join(w.author, dir), 0o777))
-	must(0, os.Rename(filepath.Join(w.author, "mcpdrift.yaml"), filepath.Join(w.author, dir, "mcpdrift.yaml")))
+	written := filepath.Join(w.author, "mcpdrift.yaml")
+	config := strings.ReplaceAll(string(must(os.ReadFile(written))), "    url:", "    vendor: true\n    url:")
+	must(0, os.Remove(written))
+	must(0, os.WriteFile(filepath.Join(w.author, dir, "mcpdrift.yaml"), []byte(config), 0o644))
 	w.mcpdrift(dir, "pin")
 	w.push("main")
 	return w
@@ -75,7 +78,7 @@ func (w *world) mcpdrift(dir string, args ...string) {
 	}
 }
 
-// ownServers makes the repository the one that releases both servers. init took them for vendors'.
+// ownServers makes the repository the one that releases both servers.
 func (w *world) ownServers(dir string) {
 	path := filepath.Join(w.author, dir, "mcpdrift.yaml")
 	config := strings.ReplaceAll(string(must(os.ReadFile(path))), "vendor: true", "vendor: false")

@@ -106,7 +106,8 @@ func TestVendorNights(t *testing.T) {
 	crm.release("1.0.0", withAdmin(needed, 0, 60))
 	p := newProject(t, "consumer.txtar")
 	p.edit(".mcp.json", "VENDOR_URL", crm.url)
-	p.sh("mcpdrift init --action " + ourAction + " && mcpdrift pin")
+	p.sh("mcpdrift init --action " + ourAction)
+	p.sh("echo 'servers: {crm: {vendor: true}}' >>mcpdrift.yaml && mcpdrift pin") // it is on loopback
 	p.push()
 	// offline runs a gate that must leave the vendor alone.
 	offline := func(pull *proposal) *job {

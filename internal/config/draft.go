@@ -90,7 +90,7 @@ func readAll(importer *clients.Importer, paths []string) error {
 }
 
 func copyOf(c *clients.Server) *Server {
-	s := &Server{Name: c.Name, Vendor: c.HasAddress() && !c.Own}
+	s := &Server{Name: c.Name, Vendor: c.Role.Vendor}
 	s.fillFrom(c)
 	s.Args = slices.Clone(s.Args)
 	return s

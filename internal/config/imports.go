@@ -73,7 +73,7 @@ func (s *Server) inherit(imported *clients.Server) error {
 		s.Skip = "it is disabled in " + imported.File
 	}
 	if !s.doc.Has("servers", s.Name, "vendor") {
-		s.Vendor = !imported.Own && s.Command == ""
+		s.Vendor = imported.Role.Vendor && s.Command == ""
 	}
 	s.imported = imported
 	s.fillFrom(imported)

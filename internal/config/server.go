@@ -68,6 +68,8 @@ type Server struct {
 
 	Judging `yaml:",inline"`
 
+	// Where the server is published: npm:NAME or pypi:NAME. A command such as npx NAME implies it.
+	Package PackageName `yaml:"package,omitempty"`
 	// The file that holds the server's version: package.json, pyproject.toml, Cargo.toml, or one with only that.
 	VersionFrom string `yaml:"version_from,omitempty"`
 	// Instead of version_from, a command that prints the version: a list of words, or a line for the shell.

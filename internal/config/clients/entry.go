@@ -62,7 +62,6 @@ func (e *entry) server() *Server {
 		e.readRemote(s, url)
 	case e.text("command") != "":
 		e.readLocal(s)
-		s.Own = e.file.runsOwnCode(s)
 	case e.file.dialect == zed:
 		return e.unreachable("a Zed extension starts it")
 	default:

@@ -24,7 +24,6 @@ type file struct {
 	root      any
 	name      string // without its folder
 	dialect   dialect
-	files     Files
 	folder    string // of our config, absolute
 	workspace string // the client's project, relative to folder
 }
@@ -35,7 +34,7 @@ func (im *Importer) open(path string) (*file, error) {
 		return nil, err
 	}
 	path, _ = filepath.Abs(path)
-	f := &file{root: root, name: filepath.Base(path), dialect: dialectOf(path, root), files: im.Files}
+	f := &file{root: root, name: filepath.Base(path), dialect: dialectOf(path, root)}
 	f.folder, _ = filepath.Abs(im.Folder)
 	f.workspace = "."
 	project := projectOf(path, f.dialect)

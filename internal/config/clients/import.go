@@ -15,6 +15,7 @@ import (
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/config/manifest"
 	"github.com/mcpdrift/mcpdrift/internal/secret"
 )
 
@@ -39,10 +40,7 @@ var usualFiles = []string{
 var ErrNoServers = errors.New("lists no MCP servers under mcpServers, servers or another client's key")
 
 // Files are what clients' files are read from: the disk, or a commit.
-type Files interface {
-	ReadFile(path string) ([]byte, error)
-	ReadDir(path string) ([]fs.DirEntry, error)
-}
+type Files = manifest.Files
 
 // Disk is the Files of the working tree.
 type Disk struct{}
@@ -83,6 +81,8 @@ type Importer struct {
 
 	Servers []*Server
 	Notes   []string // what was read and left out, and what the user must now do
+
+	scanned *manifest.Repository // nil until a role depends on it
 }
 
 // Read adds the servers of a file, or of each JSON or YAML file in a folder. Its errors name the file.
@@ -121,6 +121,9 @@ func (im *Importer) readFile(path string) error {
 			return fmt.Errorf("%s: server %s: %w", path, quote(name), e.err)
 		}
 		s.File = path
+		if s.HasAddress() {
+			s.Role = im.roleOf(s)
+		}
 		im.add(s)
 		notes = append(notes, e.notes...)
 	}
@@ -188,8 +191,7 @@ type Server struct {
 
 	Uses    []string
 	Timeout time.Duration
-	// Own reports that the command runs the project's own code.
-	Own bool
+	Role    Role
 	// Disabled reports that the client does not use the server. It then has no settings.
 	Disabled bool
 	// Unreachable says why a server that the client uses has no settings here.

@@ -105,33 +105,50 @@ func TestFindPassesOverOtherManifests(t *testing.T) {
 	}
 }
 
-func TestOwnCode(t *testing.T) {
-	dir := t.TempDir()
-	t.Chdir(dir)
-	testenv.Must(0, os.MkdirAll("src/hotel", 0o777))
-	testenv.Must(0, os.WriteFile("src/hotel/__main__.py", nil, 0o644))
-	own := []string{
-		"node dist/index.js", "node main.js", "./bin/server", "bin/server", "npx -y tsx src/index.ts", "go run .",
-		"go run ./cmd/mcp", "npm run mcp", "pnpm start", "cargo run", "uv run hotel-mcp", "uv --directory api run x",
-		"uv run --with mcp fastmcp run server.py", "uvx --from . hotel", "python3 -m hotel.server", "java -jar out/s.jar",
-		".venv/bin/python server.py", "node --env-file .env ${workspaceFolder}/s.js", "node " + dir + "/s.js",
-		"dotnet run --project src/Hotel", "env A=1 node s.js", "${CLAUDE_PLUGIN_ROOT}/server",
+func TestAServerIsAVendorOnlyByAFact(t *testing.T) {
+	t.Chdir(t.TempDir())
+	testenv.Must(0, txtar.Write(txtar.Parse([]byte(`
+-- packages/mcp/package.json --
+{"name": "@hotel/mcp", "bin": {"hotel": "cli.js"}}
+-- node_modules/acme/package.json --
+{"name": "acme"}
+-- api/pyproject.toml --
+project.name = "Hotel_MCP"
+-- go.mod --
+module example.com/hotel/v2
+`)), "."))
+	isVendor := func(line string) bool {
+		words := strings.Fields(line)
+		entry := map[string]any{"command": words[0], "args": words[1:]}
+		if len(words) == 2 && words[0] == "url" {
+			entry = map[string]any{"url": words[1]}
+		}
+		testenv.Must(0, os.WriteFile(".mcp.json", []byte(jsonv.Compact(map[string]any{"s": entry})), 0o644))
+		return testenv.Must(config.NewPlan([]string{".mcp.json"}, nil)).Servers[0].Vendor
+	}
+	ours := []string{
+		"node dist/index.js", "./bin/server", "npx -y tsx src/index.ts", "npx tsx src", "go run .", "npm run mcp",
+		"cargo run", "uv run hotel-mcp", "uvx --from . hotel", "python3 -m hotel.server", "bash -c cd", "make serve",
+		"hotel-mcp", "/usr/local/bin/acme", ".venv/bin/acme", "npx some-loader src/index.ts", "npx .", "npx server.js",
+		"npx -y @hotel/mcp@latest", "npx hotel", "uvx hotel-mcp", "go run example.com/hotel/v2/cmd@latest",
+		"docker compose run mcp", "docker run -v .:/app node /app/main.js", "uvx --from git+https://example.com/a a",
+		"url http://localhost:3000/mcp", "url http://127.0.0.1:${PORT}", "url http://[::1]/", "url http://0.0.0.0:80",
+		"url ${URL}", "url https://${HOST}/mcp",
 	}
 	vendors := []string{
-		"npx -y @acme/files ./data", "npx @acme/browser --config ./browser.js", "npx acme.js@latest", "acme-mcp .",
-		"docker run -i mcp/acme", "go run example.com/acme@latest", "uvx acme --repository .", "uvx --from acme acme-mcp",
-		"uv tool run acme", "uv run --with acme acme", "pnpm dlx acme", "npm exec acme", "python -m acme",
-		"node node_modules/acme/index.js", ".venv/bin/acme", "/usr/local/bin/acme", "node ${HOME}/acme/index.js",
-		"uv --directory /opt/acme run acme", "deno run -A jsr:@acme/mcp",
+		"npx -y @acme/files ./data", "npx acme.js@latest", "docker run -i mcp/acme", "go run example.com/acme@latest",
+		"uvx acme --repository .", "uvx --from acme acme-mcp", "uv tool run acme", "pnpm dlx acme", "npm exec acme",
+		"bunx acme", "node node_modules/acme/index.js", "deno run -A jsr:@acme/mcp", "uvx hotel",
+		"url https://example.com/${KEY}", "url https://${TEAM}.example.com", "url ${URL:-https://example.com}",
 	}
-	for _, line := range slices.Concat(own, vendors) {
-		words := strings.Fields(line)
-		entry := jsonv.Compact(map[string]any{"s": map[string]any{"command": words[0], "args": words[1:]}})
-		testenv.Must(0, os.WriteFile(".mcp.json", []byte(entry), 0o644))
-		got := testenv.Must(config.NewPlan([]string{".mcp.json"}, nil)).Servers[0].Vendor
-		if got != slices.Contains(vendors, line) {
+	for _, line := range slices.Concat(ours, vendors) {
+		if got := isVendor(line); got != slices.Contains(vendors, line) {
 			t.Errorf("%s: vendor is %t", line, got)
 		}
+	}
+	testenv.Must(0, os.WriteFile("api/Dockerfile.dev", nil, 0o644))
+	if isVendor("docker run -i mcp/acme") {
+		t.Error("an image is a vendor's beside a Dockerfile")
 	}
 }
 
