@@ -30,11 +30,24 @@ var ReferenceStale = Rule{
 	ID:       "reference-stale",
 	Severity: Breaking,
 	Summary: "The repository names a tool, parameter or value that an earlier pin had and the baseline lacks, " +
-		"or a deny rule, ask rule or hook misses a renamed tool. It is a warning for a qualified name that no pin had.",
+		"a literal call no longer fits its schema, or a deny rule, ask rule or hook misses what took its tool's place. " +
+		"It is a warning for a name that no pin had, or that may mean something else.",
 	Example: "A skill says to call `find_notes`, which is now `search_notes`.",
-	Fix:     "Edit the lines, or mark one that is meant with `mcpdrift:ignore`. `mcpdrift refs --fix` mends sure renames.",
+	Fix:     "Edit the lines, or mark one that is meant with `mcpdrift:ignore`. `mcpdrift refs --fix` makes the certain edits.",
 	impact:  Impact{Global: true},
 }
 
+// PermissionWidened is raised for a tool whose writes a client's settings guard less than they did.
+var PermissionWidened = Rule{
+	ID:       "permission-widened",
+	Severity: Breaking,
+	Summary: "Under the repository's settings for a client, an operation that writes now runs without asking, " +
+		"or is no longer denied. It is new, has moved, used to only read, or has lost a hint that a rule went by.",
+	Example:    "The settings allow `mcp__notes__*`, and a release adds `purge_notes`.",
+	Fix:        "Add the rule that the finding gives, or run `mcpdrift accept` if the agent may do this.",
+	impact:     Impact{Global: true},
+	acceptable: true,
+}
+
 // referenceRules are about the repository's own files.
-var referenceRules = []Rule{ReferenceStale}
+var referenceRules = []Rule{ReferenceStale, PermissionWidened}

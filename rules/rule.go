@@ -22,6 +22,8 @@ type Rule struct {
 	feature bool
 	// meansDrift marks a rule that explains no change, though its finding shows that the list changed.
 	meansDrift bool
+	// acceptable marks a rule about what a change means here. It may be accepted as the change may, and needs no version.
+	acceptable bool
 	// besideLeak marks a finding that still tells something where a secret or hidden text is reported.
 	besideLeak bool
 	// carvedFrom is the rule under which a release reported these changes. Their findings keep the ids they had.
@@ -100,7 +102,7 @@ func aboutLists(id string) bool {
 }
 
 // isChange reports whether the rule's findings are changes, which may be meant, and not defects.
-func (r Rule) isChange() bool { return r.aboutChanges() || r.feature }
+func (r Rule) isChange() bool { return r.aboutChanges() || r.feature || r.acceptable }
 
 // aboutCalls reports whether a rule needs calls, made or recorded, rather than lists.
 func aboutCalls(id string) bool {

@@ -19,7 +19,7 @@ func (e *evidence) lostArguments(mentions []mention, i int) []reference {
 		for _, l := range losses {
 			for _, at := range e.uses(l, s) {
 				if !belongsToOther(mentions, i, s, at, l) {
-					found = append(found, e.argumentReference(m, l, at))
+					found = append(found, e.argumentReference(m, l, at, s))
 				}
 			}
 		}
@@ -27,13 +27,26 @@ func (e *evidence) lostArguments(mentions []mention, i int) []reference {
 	return found
 }
 
-func (e *evidence) argumentReference(m mention, l loss, at span) reference {
-	r := e.referenceAt(at.start, m.server, m.tool)
+func (e *evidence) argumentReference(m mention, l loss, at span, s scope) reference {
+	r := e.referenceTo(m, at.start)
 	r.loss = l
-	if l.sure && !e.isShorthand(at) && !e.wouldSplit(at, l.successor) {
+	if l.sure && e.isCertainArgument(m, at, s) && !e.wouldSplit(at, l.successor) {
 		r.edit = e.replace(at, l.successor, l.parameter+" → "+l.successor)
 	}
 	return r
+}
+
+// isCertainArgument reports whether a word can only be a parameter of a mention's tool:
+// it is a top-level key of a literal call, or stands beside the tool in a skill's prose.
+func (e *evidence) isCertainArgument(m mention, word span, s scope) bool {
+	if s.list == nil {
+		return e.isInstruction()
+	}
+	i := slices.IndexFunc(s.list.arguments, func(a argument) bool { return a.key == word })
+	if i < 0 || s.list.arguments[i].isNested || s.list.arguments[i].isShorthand && e.at(s.start) == '{' {
+		return false
+	}
+	return e.isLiteralCall(m) || e.isInstruction() && e.quoteAround(m.written()) != '"' && e.quoteAround(m.written()) != '\''
 }
 
 // unlistedValues returns the strings beside mentions[i] that a parameter took, before it came to list its values.
@@ -50,7 +63,7 @@ func (e *evidence) unlistedValues(mentions []mention, i int) []reference {
 			for _, key := range e.occurrences(name, s, func(at span) bool { return e.isParameter(at, s) }) {
 				l := loss{path: listed.path, parameter: name, value: e.literalOf(key)}
 				if l.value != "" && listed.values[l.value] == "" && !belongsToOther(mentions, i, s, key, l) {
-					found = append(found, e.argumentReference(m, l, key))
+					found = append(found, e.argumentReference(m, l, key, s))
 				}
 			}
 		}
@@ -114,6 +127,9 @@ func (d *document) uses(l loss, s scope) []span {
 	if l.value != "" {
 		return d.occurrences(l.value, s, func(at span) bool { return d.isValueOf(l.parameter, at, s) })
 	}
+	if s.list != nil {
+		return s.list.keys(d, l.parameter, len(l.path.ValueKeys()) > 1)
+	}
 	isParameter := func(at span) bool { return d.isParameter(at, s) }
 	if !s.isCall && l.successor != "" && len(d.occurrences(l.successor, s, isParameter)) > 0 {
 		return nil // the sentence knows the new name, so it means something else by the old
@@ -144,6 +160,9 @@ func (d *document) occurrences(phrase string, s scope, test func(span) bool) []s
 
 // isParameter reports whether a word is written as a parameter's name, and not as a value or an ordinary word.
 func (d *document) isParameter(word span, s scope) bool {
+	if s.list != nil {
+		return slices.ContainsFunc(s.list.arguments, func(a argument) bool { return a.key == word })
+	}
 	if isOneOf(d.at(word.start-1), ".$/[<?&") || d.isInsideString(word, s) {
 		return false
 	}
@@ -151,17 +170,11 @@ func (d *document) isParameter(word span, s scope) bool {
 	isCodeSpan := d.quoteAround(word) == '`'
 	if s.isCall {
 		startsItem := d.at(d.skipBack(word.start, blanks+"`")-1) == '-'
-		return isKey || d.isShorthand(word) || d.isInSignature(word, s) || isCodeSpan && startsItem
+		return isKey || isCodeSpan && startsItem
 	}
 	next := d.skip(d.withQuotes(word).end, blanks)
 	isCalledOne := slices.Contains([]string{"parameter", "param", "argument"}, d.text[next:d.wordEnd(next)])
 	return isKey || isCodeSpan || isCalledOne || text.IsCompound(d.slice(word)) && !d.isCode(word.start)
-}
-
-// isInSignature reports whether prose lists a word among a tool's parameters, as in open_note(ref, mode).
-func (d *document) isInSignature(word span, s scope) bool {
-	isListed := isOneOf(d.at(d.skipBack(word.start, blanks)-1), "(,") && isOneOf(d.at(word.end), ",)?")
-	return isListed && !d.isCode(word.start) && d.opener(word.start) == s.start
 }
 
 // isInsideString reports whether a word is part of a longer string among a call's arguments.
@@ -175,16 +188,6 @@ func (d *document) isInsideString(word span, s scope) bool {
 		}
 	}
 	return false
-}
-
-// isShorthand reports whether a word is both key and variable, as in JavaScript's { element, ref }.
-func (d *document) isShorthand(word span) bool {
-	before := d.skipBack(word.start, spaces) - 1
-	if !isOneOf(d.at(before), "{,") || !isOneOf(d.at(d.skip(word.end, spaces)), ",}") {
-		return false
-	}
-	open := d.opener(word.start)
-	return d.at(open) == '{' && !isOneOf(d.at(open-1), "${\"'")
 }
 
 // isValueOf reports whether a phrase is written as a value of a parameter: after it as a key, or quoted with no key.
@@ -207,10 +210,12 @@ type scope struct {
 	span
 	// isCall says that it holds arguments alone. In a sentence, a word may be meant in another sense.
 	isCall bool
+	list   *argumentList // set if they stand in brackets
 }
 
 var (
 	argumentsKey       = text.LazyRegexp(`(?i)\b(arguments|args|input|params|parameters)["']?\s*[:=]\s*(map\S*)?\{`)
+	argumentsObject    = text.LazyRegexp(`^\s*,\s*(\w+\s*[:=]\s*)?((map\S*)?\{|dict\()`)
 	announcesArguments = text.LazyRegexp(`(?i)\b(with|arguments|args|params|parameters):\s*$`)
 	argumentsLine      = text.LazyRegexp(`(?i)^(arguments|args|input|params|parameters|with)\s*:`)
 )
@@ -222,12 +227,24 @@ func (d *document) scopesOf(m mention) []scope {
 	open := d.skip(name.end, blanks)
 	isApplied := d.at(name.end) == '(' || d.at(open) == '{'
 	if isApplied && d.at(open+1) != ')' {
-		return []scope{{span: span{open, d.closer(open+1, open+reach)}, isCall: true}}
+		return d.bracketScope(open)
 	}
 	if enclosing := d.opener(name.start); isString && enclosing >= 0 {
 		return d.siblingArguments(name, enclosing)
 	}
 	return []scope{{span: d.sentence(name)}, {span: d.blockUnder(name), isCall: true}}
+}
+
+// bracketScope returns the scope of the arguments in the bracket that opens at an offset.
+func (d *document) bracketScope(open int) []scope {
+	inner := d.skip(open+1, spaces)
+	if d.at(open) == '(' && d.at(inner) == '{' {
+		open = inner
+	}
+	end := d.closer(open+1, open+reach)
+	list := d.argumentsIn(span{open + 1, max(end, open+1)})
+	list.isComplete = list.isComplete && end < open+reach && isOneOf(d.at(end), ")}")
+	return []scope{{span: span{open, end}, isCall: true, list: list}}
 }
 
 // siblingArguments returns the arguments beside a quoted name,
@@ -236,12 +253,16 @@ func (d *document) siblingArguments(name span, enclosing int) []scope {
 	rest := span{name.end, d.closer(name.end, name.end+reach)}
 	switch d.at(enclosing) {
 	case '(':
-		return []scope{{span: rest, isCall: true}}
+		if object := argumentsObject().FindString(d.text[name.end:min(rest.end, name.end+100)]); object != "" {
+			return d.bracketScope(name.end + len(object) - 1)
+		}
+		list := d.argumentsIn(rest)
+		list.isComplete = d.skip(name.end, spaces+",") >= rest.end && d.at(rest.end) == ')'
+		return []scope{{span: rest, isCall: true, list: list}}
 	case '{':
 		key := argumentsKey().FindStringIndex(d.text[enclosing:rest.end])
 		if key != nil {
-			open := enclosing + key[1] - 1
-			return []scope{{span: span{open, d.closer(open+1, rest.end)}, isCall: true}}
+			return d.bracketScope(enclosing + key[1] - 1)
 		}
 	}
 	return nil

@@ -13,6 +13,7 @@ type evidence struct {
 	*document
 	vocabulary *vocabulary
 	blocks     []serverBlock
+	entries    []entry
 	// foreign holds the names that the document defines, or gives to a server that is not pinned.
 	foreign map[string]bool
 	// named holds, for each server, the tools that the document names beyond doubt, or tellingly.
@@ -20,24 +21,85 @@ type evidence struct {
 	about map[*pinned]bool // what isAbout has found
 }
 
-// mentions returns the candidates that do name their server's tool.
+// mentions returns the candidates that may name their server's tool, and the unknown names in lists of tools.
 func (e *evidence) mentions(candidates []mention) []mention {
 	e.named = map[*pinned]map[string]bool{}
 	e.about = map[*pinned]bool{}
 	for _, m := range candidates {
-		if !m.certain && e.defines(m) {
+		if m.form == bare && e.defines(m) {
 			e.foreign[m.tool] = true
 		}
 	}
 	for _, m := range candidates {
-		if m.certain || e.isTelling(m) {
+		if m.server.knows(m.tool) && (m.form != bare || e.isTelling(m)) {
 			if e.named[m.server] == nil {
 				e.named[m.server] = map[string]bool{}
 			}
 			e.named[m.server][m.tool] = true
 		}
 	}
-	return slices.DeleteFunc(candidates, func(m mention) bool { return !m.certain && !e.namesTool(m) })
+	mentions := slices.Concat(e.unknownEntries(candidates), candidates)
+	slices.SortStableFunc(mentions, func(a, b mention) int { return a.start - b.start })
+	return slices.DeleteFunc(mentions, func(m mention) bool {
+		if !m.server.knows(m.tool) {
+			return !e.mayMeanTool(m)
+		}
+		return m.form == bare && !e.namesTool(m)
+	})
+}
+
+var plainEntry = text.LazyRegexp(`^\w[\w.-]*$`)
+
+// unknownEntries returns the entries of lists of tools that are about a pinned server, and hold no candidate.
+func (e *evidence) unknownEntries(candidates []mention) []mention {
+	taken := map[int]bool{}
+	for _, m := range candidates {
+		taken[entryAt(e.entries, m.start).start] = true
+	}
+	var found []mention
+	for _, listed := range e.entries {
+		name := e.slice(listed.span)
+		if !listed.ofTools || listed.kind == hooked || taken[listed.start] || !plainEntry().MatchString(name) {
+			continue
+		}
+		m := mention{span: listed.span, from: listed.start, tool: name}
+		switch block := blockAt(e.blocks, listed.start); {
+		case block.name != "":
+			m.server = block.server
+		case listed.isMember:
+			m = e.vocabulary.readJoined(e.document, listed.span, loose)
+		case !isCommon(name):
+			isNear := func(server *pinned) bool { return server.speltLike(name) != "" }
+			if i := slices.IndexFunc(e.vocabulary.servers, isNear); i >= 0 {
+				m.server = e.vocabulary.servers[i]
+			}
+		}
+		if m.server != nil {
+			found = append(found, m)
+		}
+	}
+	return found
+}
+
+// mayMeanTool reports whether a name that no pin has is meant as a tool's, and is no path, variable or the like.
+func (e *evidence) mayMeanTool(m mention) bool {
+	switch {
+	case strings.HasPrefix(e.slice(m.written()), claudePrefix) || entryAt(e.entries, m.start).ofTools:
+		return true
+	case !text.IsCompound(m.tool) || e.isPartOfPath(m):
+		return false
+	}
+	isSpelt := m.server.speltLike(m.tool) != ""
+	if !e.isProse() {
+		return isSpelt && e.quoteAround(m.written()) != 0
+	}
+	// A repository or a skill is seldom named with underscores, and a variable has capitals.
+	isShaped := m.form == qualified || strings.Contains(m.tool, "_") && e.quoteAround(m.written()) == '`'
+	return isSpelt || isShaped && e.isInstruction()
+}
+
+func (e *evidence) isPartOfPath(m mention) bool {
+	return isOneOf(e.at(m.from-1), "/.@") || isOneOf(e.at(m.end), "/.") && isWordByte(e.at(m.end+1))
 }
 
 // isTelling reports whether a bare name suggests that the document is about its server.
@@ -46,18 +108,18 @@ func (e *evidence) isTelling(m mention) bool {
 	if e.foreign[m.tool] || !text.IsCompound(m.tool) || hasOtherUse {
 		return false
 	}
-	return !isCommon(m.tool) || m.server.has(m.tool) && e.quoteAround(m.span) != 0
+	return !isCommon(m.tool) || e.isListedAsTool(m) || m.server.has(m.tool) && e.quoteAround(m.span) != 0
 }
 
 // namesTool judges a bare name. The more ordinary the name, the more its surroundings must show.
 func (e *evidence) namesTool(m mention) bool {
-	if owner, found := ownerAt(e.blocks, m.start); found {
-		return owner == m.server && (text.IsCompound(m.tool) || e.isListedAsTool(m))
+	if block := blockAt(e.blocks, m.start); block.name != "" {
+		return block.server == m.server && (text.IsCompound(m.tool) || entryAt(e.entries, m.start).ofTools)
 	}
 	switch {
 	case e.foreign[m.tool] || e.mayBeAnothers(m):
 		return false
-	case e.isCalledByName(m):
+	case e.isCalledByName(m), e.isListedAsTool(m) && e.isTelling(m):
 		return true
 	case slices.Contains(protocolFields, m.tool):
 		return e.isCalledTool(m)
@@ -76,6 +138,28 @@ func (e *evidence) namesTool(m mention) bool {
 	}
 	return true
 }
+
+// isShownAsTool reports whether more than its spelling says that a bare name is a tool's. A secret,
+// a service, a script or a skill may have the same name, so it is otherwise doubtful in code and settings.
+func (e *evidence) isShownAsTool(m mention) bool {
+	if e.isListedAsTool(m) || e.isCalledByName(m) || e.isCalledTool(m) {
+		return true
+	}
+	if e.isProse() {
+		return slices.Contains(callingWords, e.previousWord(m)) || isOneOf(e.at(m.end), "({")
+	}
+	const linesAbove = 200 // bytes
+	switch {
+	case e.isKey(m.span) && (!e.isProgram() || e.isJSON()):
+		return text.HasWord(e.parentKey(m.start), "tools")
+	case slices.Contains(callingWords, e.previousWord(m)) || e.previousWord(m) == "use":
+		return true
+	}
+	nearby := e.text[max(m.start-linesAbove, 0):e.near(m.start).end]
+	return text.HasWord(nearby, "tool", "tools", "mcp") || len(e.named[m.server]) > 1
+}
+
+var callingWords = []string{"call", "calls", "calling", "invoke"}
 
 // builtIns are names that clients give to tools of their own.
 var builtIns = []string{
@@ -144,7 +228,7 @@ func (d *document) names(server *pinned, within span) bool {
 }
 
 // before returns the last bytes before a name.
-func (e *evidence) before(m mention) string { return e.text[max(m.start-80, 0):m.start] }
+func (e *evidence) before(m mention) string { return e.text[max(m.from-80, 0):m.from] }
 
 // previousWord returns the word before a name and its quotes, in lower case, if only blanks part them.
 func (e *evidence) previousWord(m mention) string {
@@ -154,20 +238,33 @@ func (e *evidence) previousWord(m mention) string {
 var (
 	definingWords = []string{"def", "func", "function", "fn", "class", "const", "let", "var"}
 	registration  = text.LazyRegexp(`(?i)(\.tool|register_?tool|add_?tool|new_?tool)\(\s*(name\s*=\s*)?["']$`)
-	callByName    = text.LazyRegexp(`(?i)call_?tool\w*\s*[({][\s({]*(["']?name["']?\s*[:=]\s*)?["'` + "`]$")
+	callByName    = text.LazyRegexp(
+		`(?i)(call|invoke|execute)_?(mcp)?_?tool\w*\s*[({][\s({]*(["']?name["']?\s*[:=]\s*)?["'` + "`]$",
+	)
+	nameKey = text.LazyRegexp(`(?i)\b(name|tool|tool_?name)["']?\s*:\s*["']$`)
 )
 
-// defines reports whether the name is being given to a function, a variable or a tool of the repository's own.
+// defines reports whether the name is being given to a function, a variable, a skill or a tool of the repository's own.
 func (e *evidence) defines(m mention) bool {
 	if isOneOf(e.quoteAround(m.span), `"'`) {
 		return registration().MatchString(e.before(m))
+	}
+	if e.isFrontMatter(m.start) {
+		return e.trimmed(span{e.line(m.start).start, m.start}) == "name:"
 	}
 	return slices.Contains(definingWords, e.previousWord(m)) && e.isCode(m.start)
 }
 
 // isCalledByName reports whether an SDK's call is given the name, as in call_tool("add").
 func (e *evidence) isCalledByName(m mention) bool {
-	return e.quoteAround(m.span) != 0 && callByName().MatchString(e.before(m))
+	return e.quoteAround(m.written()) != 0 && (callByName().MatchString(e.before(m)) || e.isCallObject(m))
+}
+
+// isCallObject reports whether the name is that of {name: "add", arguments: {…}}.
+func (e *evidence) isCallObject(m mention) bool {
+	open := e.opener(e.withQuotes(m.written()).start)
+	isName := nameKey().MatchString(e.before(m))
+	return isName && e.at(open) == '{' && argumentsKey().MatchString(e.text[open:e.closer(open+1, m.end+reach)])
 }
 
 var fieldLookup = text.LazyRegexp(`([\w)\]]+)(\[|\.get\()\s*["']$`)
@@ -202,9 +299,10 @@ func (e *evidence) isSetOff(m mention) bool {
 	return verb == "use" || e.isAbout(m.server)
 }
 
-// isListedAsTool reports whether a name in a server's settings is in a list of tools, and not among its arguments.
+// isListedAsTool reports whether a name is a whole entry of a list of tools.
 func (e *evidence) isListedAsTool(m mention) bool {
-	return text.HasWord(e.keyOfList(m.span), "tools", "allow", "approve")
+	listed := entryAt(e.entries, m.start)
+	return listed.ofTools && listed.end == m.end && (listed.start == m.start || m.form != bare)
 }
 
 var codeWords = []string{"import", "from", "return", "await", "as", "in", "if", "not", "new", "yield", "export"}
@@ -217,7 +315,7 @@ func (e *evidence) isIdentifier(m mention) bool {
 	if isOneOf(e.at(m.end), "([") || e.at(e.skip(m.end, blanks)) == '=' {
 		return true
 	}
-	if e.allowsPlainText() {
+	if !e.isProgram() || !identifier().MatchString(m.tool) {
 		return false
 	}
 	previous := e.previousWord(m)

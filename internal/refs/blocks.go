@@ -8,16 +8,16 @@ import (
 // A serverBlock is the part of a client's settings that is about one server.
 type serverBlock struct {
 	span
+	name   string
 	server *pinned // nil if it is not pinned
 }
 
-// ownerAt returns the server in whose settings an offset lies.
-func ownerAt(blocks []serverBlock, offset int) (server *pinned, found bool) {
-	i := find(blocks, offset, func(b serverBlock) span { return b.span })
-	if i < 0 {
-		return nil, false
+// blockAt returns the settings in which an offset lies, or the zero block.
+func blockAt(blocks []serverBlock, offset int) serverBlock {
+	if i := find(blocks, offset, func(b serverBlock) span { return b.span }); i >= 0 {
+		return blocks[i]
 	}
-	return blocks[i].server, true
+	return serverBlock{}
 }
 
 // serverKeys are the keys under which clients list their servers by name.
@@ -32,7 +32,7 @@ func (v *vocabulary) serverBlocks(d *document) []serverBlock {
 			continue
 		}
 		for _, m := range d.members(word) {
-			blocks = append(blocks, serverBlock{span: m.value, server: v.serverCalled(m.key)})
+			blocks = append(blocks, serverBlock{span: m.value, name: m.key, server: v.serverCalled(m.key)})
 			done = m.value.end
 		}
 	}
@@ -139,14 +139,17 @@ func (d *document) indentedUnder(key int) []span {
 	return lines
 }
 
-// keyOfList returns the key of the list, in brackets or of YAML items, that holds a name.
-func (d *document) keyOfList(name span) string {
-	line := d.line(name.start)
-	if !strings.HasPrefix(d.trimmed(line), "- ") {
-		return d.slice(d.wordBefore(d.skipBack(max(d.opener(name.start), 0), spaces+quotes+":=")))
+// parentKey returns the key of the brackets or the YAML block in which an offset lies, or "".
+func (d *document) parentKey(offset int) string {
+	if open := d.opener(offset); open >= 0 {
+		return d.slice(d.wordBefore(d.skipBack(open, spaces+quotes+":=")))
 	}
-	for line.start > max(name.start-reach, 0) && strings.HasPrefix(d.trimmed(line), "- ") {
+	own := d.line(offset)
+	for line := own; line.start > max(offset-reach, 0); {
 		line = d.line(line.start - 1)
+		if d.indent(line) < d.indent(own) && d.trimmed(line) != "" {
+			return d.trimmed(line)
+		}
 	}
-	return d.trimmed(line)
+	return ""
 }

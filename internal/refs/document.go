@@ -15,9 +15,11 @@ type document struct {
 	source, text string
 	escapes      []int // the offsets in text of the underscores that Markdown escapes
 	// transcoded says that the text is not the file's own bytes, so no edit can be made by offset.
-	transcoded bool
-	breaks     []int  // the offsets of the line breaks; filled on first use
-	fences     []span // the fenced code in prose; filled with breaks
+	transcoded  bool
+	isRecord    bool   // see [isRecord]
+	breaks      []int  // the offsets of the line breaks; filled on first use
+	frontMatter int    // where it ends; filled with breaks
+	fences      []span // the fenced code in prose; filled with breaks
 }
 
 // A span is a range of bytes in a document.
@@ -200,10 +202,20 @@ func (d *document) isProgram() bool {
 	return !d.allowsPlainText() && !slices.Contains(wordExtensions, strings.ToLower(path.Ext(d.path)))
 }
 
+func (d *document) isJSON() bool {
+	return strings.HasPrefix(strings.ToLower(path.Ext(d.path)), ".json")
+}
+
 // isCode reports whether an offset is in source code or data, or in a fence in prose.
 func (d *document) isCode(offset int) bool {
 	d.index()
 	return !d.isProse() || find(d.fences, offset, func(s span) span { return s }) >= 0
+}
+
+// isFrontMatter reports whether an offset is in the YAML at the top of a Markdown file.
+func (d *document) isFrontMatter(offset int) bool {
+	d.index()
+	return offset < d.frontMatter
 }
 
 // find returns the index of the item that holds an offset, or -1. The items are in order and do not overlap.
@@ -221,6 +233,9 @@ func (d *document) index() {
 		return
 	}
 	d.breaks = []int{}
+	if d.isProse() && strings.HasPrefix(strings.TrimPrefix(d.text, "\ufeff"), "---") {
+		d.frontMatter = strings.Index(d.text, "\n---")
+	}
 	end := 0
 	fence := -1
 	for line := range strings.Lines(d.text) {
@@ -288,7 +303,7 @@ const escapedUnderscore = `\_`
 
 // newDocument returns the document of a file's text. In prose, \_ reads as _.
 func newDocument(path, source string) *document {
-	d := &document{path: path, source: source, text: source}
+	d := &document{path: path, source: source, text: source, isRecord: isRecord(path, source)}
 	if !d.isProse() || !strings.Contains(source, escapedUnderscore) {
 		return d
 	}

@@ -14,6 +14,8 @@ import (
 
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/config"
+	"github.com/mcpdrift/mcpdrift/internal/history"
+	"github.com/mcpdrift/mcpdrift/internal/refs/permission"
 )
 
 // maxFileBytes is the size past which a file is taken for generated or for data.
@@ -85,7 +87,67 @@ var (
 		`(^|/)(commands|agents|prompts|rules|workflows)/[a-z][^/]*$`,
 		`(^|/)SKILL\.md$|\.(prompt|agent|instructions|chatmode)\.md$`,
 	)
+	instructionPlace = text.LazyRegexp(
+		`(^|/)(skills|commands?|agents?|prompts?|rules|steering|instructions)/`,
+		`(^|/)(AGENTS?|CLAUDE|GEMINI|copilot-instructions)(\.\w+)?\.md$|\.mdc$|\.prompt$|(^|/)\.\w+rules$`,
+	)
 )
+
+// isInstruction reports whether a document is prose for a model: a skill, a prompt or an agent's rules.
+func (d *document) isInstruction() bool {
+	return d.isProse() && (agentInstruction().MatchString(d.path) || instructionPlace().MatchString(d.path))
+}
+
+var (
+	recordExtensions = []string{
+		".jsonl", ".ndjson", ".har", ".log", ".csv", ".tsv", ".sql", ".snap", ".golden", ".patch", ".diff", ".lock",
+	}
+	// recordKeys are those of recorded messages and spans.
+	recordKeys = []string{
+		`"jsonrpc"`, `"tool_use_id"`, `"tool_call_id"`, `"toolCallId"`, `"traceId"`, `"trace_id"`, `"session_id"`,
+	}
+	dataFolder = text.LazyRegexp(
+		`(?i)(^|/)_*(fixtures?|testdata|snapshots|cassettes|recordings|traces|transcripts|logs|migrations)_*/`,
+	)
+)
+
+// isRecord reports whether a file's format says that it holds data, such as a trace. Its names may be meant as they are.
+func isRecord(file, content string) bool {
+	extension := strings.ToLower(path.Ext(file))
+	hasKey := func(key string) bool { return strings.Contains(content, key) }
+	return slices.Contains(recordExtensions, extension) || extension == ".json" && slices.ContainsFunc(recordKeys, hasKey)
+}
+
+// mayBeData reports whether a document is a record, or lies where records are kept.
+func (d *document) mayBeData() bool { return d.isRecord || dataFolder().MatchString(d.path) }
+
+// localSettings returns the clients' settings that git does not track, such as .claude/settings.local.json.
+// They are looked for at the root, beside the config, and beside the clients' folders that git knows.
+func localSettings(tracked history.Tracked) []string {
+	folders := map[string]bool{"": true, tracked.Folder: true}
+	for _, file := range tracked.Files {
+		if i := strings.Index(file, "/."); i >= 0 {
+			folders[file[:i]] = true
+		}
+	}
+	var found []string
+	for folder := range folders {
+		for _, location := range permission.Locations() {
+			matches, _ := fs.Glob(os.DirFS(filepath.Join(tracked.Root, folder)), location) // the patterns are valid
+			for _, match := range matches {
+				found = append(found, path.Join(folder, match))
+			}
+		}
+	}
+	slices.Sort(found)
+	return slices.DeleteFunc(slices.Compact(found), func(file string) bool { return isAmong(tracked.Files, file) })
+}
+
+// isAmong reports whether a sorted list has a file.
+func isAmong(files []string, file string) bool {
+	_, found := slices.BinarySearch(files, file)
+	return found
+}
 
 // isChangelog reports whether a file records the past, and so names old tools on purpose.
 func isChangelog(file string) bool {

@@ -1,75 +1,102 @@
 package refs
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
-	"github.com/mcpdrift/mcpdrift/internal/report"
 	"github.com/mcpdrift/mcpdrift/internal/schema"
 	"github.com/mcpdrift/mcpdrift/internal/secret"
 	"github.com/mcpdrift/mcpdrift/rules"
 )
 
-// Stale returns a finding for each thing that the repository names and the server
-// lacks, with its lines. No policy has been applied. What the changes in told
-// already show at those lines is left out, though never a guard.
+// Stale returns a finding for each thing that the repository names and the server lacks, for each guard that
+// is dead, and for each tool that is newly allowed, with their lines. They are undecided.
+// What the changes in told already show at those lines is left out, though never a rule of a client.
 func (x *Index) Stale(server string, told ...rules.Finding) []rules.Finding {
 	var findings []rules.Finding
 	for _, alike := range x.staleByCause(server) {
-		if alike.Key.guard == "" && slices.ContainsFunc(told, alike.Items[0].isBrokenBy) {
-			continue
+		if alike[0].fault != (fault{}) || !slices.ContainsFunc(told, alike[0].isBrokenBy) {
+			findings = append(findings, findingOf(alike))
 		}
-		f := alike.Items[0].finding()
-		f.References = linesOf(alike.Items)
-		findings = append(findings, f)
 	}
 	return findings
 }
 
-// A cause is what the references of one finding share.
-type cause struct {
-	tool  string
-	loss  loss
-	guard guardKind
+// A fault is what is wrong at a place, if that is more than a lost name.
+type fault struct {
+	message    string
+	identity   string // tells its finding from the tool's others, and must not change between runs
+	path       schema.Path
+	isWidening bool
 }
 
-func (x *Index) staleByCause(server string) []report.Group[cause, reference] {
-	fits := func(r reference) bool { return r.server.has(r.tool) && r.loss == loss{} && r.guard == "" }
-	stale := slices.DeleteFunc(slices.Clone(x.references[server]), fits)
-	return report.GroupBy(stale, func(r reference) cause { return cause{tool: r.tool, loss: r.loss, guard: r.guard} })
+// staleByCause returns the stale references to a server, in groups that each make one finding.
+func (x *Index) staleByCause(server string) [][]reference {
+	type cause struct {
+		tool     string
+		loss     loss
+		identity string
+		doubtful bool
+	}
+	var groups [][]reference
+	indexes := map[cause]int{}
+	for _, r := range x.references[server] {
+		if r.server.has(r.tool) && r.loss == (loss{}) && r.fault == (fault{}) {
+			continue
+		}
+		c := cause{r.tool, r.loss, r.fault.identity, r.doubtful}
+		if _, isKnown := indexes[c]; !isKnown {
+			indexes[c] = len(groups)
+			groups = append(groups, nil)
+		}
+		groups[indexes[c]] = append(groups[indexes[c]], r)
+	}
+	return groups
 }
 
-// finding says what is wrong with a stale reference.
-func (r reference) finding() rules.Finding {
-	stale := func(message string, identity ...string) rules.Finding {
-		return rules.ReferenceStale.Finding(secret.Mask(r.tool), string(r.loss.path), secret.Mask(message), identity...)
+// findingOf returns the finding of the references that have one cause.
+func findingOf(alike []reference) rules.Finding {
+	first := alike[0]
+	rule := rules.ReferenceStale
+	if first.fault.isWidening {
+		rule = rules.PermissionWidened
 	}
-	if !r.server.knows(r.tool) {
-		f := stale("no pin has this tool"+r.suggestion(), "unknown")
-		f.Doubtful = true
-		return f
+	message, identity := first.describe()
+	if first.doubtful && first.fault == (fault{}) && first.server.knows(first.tool) {
+		message += "; the name may mean something else here"
+		identity = append(identity, "doubtful")
 	}
-	successor := r.server.fates[r.tool]().current
-	switch {
-	case r.guard != "" && r.server.has(r.tool):
-		message := fmt.Sprintf("the %s misses its replacement %q", r.guard, r.server.heir(r.tool))
-		f := stale(message, string(r.guard), "deprecated")
-		f.Doubtful = true
-		return f
-	case r.guard != "":
-		return stale(fmt.Sprintf("the %s misses its likely successor %q", r.guard, successor), string(r.guard))
-	case r.loss.value != "":
-		return stale(fmt.Sprintf("%s no longer accepts %q", r.loss.path.Field(), r.loss.value), "value", r.loss.value)
-	case r.loss.parameter != "":
-		return stale(fmt.Sprintf("parameter %q %s", r.loss.path.Field(), removed(r.loss.successor)), "parameter")
+	path := cmp.Or(first.fault.path, first.loss.path)
+	f := rule.Finding(secret.Mask(first.tool), string(path), secret.Mask(message), identity...)
+	f.Doubtful = first.doubtful
+	f.References = linesOf(alike)
+	var advice []string
+	for _, r := range alike {
+		if r.advice != "" && !slices.Contains(advice, r.advice) && len(advice) < mostSuggested {
+			advice = append(advice, r.advice)
+		}
 	}
-	f := stale(removed(successor), "tool")
-	if added := r.server.cameInPlaceOf(r.tool); successor == "" && len(added) > 0 {
-		f.Detail = secret.Mask("The release that removed it added " + text.List(added, mostSuggested) + ".")
-	}
+	f.Detail = secret.Mask(strings.Join(advice, " "))
 	return f
+}
+
+// describe says what is wrong with a stale reference, and what identifies its finding.
+func (r reference) describe() (message string, identity []string) {
+	switch {
+	case r.fault != fault{}:
+		return r.fault.message, []string{r.fault.identity}
+	case !r.server.knows(r.tool):
+		return "no pin has this tool" + r.suggestion(), []string{"unknown"}
+	case r.loss.value != "":
+		return fmt.Sprintf("%s no longer accepts %q", r.loss.path.Field(), r.loss.value), []string{"value", r.loss.value}
+	case r.loss.parameter != "":
+		return fmt.Sprintf("parameter %q %s", r.loss.path.Field(), removed(r.loss.successor)), []string{"parameter"}
+	}
+	return removed(r.server.fates[r.tool]().current), []string{"tool"}
 }
 
 // mostSuggested is how many new tools are named beside a removed one.
@@ -131,6 +158,12 @@ func (x *Index) byTool(server string) map[string][]reference {
 }
 
 func (r reference) isBrokenBy(change rules.Finding) bool {
+	if r.doubtful || r.fault.isWidening {
+		return false
+	}
+	if r.fault.path != "" {
+		return r.tool == change.Tool && r.fault.path == schema.Path(change.Path)
+	}
 	if r.loss == (loss{}) {
 		return r.tool == change.Tool && change.Impact().Refusal == rules.ToolGone
 	}
@@ -142,6 +175,8 @@ func (r reference) bearsOn(f rules.Finding) bool {
 	impact := f.Impact()
 	writesIt := r.loss.path != "" && schema.Path(f.Path).Within(r.loss.path)
 	switch {
+	case r.fault.isWidening:
+		return false
 	case impact.Refusal == rules.ToolGone:
 		return r.loss == loss{}
 	case impact.Refusal == rules.ArgumentGone, impact.Refusal == rules.ArgumentRenamed:

@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/atomicfile"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
-	"github.com/mcpdrift/mcpdrift/internal/report"
+	"github.com/mcpdrift/mcpdrift/internal/refs/permission"
 	"github.com/mcpdrift/mcpdrift/rules"
 )
 
@@ -24,7 +25,7 @@ type edit struct {
 
 // replace returns an edit of the document, or nil if it cannot be edited.
 func (d *document) replace(s span, with, summary string) *edit {
-	if d.transcoded {
+	if d.transcoded || d.mayBeData() {
 		return nil
 	}
 	at := d.inSource(s)
@@ -47,6 +48,114 @@ func (d *document) wouldSplit(name span, successor string) bool {
 	return !isInString && (d.isProgram() || d.isCode(name.start) && isOneOf(d.at(name.end), "(="))
 }
 
+// mayRename reports whether a mention can only be its tool's name, so that --fix may replace it.
+func (e *evidence) mayRename(m mention, successor string) bool {
+	listed := entryAt(e.entries, m.start)
+	switch {
+	case listed.kind == allowed && text.Fold(successor) != text.Fold(m.tool):
+		return false // whoever let the old tool run unasked has not seen the new one
+	case e.isListedAsTool(m):
+		// Any other server may have a tool of an everyday name.
+		return m.form != bare || !isCommon(m.tool) || blockAt(e.blocks, m.start).name != "" || e.showsServer(m)
+	case e.isJSON():
+		return false
+	case m.form == qualified:
+		return !e.isPartOfPath(m) || e.at(m.from-1) == '.' && e.isCode(m.start)
+	case e.isLiteralCall(m):
+		return true
+	}
+	isInText := !e.isCode(m.start) && !e.isFrontMatter(m.start) && !e.isPartOfPath(m)
+	return e.isInstruction() && (isInText || isOneOf(e.at(m.end), "({"))
+}
+
+// showsServer reports whether the document names a mention's server, or another of its tools.
+func (e *evidence) showsServer(m mention) bool {
+	named := e.named[m.server]
+	return len(named) > 1 || len(named) == 1 && !named[m.tool] || e.isAbout(m.server)
+}
+
+// cover returns the edit that makes a guard, which covers a tool by one name, cover it by another too. It may be nil.
+func (d *document) cover(guard entry, r *permission.Rule, old, successor permission.Call) *edit {
+	name := r.Spell(successor)
+	if !plainRule().MatchString(name) || !plainName().MatchString(successor.Tool.Name) {
+		return nil
+	}
+	summary := "added " + name + " to the " + r.Kind()
+	if r.IsHook {
+		more := alternativesFor(d.slice(guard.span), r.Spell(old), name)
+		if more == "" {
+			return nil
+		}
+		return d.replace(span{guard.end, guard.end}, more, summary)
+	}
+	own := span{r.Start, r.End}
+	isCopilots := strings.HasSuffix(d.slice(own), ")")
+	if guard.joiner == "" || isCopilots || d.wouldSplit(own, name) {
+		return nil
+	}
+	repeated := d.text[guard.item.start:own.start] + name + d.text[own.end:guard.item.end]
+	at := guard.item.end
+	if strings.HasPrefix(guard.joiner, d.lineBreak()) {
+		at = d.line(at).end // a comment stays with its own entry
+	}
+	return d.replace(span{at, at}, guard.joiner+repeated, summary)
+}
+
+// plainRule matches a qualified name that stays a name in any file.
+var plainRule = text.LazyRegexp(`^[\w./:@-]+$`)
+
+// alternativesFor returns what to append to a matcher so that it matches a new name in every form in which it
+// matched an old one, or "" if that is not certain. Both names are as the client spells them, with one prefix.
+func alternativesFor(matcher, old, successor string) string {
+	prefix := sharedPrefix().FindString(old)
+	oldTool, newTool := old[len(prefix):], strings.TrimPrefix(successor, prefix)
+	if strings.Contains(matcher, "(?!") || strings.Contains(matcher, "(?<") || strings.Contains(newTool, ".") {
+		return ""
+	}
+	// The old tool may stand alone, or be one choice of a group, which the new one then replaces.
+	quoted := regexp.QuoteMeta(oldTool)
+	choices := `\((?:\?:)?(?:[\w-]+\|)*` + quoted + `(?:\|[\w-]+)*\)`
+	place := regexp.MustCompile(`(^|__|[^\w-]|^\^?` + regexp.QuoteMeta(prefix) + `)(?:` + choices + `|` + quoted + `)(\$?)$`)
+	matches := func(pattern, name string) bool {
+		matched, _ := regexp.MatchString(strings.ReplaceAll(pattern, `\\`, `\`), name)
+		return matched
+	}
+	var more string
+	for _, alternative := range alternatives(matcher) {
+		switch {
+		case place.MatchString(alternative):
+			more += "|" + place.ReplaceAllString(alternative, "${1}"+newTool+"${2}")
+		case !matches(alternative, old):
+		case strings.HasPrefix(strings.TrimPrefix(alternative, "^"), prefix):
+			more += "|" + successor
+		default:
+			return ""
+		}
+	}
+	return more
+}
+
+// sharedPrefix matches what a client puts before a tool's name in a hook.
+var sharedPrefix = text.LazyRegexp(`^(mcp__.+?__|mcp_[^_]+_|MCP:)`)
+
+// alternatives splits a matcher at each | and comma outside brackets.
+func alternatives(matcher string) []string {
+	var parts []string
+	depth, start := 0, 0
+	for i := 0; i < len(matcher); i++ {
+		switch c := matcher[i]; {
+		case isOneOf(c, "([{"):
+			depth++
+		case isOneOf(c, ")]}"):
+			depth--
+		case isOneOf(c, "|,") && depth == 0:
+			parts = append(parts, strings.TrimSpace(matcher[start:i]))
+			start = i + 1
+		}
+	}
+	return append(parts, strings.TrimSpace(matcher[start:]))
+}
+
 // Mendable counts the references to a server that refs --fix would edit.
 func (x *Index) Mendable(server string, policy rules.Policy) int {
 	return len(x.mendable(server, policy))
@@ -56,12 +165,13 @@ func (x *Index) Mendable(server string, policy rules.Policy) int {
 func (x *Index) mendable(server string, policy rules.Policy) []reference {
 	var mendable []reference
 	for _, alike := range x.staleByCause(server) {
-		judged := rules.Decide([]rules.Finding{alike.Items[0].finding()}, policy, rules.Evidence{}).Findings
+		judged := rules.Decide([]rules.Finding{findingOf(alike)}, policy, rules.Evidence{}).Findings
 		if len(judged) == 0 || judged[0].Waived != nil {
 			continue
 		}
-		hasNoEdit := func(r reference) bool { return r.edit == nil }
-		mendable = append(mendable, slices.DeleteFunc(alike.Items, hasNoEdit)...)
+		// Git could neither show nor undo an edit of a file that it does not track.
+		hasNoEdit := func(r reference) bool { return r.edit == nil || r.doubtful || isAmong(x.local, r.File) }
+		mendable = append(mendable, slices.DeleteFunc(alike, hasNoEdit)...)
 	}
 	return mendable
 }
@@ -77,13 +187,19 @@ func (x *Index) mend(references []reference) (map[string][]string, error) {
 		return a.File == b.File && a.edit.span == b.edit.span && (a.edit.old != "" || a.edit.new == b.edit.new)
 	})
 	done := map[string][]string{}
-	for _, inFile := range report.GroupBy(references, func(r reference) string { return r.File }) {
-		if err := rewrite(filepath.Join(x.root, filepath.FromSlash(inFile.Key)), inFile.Items); err != nil {
-			return done, fmt.Errorf("cannot fix %s: %w", inFile.Key, err)
+	for len(references) > 0 {
+		file := references[0].File
+		count := slices.IndexFunc(references, func(r reference) bool { return r.File != file })
+		if count < 0 {
+			count = len(references)
 		}
-		for _, r := range inFile.Items {
+		if err := rewrite(filepath.Join(x.root, filepath.FromSlash(file)), references[:count]); err != nil {
+			return done, fmt.Errorf("cannot fix %s: %w", file, err)
+		}
+		for _, r := range references[:count] {
 			done[r.server.name] = append(done[r.server.name], fmt.Sprintf("%s: %s", r.Reference, r.edit.summary))
 		}
+		references = references[count:]
 	}
 	return done, nil
 }

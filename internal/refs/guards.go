@@ -1,200 +1,419 @@
 package refs
 
 import (
+	"cmp"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/mcpdrift/mcpdrift/contract/tool"
+	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
-	"github.com/mcpdrift/mcpdrift/internal/schema/ecma"
+	"github.com/mcpdrift/mcpdrift/internal/refs/permission"
 )
 
-// A cover is a guard as it bears on one server.
-type cover struct {
-	guard
-	// prefixes holds what may stand before a tool's name in this guard.
-	prefixes []string
-	matches  func(name string) bool
+var effects = map[listKind]permission.Effect{
+	allowed: permission.Allow, asked: permission.Ask, hooked: permission.Ask, denied: permission.Deny,
 }
 
-// spell returns a tool's name after a prefix. A prefix that makes one word of it is for a model.
-func spell(prefix, name string) string {
-	if prefix != "" && isWordByte(prefix[len(prefix)-1]) {
-		return prefix + tool.ForModels(name)
-	}
-	return prefix + name
-}
-
-// prefixOf returns the prefix under which the guard covers a tool.
-func (c cover) prefixOf(name string) (prefix string, covered bool) {
-	for _, prefix := range c.prefixes {
-		if c.matches(spell(prefix, name)) {
-			return prefix, true
+// shapedRules returns the rules that the document has by their shape alone.
+func (e *evidence) shapedRules() []*permission.Rule {
+	var all, granting []permission.Entry
+	hasGuard := false
+	for _, listed := range e.entries {
+		pattern := e.slice(listed.span)
+		// Most entries are for clients' own tools, or are about no tools at all.
+		isPattern := listed.kind == hooked || strings.ContainsAny(pattern, "*(/:") || hasPrefixFold(pattern, "mcp_")
+		block := blockAt(e.blocks, listed.start)
+		if listed.isParsed || listed.kind == offered || !isPattern && !listed.ofTools && block.name == "" {
+			continue
+		}
+		isOwnName := text.IsCompound(pattern) && !slices.Contains(builtIns, pattern) && !e.foreign[pattern] && !isPattern
+		shaped := permission.Entry{
+			Pattern: pattern, Start: listed.start, End: listed.end, Effect: effects[listed.kind], Hook: listed.hook,
+			Server: block.name, MayBeBare: block.name != "" || isOwnName, IsMember: listed.isMember,
+		}
+		if listed.kind == hooked {
+			shaped.Pattern = strings.ReplaceAll(pattern, `\\`, `\`)
+		}
+		all = append(all, shaped)
+		hasGuard = hasGuard || listed.isGuard()
+		// An example in prose grants nothing.
+		if listed.ofTools && (!e.isProse() || e.isFrontMatter(listed.start)) {
+			granting = append(granting, shaped)
 		}
 	}
-	return "", false
+	rules := permission.Grants(e.path, granting)
+	if hasGuard {
+		rules = append(rules, permission.Guards(e.path, all)...)
+	}
+	return rules
 }
 
-func (c cover) covers(name string) bool {
-	_, covered := c.prefixOf(name)
-	return covered
-}
-
-var (
-	claudeServer = text.LazyRegexp(`mcp__([\w-]+?)__`)
-	// Claude Code compares a matcher of only these characters exactly, and takes any other for a regular expression.
-	exactMatcher = text.LazyRegexp(`^[\w ,|-]*$`)
-	// Copilot writes SERVER(TOOL), and Cursor Mcp(SERVER:TOOL).
-	parenthesized = text.LazyRegexp(`^([\w-]+)\((.+)\)$`)
-)
-
-func (e *evidence) coverOf(g guard, server *pinned) cover {
-	c := cover{guard: g}
-	pattern := e.slice(g.span)
-	if g.kind == hook {
-		c.matches = hookMatcher(pattern)
-	} else {
-		c.guard, pattern = globOf(g, pattern)
-		c.matches = func(name string) bool { return text.Glob(pattern, name) }
-	}
-	c.prefixes = e.prefixesIn(g, pattern, server)
-	return c
-}
-
-// globOf returns the glob of names that a rule's text stands for, and the rule as [document.extend] may repeat it.
-func globOf(g guard, written string) (guard, string) {
-	if !strings.HasPrefix(written, claudePrefix) {
-		parts := parenthesized().FindStringSubmatch(written)
-		if parts == nil {
-			return g, written
-		}
-		g.joiner = ""
-		return g, strings.TrimPrefix(parts[1]+":"+parts[2], "Mcp:")
-	}
-	glob, arguments, _ := strings.Cut(written, "(")
-	g.end = g.start + len(glob)
-	if arguments != "" && !strings.HasSuffix(arguments, ")") { // the rest of them stands after a blank
-		g.joiner = ""
-	}
-	// A rule that names just a server covers all its tools.
-	if strings.Count(glob, "__") == 1 && !strings.Contains(glob, "*") {
-		glob += "__*"
-	}
-	return g, glob
-}
-
-func (e *evidence) prefixesIn(g guard, pattern string, server *pinned) []string {
-	owner, isOwned := ownerAt(e.blocks, g.start)
-	if g.server != "" {
-		owner = e.vocabulary.serverCalled(g.server)
-		isOwned = true
-	}
-	if isOwned && owner != server {
-		return nil
-	}
-	var prefixes []string
-	for _, found := range claudeServer().FindAllStringSubmatch(pattern, -1) {
-		if e.vocabulary.serverCalled(found[1]) == server {
-			prefixes = append(prefixes, found[0])
-		}
-	}
-	for _, alias := range server.aliases {
-		prefixes = append(prefixes, claudePrefix+alias+"__", alias+"/", "@"+alias+"/", alias+":")
-		prefixes = append(prefixes, joinedPrefixes(alias)...)
-	}
-	if isOwned || e.isBareTool(server, pattern) {
-		prefixes = append(prefixes, "")
-	}
-	return prefixes
-}
-
-// isBareTool reports whether a guard that names no server is about one of this server's tools.
-func (e *evidence) isBareTool(server *pinned, name string) bool {
-	return server.knows(name) && text.IsCompound(name) && !slices.Contains(builtIns, name) && !e.foreign[name]
-}
-
-// mayCover reports whether a guard could cover a pinned tool. Most are for clients' own tools, or are no guards at all.
-func (e *evidence) mayCover(g guard) bool {
-	pattern := e.slice(g.span)
-	isPattern := g.kind == hook || strings.ContainsAny(pattern, "*(/:") || strings.HasPrefix(pattern, claudePrefix)
-	return isPattern || e.vocabulary.spellings[pattern] != nil
-}
-
-// hookMatcher returns the test that a hook's matcher makes of a tool's name. A faulty matcher matches nothing.
-func hookMatcher(pattern string) func(name string) bool {
-	if exactMatcher().MatchString(pattern) {
-		names := strings.FieldsFunc(pattern, func(r rune) bool { return strings.ContainsRune(" ,|", r) })
-		return func(name string) bool { return slices.Contains(names, name) }
-	}
-	compiled, err := ecma.Compile(strings.ReplaceAll(pattern, `\\`, `\`))
-	return func(name string) bool {
-		if err != nil {
-			return false
-		}
-		matched, err := compiled.Match(name)
-		return matched && err == nil
-	}
-}
-
-// outlivedGuards returns the guards that covered a tool of the server, and whose file lets its successor through.
-func (e *evidence) outlivedGuards(guards []guard, server *pinned) []reference {
-	if len(server.outlived) == 0 {
-		return nil
-	}
-	var covers []cover
-	for _, g := range guards {
-		if e.mayCover(g) {
-			covers = append(covers, e.coverOf(g, server))
-		}
-	}
+// unparsed returns a fault for each server that is named in settings which cannot be parsed.
+func (e *evidence) unparsed(cause error) []reference {
 	var found []reference
-	for _, name := range server.outlived {
-		followed := map[guardKind]bool{}
-		for _, c := range covers {
-			prefix, covered := c.prefixOf(name)
-			if !covered {
-				continue
-			}
-			successor := server.heir(name)
-			if successor == "" || c.covers(successor) {
-				continue
-			}
-			if _, known := followed[c.kind]; !known {
-				followed[c.kind] = isFollowed(c.kind, name, successor, covers)
-			}
-			if !followed[c.kind] {
-				r := e.referenceAt(c.start, server, name)
-				r.guard = c.kind
-				// A guard on a tool that is still listed may be there to steer the model to its successor.
-				if !server.has(name) && plainName().MatchString(successor) {
-					r.edit = e.extend(c.guard, spell(prefix, successor))
-				}
-				found = append(found, r)
-			}
+	for _, server := range e.vocabulary.servers {
+		if slices.ContainsFunc(server.aliases, func(alias string) bool { return strings.Contains(e.text, alias) }) {
+			r := e.referenceAt(0, server, "")
+			r.fault = fault{message: "the client's rules in this file cannot be read: " + cause.Error(), identity: "unparsed"}
+			r.inRule = true
+			found = append(found, r)
 		}
 	}
 	return found
 }
 
-// isFollowed reports whether some guard does for a successor what one of the given kind did for the old tool.
-func isFollowed(kind guardKind, old, successor string, covers []cover) bool {
-	return slices.ContainsFunc(covers, func(other cover) bool {
-		if other.kind == hook && other.covers(old) {
-			return false // it ran beside the hook that is lost, so it does another job
+// permissions returns the faults of the repository's rules: guards that are dead or misspelt, and widened permissions.
+func (v *vocabulary) permissions(readings []reading) []reference {
+	var rules []*permission.Rule
+	files := map[string]*evidence{}
+	for _, r := range readings {
+		if r.evidence != nil {
+			rules = append(rules, r.rules...)
+			files[r.evidence.path] = r.evidence
 		}
-		return (other.kind == kind || other.kind == denyRule) && other.covers(successor)
-	})
+	}
+	profiles := permission.Profiles(rules)
+	var found []reference
+	for _, server := range v.servers {
+		if len(profiles) == 0 {
+			break
+		}
+		a := &audit{server: server, files: files, seen: map[auditKey]bool{}, departures: server.departures()}
+		changed := server.changedWrites()
+		for _, a.profile = range profiles {
+			written := slices.DeleteFunc(a.profile.Servers(), func(name string) bool { return v.serverCalled(name) != server })
+			for _, a.name = range slices.Compact(slices.Concat(written, server.aliases)) {
+				a.findDeadGuards()
+				a.findMisspeltGuards()
+			}
+			if len(written) == 0 && a.profile.HasAnyServer() {
+				written = server.aliases[:1]
+			}
+			for _, a.name = range written {
+				a.findWidenings(changed)
+			}
+		}
+		found = append(found, a.found...)
+	}
+	return found
 }
 
-// extend returns the edit that makes a guard cover one more name, or nil.
-func (d *document) extend(g guard, name string) *edit {
-	if g.joiner == "" || d.wouldSplit(g.span, name) {
-		return nil
+// An audit holds one server's tools against the repository's rules, one profile at a time.
+type audit struct {
+	server     *pinned
+	departures []departure
+	files      map[string]*evidence
+	profile    permission.Profile
+	name       string // what the profile calls the server
+	found      []reference
+	seen       map[auditKey]bool
+}
+
+// An auditKey identifies a fault, which several profiles may share.
+type auditKey struct {
+	file           string
+	offset         int
+	tool, identity string
+}
+
+func (a *audit) call(o tool.Operation) permission.Call {
+	return permission.Call{Server: a.name, Operation: o}
+}
+
+func (a *audit) verdict(o tool.Operation) permission.Verdict { return a.profile.Verdict(a.call(o)) }
+
+// report adds a fault at a rule, and returns it for more to be said. It returns a spare one if the fault is known or ignored.
+func (a *audit) report(rule *permission.Rule, name string, f fault) *reference {
+	file := a.files[rule.File]
+	key := auditKey{rule.File, rule.Start, name, f.identity}
+	if a.seen[key] || file.isIgnored(rule.Start) {
+		return &reference{}
 	}
-	repeated := d.text[g.item.start:g.start] + name + d.text[g.end:g.item.end]
-	at := g.item.end
-	if strings.HasPrefix(g.joiner, d.lineBreak()) {
-		at = d.line(at).end // a comment stays with its own entry
+	a.seen[key] = true
+	r := file.referenceAt(rule.Start, a.server, name)
+	r.fault = f
+	r.inRule = true
+	r.doubtful = file.isRecord
+	a.found = append(a.found, r)
+	return &a.found[len(a.found)-1]
+}
+
+// A departure is a tool that has left the list, or has a newer replacement there.
+type departure struct {
+	old *tool.Tool // as it was last listed
+	// successors are the operations that do its work now or, if that is not known, all that may.
+	successors []tool.Operation
+	isKnown    bool
+	isRename   bool
+	isPending  bool // it left in the latest step, or since the base
+}
+
+// departures returns them in the order of their names.
+func (p *pinned) departures() []departure {
+	var all []departure
+	for _, name := range slices.Sorted(maps.Keys(p.fates)) {
+		last := p.lastWith(name)
+		d := departure{old: p.Tools[last][name], isPending: last >= min(p.since, len(p.Tools)-2)}
+		switch heir := p.heir(name); {
+		case heir != "":
+			d.successors = p.last()[heir].PossibleOperations()
+			d.isKnown = true
+			d.isRename = !p.has(name)
+		case !p.has(name):
+			d.successors = p.addedAfter(last)
+		}
+		if len(d.successors) > 0 {
+			all = append(all, d)
+		}
 	}
-	return d.replace(span{at, at}, g.joiner+repeated, "added "+name+" to the "+string(g.kind))
+	return all
+}
+
+// addedAfter returns the operations that the version after one added, as the last version has them.
+func (p *pinned) addedAfter(version int) []tool.Operation {
+	var added []tool.Operation
+	next := p.Tools[version+1]
+	for _, name := range slices.Sorted(maps.Keys(next)) {
+		old := p.Tools[version][name]
+		isOld := func(o tool.Operation) bool { return hasOperation(old, o) }
+		if old != nil && !slices.ContainsFunc(next[name].PossibleOperations(), func(o tool.Operation) bool { return !isOld(o) }) {
+			continue
+		}
+		if current := p.last()[p.fates[name]().current]; current != nil {
+			added = append(added, slices.DeleteFunc(current.PossibleOperations(), isOld)...)
+		}
+	}
+	return added
+}
+
+// hasOperation reports whether a tool, which may be nil, makes the same choice as another's operation.
+func hasOperation(t *tool.Tool, o tool.Operation) bool {
+	isSame := func(own tool.Operation) bool { return own.Pointer == o.Pointer && own.Value == o.Value }
+	return t != nil && slices.ContainsFunc(t.PossibleOperations(), isSame)
+}
+
+// findDeadGuards reports each guard that held back a departed tool, if the profile guards less what came in its place.
+func (a *audit) findDeadGuards() {
+	for _, d := range a.departures {
+		for _, old := range d.old.PossibleOperations() {
+			for _, guard := range a.profile.Rules {
+				if guard.IsGuard() && guard.Covers(a.call(old)) && a.verdict(old).Honours(guard) {
+					a.checkSuccessors(guard, old, d)
+				}
+			}
+		}
+	}
+}
+
+func (a *audit) checkSuccessors(guard *permission.Rule, old tool.Operation, d departure) {
+	missed := slices.DeleteFunc(slices.Clone(d.successors), func(o tool.Operation) bool {
+		isOtherChoice := d.isRename && hasOperation(o.Tool, old) && hasOperation(d.old, o) && o.Value != old.Value
+		return isOtherChoice || a.verdict(o).Honours(guard)
+	})
+	if len(missed) == 0 {
+		return
+	}
+	// A rule that still covers other tools cannot be removed, so it would be reported for ever.
+	if !d.isPending && (!d.isKnown || guard.Pattern == "" || guard.Pattern == "*") && a.coversListedTool(guard) {
+		return
+	}
+	successor := a.call(missed[0])
+	f := fault{identity: guard.Kind()}
+	switch {
+	case a.server.has(d.old.Name):
+		f.message = fmt.Sprintf("the %s misses its replacement %q", guard.Kind(), successor.Tool.Name)
+		f.identity += " deprecated"
+	case d.isKnown:
+		f.message = fmt.Sprintf("the %s misses its likely successor %q", guard.Kind(), successor.Tool.Name)
+	default:
+		const format = "the %s has lost this tool, and misses %s, which may do its work now"
+		f.message = fmt.Sprintf(format, guard.Kind(), text.List(toolsOf(missed), mostSuggested))
+	}
+	r := a.report(guard, d.old.Name, f)
+	r.advice = a.adviceFor(guard, successor, d.isKnown)
+	// A guard on a tool that is still listed may be there to steer the model to its replacement.
+	r.doubtful = r.doubtful || a.server.has(d.old.Name)
+	if d.isRename && !guard.Covers(successor) && guard.Spell(successor) != guard.Pattern {
+		file := a.files[guard.File]
+		r.edit = file.cover(entryAt(file.entries, guard.Start), guard, a.call(old), successor)
+	}
+}
+
+func (a *audit) coversListedTool(guard *permission.Rule) bool {
+	for _, t := range a.server.last() {
+		if guard.Covers(a.call(tool.Operation{Tool: t})) {
+			return true
+		}
+	}
+	return false
+}
+
+// adviceFor says how to make a guard cover a call.
+func (a *audit) adviceFor(guard *permission.Rule, c permission.Call, isKnown bool) string {
+	name := cmp.Or(guard.Spell(c), c.Tool.Name)
+	if overriding := a.profile.Verdict(c).Rule; guard.Covers(c) && overriding != nil && !overriding.IsGuard() {
+		return adviceOf(overriding, c)
+	}
+	switch {
+	case guard.Pattern == "":
+		return fmt.Sprintf("In %s, hold %q back too.", guard.File, name)
+	case isKnown:
+		return fmt.Sprintf("Add %q to the %s.", name, guard.Kind())
+	}
+	return fmt.Sprintf("Add any that does to the %s, as in %q, and take the old name out.", guard.Kind(), name)
+}
+
+func adviceOf(allow *permission.Rule, c permission.Call) string {
+	return fmt.Sprintf("To hold it back in %s, %s.", allow.File, allow.Advice(c))
+}
+
+// toolsOf returns the names of some operations' tools, each once.
+func toolsOf(operations []tool.Operation) []string {
+	var names []string
+	for _, o := range operations {
+		if !slices.Contains(names, o.Tool.Name) {
+			names = append(names, o.Tool.Name)
+		}
+	}
+	return names
+}
+
+// findMisspeltGuards reports each guard that misses a listed tool only by the spelling of its name.
+func (a *audit) findMisspeltGuards() {
+	for _, guard := range a.profile.Rules {
+		if !guard.IsGuard() || guard.Pattern == "" {
+			continue
+		}
+		for _, written := range alternatives(guard.Pattern) {
+			written = strings.Trim(written, "^$")
+			words := text.Words(written)
+			for i := range words {
+				if t := a.server.last()[a.server.speltLike(strings.Join(words[i:], ""))]; t != nil {
+					a.checkSpelling(guard, written, t)
+				}
+			}
+		}
+	}
+}
+
+func (a *audit) checkSpelling(guard *permission.Rule, written string, t *tool.Tool) {
+	c := a.call(t.PossibleOperations()[0])
+	name := guard.Spell(c)
+	isAlike := name != written && text.Fold(name) == text.Fold(written) && !strings.ContainsAny(written, "*?(")
+	wasRight := func(known string) bool {
+		return guard.Covers(a.call(tool.Operation{Tool: a.server.Tools[a.server.lastWith(known)][known]}))
+	}
+	if !isAlike || a.profile.Verdict(c).Honours(guard) || slices.ContainsFunc(a.server.speltAlike(t.Name), wasRight) {
+		return
+	}
+	message := fmt.Sprintf("the %s misses this tool, since it is spelt %q", guard.Kind(), written)
+	r := a.report(guard, t.Name, fault{message: message, identity: guard.Kind() + " spelling"})
+	r.advice = fmt.Sprintf("Write %q.", name)
+}
+
+// speltAlike returns the tools of any version whose names differ from one only in spelling.
+func (p *pinned) speltAlike(name string) []string {
+	differs := func(other string) bool { return text.Fold(other) != text.Fold(name) }
+	return slices.DeleteFunc(slices.Collect(maps.Keys(p.fates)), differs)
+}
+
+// A write is an operation of the last version that writes, with what the base had in its place.
+type write struct {
+	tool.Operation
+	before *tool.Tool // the tool of that name or of another spelling of it, if that had the operation
+}
+
+// changedWrites returns the operations that write and whose verdict may differ from the base's, tool by tool.
+func (p *pinned) changedWrites() [][]write {
+	base := map[string]*tool.Tool{}
+	for name, t := range p.Tools[p.since] {
+		if !p.has(name) {
+			base[p.speltLike(name)] = t
+		}
+	}
+	maps.Copy(base, p.Tools[p.since])
+	var changed [][]write
+	for _, name := range slices.Sorted(maps.Keys(p.last())) {
+		now := p.last()[name]
+		if now.Claims(tool.ReadOnly) || base[name] != nil && jsonv.Equal(base[name].Value, now.Value) {
+			continue
+		}
+		var writes []write
+		for _, o := range now.PossibleOperations() {
+			w := write{Operation: o}
+			if hasOperation(base[name], o) {
+				w.before = base[name]
+			}
+			writes = append(writes, w)
+		}
+		changed = append(changed, writes)
+	}
+	return changed
+}
+
+// findWidenings reports the writes that the profile guards less than it did under the base's list.
+func (a *audit) findWidenings(changed [][]write) {
+	if a.profile.Client() == "" {
+		return
+	}
+	for _, writes := range changed {
+		var values []string
+		var rule *permission.Rule
+		var first write
+		var how string
+		for _, w := range writes {
+			if at, what := a.widening(w); at != nil {
+				values = append(values, w.Value)
+				if rule == nil {
+					rule, first, how = at, w, what
+				}
+			}
+		}
+		if rule != nil {
+			a.reportWidening(rule, first, how, values)
+		}
+	}
+}
+
+// widening returns the rule at which a write is guarded less than before, and how. The rule is nil if it is not.
+func (a *audit) widening(w write) (*permission.Rule, string) {
+	now := a.verdict(w.Operation)
+	if w.before == nil {
+		if now.IsUnasked() {
+			return now.Rule, "is new, may write, and runs without asking"
+		}
+		return nil, ""
+	}
+	old := tool.Operation{Tool: w.before, Pointer: w.Pointer, Value: w.Value}
+	then := a.verdict(old)
+	isRespelt := w.before.Name != w.Tool.Name
+	switch {
+	case now.IsUnasked() && !old.Writes():
+		return now.Rule, "no longer says that it only reads, and runs without asking"
+	case isRespelt && then.Effect == permission.Default && len(then.Checks) == 0 && now.Rule != nil && now.Rule.Spell(a.call(w.Operation)) == now.Rule.Pattern:
+		return nil, "" // the rule has followed the new spelling
+	case now.IsUnasked() && !then.IsUnasked():
+		return now.Rule, "may write, and now runs without asking"
+	case !isRespelt && then.Rule != nil && then.Rule.IsGuard() && !now.Honours(then.Rule):
+		return then.Rule, "may write, and the " + then.Rule.Kind() + " no longer covers it"
+	}
+	return nil, ""
+}
+
+func (a *audit) reportWidening(rule *permission.Rule, w write, how string, values []string) {
+	message := how
+	if w.Value != "" {
+		message = fmt.Sprintf("%s (%s: %s)", how, strings.TrimPrefix(w.Pointer, "/"), text.List(values, mostSuggested))
+	}
+	// An acceptance goes by this, so it holds for no further operation.
+	identity := "widened " + jsonv.Compact(strings.Join(values, "\n"))
+	r := a.report(rule, w.Tool.Name, fault{message: message, identity: identity, isWidening: true})
+	if rule.IsGuard() {
+		r.advice = fmt.Sprintf("In %s, add a %s that names it.", rule.File, rule.Kind())
+	} else {
+		r.advice = adviceOf(rule, a.call(w.Operation))
+	}
 }

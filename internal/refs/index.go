@@ -28,6 +28,7 @@ type Index struct {
 	root       string
 	tracked    history.Tracked // less the config and the contracts
 	files      []string        // those of them that were chosen
+	local      []string        // the clients' settings that are read although git does not track them
 	vocabulary *vocabulary
 	servers    map[string]*pinned
 	unread     map[string]error       // why a server's pins are not known
@@ -38,7 +39,8 @@ type Index struct {
 
 // A Step adds to what a server's pins say of it. Each field may be empty.
 type Step struct {
-	// From is an earlier list, which a shallow clone's history may lack.
+	// From is the base's list, which a shallow clone's history may lack. Permissions are compared from
+	// it. Without it they are compared from the baseline if there is a To, or else from the last committed pin.
 	From *contract.Snapshot
 	// To is the list that references must fit in place of the baseline, such as a live one.
 	To *contract.Snapshot
@@ -79,7 +81,7 @@ func Scan(ctx context.Context, p *server.Project, steps map[string]Step) (*Index
 	if len(x.files) == 0 {
 		return x, ErrNoFiles
 	}
-	return x, x.scanFiles(ctx, x.vocabulary, x.files)
+	return x, x.scanFiles(ctx, x.vocabulary, slices.Concat(x.files, x.local))
 }
 
 // serverNames returns the servers in the config, then any others that have contracts.
@@ -109,8 +111,18 @@ func readPins(ctx context.Context, p *server.Project, name string, step Step) (*
 		return nil, err
 	}
 	versions := past.Versions()
-	if step.From != nil && past.IndexOf(step.From) < 0 {
-		versions = slices.Insert(versions, len(versions)-1, history.Version{Snapshot: step.From})
+	since := len(versions) - 1
+	switch {
+	case step.From != nil && past.IndexOf(step.From) >= 0:
+		since = past.IndexOf(step.From)
+	case step.From != nil:
+		versions = slices.Insert(versions, since, history.Version{Snapshot: step.From})
+	case step.To == nil && past.Pins[since].Commit == "":
+		for i, pin := range past.Pins {
+			if pin.Commit != "" {
+				since = i
+			}
+		}
 	}
 	if step.To != nil {
 		versions = append(versions, history.Version{Snapshot: step.To})
@@ -120,6 +132,7 @@ func readPins(ctx context.Context, p *server.Project, name string, step Step) (*
 		aliases = append(aliases, step.FormerName)
 	}
 	server := newPinned(aliases, versions)
+	server.since = since
 	server.gaps = past.Gaps
 	server.baseline = past.Pins[len(past.Pins)-1].Label
 	return server, nil
@@ -149,8 +162,11 @@ func (x *Index) chooseFiles(ctx context.Context, p *server.Project) error {
 	x.tracked = tracked
 	x.files = slices.DeleteFunc(files, isOurs)
 
+	x.local, _ = choose(localSettings(tracked), globs, tracked.Folder)
+
 	others, err := tracked.ListUntracked(ctx)
-	others, _ = choose(slices.DeleteFunc(others, isOurs), globs, tracked.Folder)
+	others = slices.DeleteFunc(others, func(file string) bool { return isOurs(file) || isAmong(x.local, file) })
+	others, _ = choose(others, globs, tracked.Folder)
 	if len(others) > 0 {
 		x.omitted[untracked] = len(others)
 	}
@@ -159,9 +175,9 @@ func (x *Index) chooseFiles(ctx context.Context, p *server.Project) error {
 
 func (x *Index) scanFiles(ctx context.Context, v *vocabulary, files []string) error {
 	type result struct {
-		references []reference
-		omitted    omission
-		err        error
+		reading
+		omitted omission
+		err     error
 	}
 	results := parallel.Map(files, func(file string) result {
 		if ctx.Err() != nil {
@@ -171,10 +187,9 @@ func (x *Index) scanFiles(ctx context.Context, v *vocabulary, files []string) er
 		if d == nil {
 			return result{omitted: omitted, err: err}
 		}
-		found := v.scan(d)
-		slices.SortStableFunc(found, func(a, b reference) int { return cmp.Compare(a.offset, b.offset) })
-		return result{references: found}
+		return result{reading: v.scan(d)}
 	})
+	var readings []reading
 	for _, r := range results {
 		switch {
 		case r.err != nil:
@@ -183,10 +198,11 @@ func (x *Index) scanFiles(ctx context.Context, v *vocabulary, files []string) er
 			x.omitted[r.omitted]++
 		default:
 			x.read++
+			readings = append(readings, r.reading)
 		}
-		for _, found := range r.references {
-			x.references[found.server.name] = append(x.references[found.server.name], found)
-		}
+	}
+	for _, r := range v.settle(readings, x.tracked.Files) {
+		x.references[r.server.name] = append(x.references[r.server.name], r)
 	}
 	return nil
 }
@@ -203,7 +219,7 @@ func (x *Index) Used(server string) []string {
 	return slices.Sorted(maps.Keys(used))
 }
 
-func (r reference) isUse() bool { return r.guard == "" && !r.heldBack }
+func (r reference) isUse() bool { return !r.inRule }
 
 // Coverage returns sentences on how much was examined for a server, which must have no [Index.Err].
 func (x *Index) Coverage(server string) []string {
@@ -241,10 +257,7 @@ func (x *Index) PathOf(file string) string { return x.tracked.PathOf(file) }
 // LeftOut returns the files that other globs select and x has not read, with an index of them alone.
 func (x *Index) LeftOut(ctx context.Context, globs []config.Glob) ([]string, *Index, error) {
 	files, _ := choose(x.tracked.Files, globs, x.tracked.Folder) // a glob's files may have been deleted since
-	files = slices.DeleteFunc(files, func(file string) bool {
-		_, isRead := slices.BinarySearch(x.files, file)
-		return isRead
-	})
-	rest := &Index{root: x.root, servers: x.servers, references: map[string][]reference{}, omitted: map[omission]int{}}
+	files = slices.DeleteFunc(files, func(file string) bool { return isAmong(x.files, file) })
+	rest := &Index{root: x.root, tracked: x.tracked, servers: x.servers, references: map[string][]reference{}, omitted: map[omission]int{}}
 	return files, rest, rest.scanFiles(ctx, x.vocabulary, files)
 }

@@ -1,98 +1,167 @@
 package refs
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/refs/permission"
 )
 
-// A guardKind says what a guard does to the tools that it covers. Its value is how findings name it.
-type guardKind string
+// A listKind says what a list does with the tools in it.
+type listKind int
 
 const (
-	denyRule guardKind = "deny rule"
-	askRule  guardKind = "ask rule"
-	hook     guardKind = "hook"
+	offered listKind = iota + 1 // the model may see them
+	allowed                     // they run without a prompt
+	asked
+	denied
+	hooked
 )
 
-// A guard is one entry of a client's settings that holds tools back.
-type guard struct {
+// An entry is one item of a list of tools, or of a client's rules.
+type entry struct {
 	span // the name, wildcard or matcher, without quotes
-	kind guardKind
-	// item is the text to repeat so as to cover one more tool, and joiner what goes
+	kind listKind
+	// ofTools says that the list holds nothing but tools. Under a key such as exclude, it may hold anything.
+	ofTools bool
+	// item is the text to repeat so as to list one more tool, and joiner what goes
 	// between the two. The joiner is empty if repeating would not do.
-	item   span
-	joiner string
-	// server is the name of the one server that the entry is for, if it says so itself.
-	server string
+	item     span
+	joiner   string
+	isMember bool   // the name is a key, and the kind its value
+	hook     string // what a matcher's hook runs
+	isParsed bool   // it is a rule of a client's settings, and was not recognised by its shape
 }
 
-// isInGuard reports whether an offset lies in one of a document's guards.
-func isInGuard(guards []guard, offset int) bool {
-	return find(guards, offset, func(g guard) span { return g.span }) >= 0
+func (e entry) isGuard() bool { return e.kind >= asked }
+
+// entryAt returns the entry in which an offset lies, or the zero entry. The entries are in order.
+func entryAt(entries []entry, offset int) entry {
+	if i := find(entries, offset, func(e entry) span { return e.span }); i >= 0 {
+		return entries[i]
+	}
+	return entry{}
 }
 
-// guardKeys holds the keys and flags whose value is a list of guards, in lower case and without _ and -.
-var guardKeys = map[string]guardKind{
-	"deny": denyRule, "denytool": denyRule, "denytools": denyRule, "deniedtools": denyRule, "denylist": denyRule,
-	"exclude": denyRule, "excludetools": denyRule, "excludedtools": denyRule, "toolsexclude": denyRule,
-	"disallowedtools": denyRule, "disabledtools": denyRule, "blockedtools": denyRule, "blockedtoolnames": denyRule,
-	"ask": askRule, "confirmationrequired": askRule,
-	"matcher": hook,
+// listKeys holds the keys and flags whose value is a list of guards, as [text.Fold] gives them.
+var listKeys = map[string]listKind{
+	"deny": denied, "denytool": denied, "denytools": denied, "deniedtools": denied, "denylist": denied,
+	"exclude": denied, "excludetools": denied, "excludedtools": denied, "toolsexclude": denied,
+	"disallowedtools": denied, "disabledtools": denied, "blockedtools": denied, "blockedtoolnames": denied,
+	"ask": asked, "confirmationrequired": asked,
+	"matcher": hooked,
 }
 
-// verdicts holds the values that make a guard of their key, as in "notes_purge": "deny".
-var verdicts = map[string]guardKind{"deny": denyRule, "false": denyRule, "ask": askRule}
+// allowWords mark a key whose list may skip the prompt.
+var allowWords = []string{"allow", "allowed", "allowlist", "approve", "approved", "whitelist", "trusted", "safe"}
 
-// guards returns the guards of a document, in order.
-func (d *document) guards() []guard {
-	var all []guard
+// kindOfList returns what a list under a key or flag does, or 0.
+func kindOfList(key string) listKind {
+	switch {
+	case listKeys[text.Fold(key)] != 0:
+		return listKeys[text.Fold(key)]
+	case text.HasWord(key, allowWords...):
+		return allowed
+	case text.HasWord(key, "tools"):
+		return offered
+	}
+	return 0
+}
+
+// memberValues holds the values that make an entry of their key, as in "notes_purge": "deny".
+var memberValues = map[string]listKind{"deny": denied, "false": denied, "ask": asked, "allow": allowed, "true": allowed}
+
+// entries returns those of a document, in order. A parsed rule replaces what its text looks like.
+func (d *document) entries(parsed []*permission.Rule) []entry {
+	var shaped []entry
 	done := 0
 	for word := range d.words(d.whole()) {
 		if word.start < done {
 			continue
 		}
-		found := d.guardsAt(word)
+		found := d.entriesAt(word)
 		if len(found) > 0 && found[0].start >= done {
-			all = append(all, found...)
+			shaped = append(shaped, found...)
 			done = found[len(found)-1].end
 		}
 	}
+	byStart := map[int]entry{}
+	replaced := map[int]bool{}
+	for _, r := range parsed {
+		if r.Pattern != "" {
+			alike := entryAt(shaped, r.Start)
+			replaced[alike.start] = true
+			byStart[r.Start] = d.entryOf(r, alike)
+		}
+	}
+	all := slices.DeleteFunc(shaped, func(e entry) bool { return replaced[e.start] })
+	all = slices.AppendSeq(all, maps.Values(byStart))
+	slices.SortFunc(all, func(a, b entry) int { return a.start - b.start })
 	return all
 }
 
-func (d *document) guardsAt(word span) []guard {
+// entryOf returns the entry of a parsed rule, given any that its shape makes.
+func (d *document) entryOf(r *permission.Rule, alike entry) entry {
+	e := entry{span: span{r.Start, r.End}, kind: allowed, ofTools: true, isParsed: true}
+	switch {
+	case r.IsHook:
+		e.kind = hooked
+	case r.Effect == permission.Deny:
+		e.kind = denied
+	case r.Effect == permission.Ask:
+		e.kind = asked
+	}
+	quoted := d.withQuotes(e.span)
+	line := d.line(e.start)
+	switch {
+	case alike.kind != 0:
+		e.item = alike.item
+		e.joiner = alike.joiner
+	case isOneOf(d.at(d.skipBack(quoted.start, spaces)-1), "[,") && isOneOf(d.at(d.skip(quoted.end, spaces)), ",]"):
+		e.item = quoted
+		e.joiner = d.joiner(quoted, quoted, true)
+	case d.at(quoted.start-1) == '.' && d.at(quoted.end) == ']': // the header of a table in TOML
+		e.item = span{line.start, d.skipBack(d.table(e.start).end, spaces)}
+		e.joiner = strings.Repeat(d.lineBreak(), 2)
+	case d.at(quoted.end) == '.' && !strings.Contains(d.slice(line), "{"): // part of a dotted key
+		e.item = line
+		e.joiner = d.lineBreak()
+	}
+	return e
+}
+
+func (d *document) entriesAt(word span) []entry {
 	written := d.slice(word)
 	value, isKey := d.valueOf(word)
 	isFlag := strings.HasPrefix(written, "--")
 	switch {
-	case isKey && written == "toolName":
-		return d.policyGuards(word, value)
-	case isKey && written == "approval_mode":
-		return d.approvalGuard(word, value)
 	case isFlag && !isKey:
 		value = d.skip(word.end, blanks)
 	case !isKey:
-		return d.keyedGuard(word)
+		return d.memberEntry(word)
 	}
-	switch kind := guardKeys[text.Fold(written)]; kind {
-	case "":
-		return nil
-	case hook:
+	kind := kindOfList(written)
+	if kind == hooked {
 		return d.matcher(value)
-	default:
-		// In prose, "ask:" and "exclude:" start sentences as well as lists.
-		isList := isOneOf(d.at(value), "\r\n") || d.listOpener(value) >= 0 || isFlag || text.IsCompound(written)
-		if !isList {
-			return nil
-		}
-		return d.listedGuards(kind, word, value)
 	}
+	// In prose, "ask:" and "exclude:" start sentences as well as lists.
+	isSetting := isFlag || text.IsCompound(written) || d.isFrontMatter(value)
+	if kind == 0 || d.at(value) == '{' || !isSetting && !isOneOf(d.at(value), "\r\n") && d.listOpener(value) < 0 {
+		return nil
+	}
+	entries := d.listed(word, value)
+	for i, e := range entries {
+		isString := isFlag || d.allowsPlainText() || e.item != e.span
+		entries[i].kind = kind
+		entries[i].ofTools = isString && text.HasWord(written, "tool", "tools", "auto", "always")
+	}
+	return entries
 }
 
 // matcher reads a hook's matcher.
-func (d *document) matcher(value int) []guard {
+func (d *document) matcher(value int) []entry {
 	var pattern span
 	switch {
 	case isOneOf(d.at(value), `"'`):
@@ -104,13 +173,31 @@ func (d *document) matcher(value int) []guard {
 	if pattern.end <= pattern.start {
 		return nil
 	}
-	return []guard{{span: pattern, kind: hook, item: pattern, joiner: "|"}}
+	return []entry{{span: pattern, kind: hooked, hook: "runs " + d.hooksAfter(pattern.end)}}
 }
 
-// keyedGuard reads a member whose key names tools and whose value, the given word, holds them back.
-func (d *document) keyedGuard(word span) []guard {
-	kind := verdicts[d.slice(word)]
-	if kind == "" {
+var hooksOrMatcher = text.LazyRegexp(`\b(hooks|matcher)["']?[ \t]*[:=]`)
+
+// hooksAfter returns the value of hooks that follows a matcher, less its spaces, or "".
+func (d *document) hooksAfter(offset int) string {
+	match := hooksOrMatcher().FindStringSubmatchIndex(d.text[offset:min(offset+reach, len(d.text))])
+	if match == nil || d.at(offset+match[2]) != 'h' {
+		return ""
+	}
+	hooks := span{start: d.skip(offset+match[1], blanks)}
+	hooks.end = d.near(hooks.start).end
+	if d.at(hooks.start) == '[' {
+		hooks.end = d.closer(hooks.start+1, hooks.start+reach)
+	} else if lines := d.indentedUnder(offset + match[2]); len(lines) > 0 {
+		hooks.end = lines[len(lines)-1].end
+	}
+	return strings.Join(strings.Fields(d.text[hooks.start:max(hooks.start, hooks.end)]), "")
+}
+
+// memberEntry reads a member whose key names tools, and whose value is the given word.
+func (d *document) memberEntry(word span) []entry {
+	kind := memberValues[d.slice(word)]
+	if kind == 0 {
 		return nil
 	}
 	value := d.withQuotes(word)
@@ -123,109 +210,75 @@ func (d *document) keyedGuard(word span) []guard {
 	for isWordByte(d.at(key.start-1)) || d.at(key.start-1) == '*' {
 		key.start--
 	}
-	g := guard{span: key, kind: kind, item: span{d.withQuotes(key).start, value.end}}
-	g.joiner = d.joiner(g.item, g.item, true)
+	if !strings.ContainsAny(d.slice(key), "_*") {
+		return nil
+	}
+	e := entry{span: key, kind: kind, item: span{d.withQuotes(key).start, value.end}, isMember: true}
+	e.ofTools = text.HasWord(d.parentKey(e.item.start), "tools", "permission", "permissions")
+	if !e.ofTools && !strings.HasPrefix(d.slice(key), claudePrefix) {
+		return nil
+	}
+	e.joiner = d.joiner(e.item, e.item, true)
 	if d.at(d.opener(key.start)) != '{' {
-		g.joiner = strings.TrimPrefix(g.joiner, ",") // YAML parts its members by line breaks alone
+		e.joiner = strings.TrimPrefix(e.joiner, ",") // YAML parts its members by line breaks alone
 	}
-	return []guard{g}
+	return []entry{e}
 }
 
-var (
-	policyDecision = text.LazyRegexp(`decision\s*=\s*["'](deny|ask)`)
-	policyServer   = text.LazyRegexp(`mcpName\s*=\s*["']([\w.-]+)`)
-)
-
-// tableAround returns the TOML table that holds an offset.
-func (d *document) tableAround(offset int) span {
-	line := d.line(offset)
-	for line.start > max(offset-reach, 0) && !strings.HasPrefix(d.trimmed(line), "[") {
-		line = d.line(line.start - 1)
-	}
-	return d.table(line.start)
-}
-
-// policyGuards reads the toolName of a rule in a Gemini CLI policy.
-func (d *document) policyGuards(key span, value int) []guard {
-	if d.at(d.skip(key.end, blanks)) != '=' || !strings.HasSuffix(d.path, ".toml") {
-		return nil
-	}
-	rule := d.slice(d.tableAround(key.start))
-	decision := policyDecision().FindStringSubmatch(rule)
-	if decision == nil {
-		return nil
-	}
-	guards := d.listedGuards(verdicts[decision[1]], key, value)
-	server := policyServer().FindStringSubmatch(rule)
-	for i := range guards {
-		if server != nil {
-			guards[i].server = server[1]
-		}
-		if d.at(value) != '[' {
-			guards[i].joiner = ""
-		}
-	}
-	return guards
-}
-
-// approvalGuard reads a Codex table [mcp_servers.SERVER.tools.TOOL] that asks before the tool is called.
-func (d *document) approvalGuard(key span, value int) []guard {
-	mode := d.skip(value, quotes)
-	if !strings.HasSuffix(d.path, ".toml") || d.text[mode:d.wordEnd(mode)] != "prompt" {
-		return nil
-	}
-	header := d.line(d.tableAround(key.start).start)
-	path := slices.Collect(d.words(header))
-	if len(path) < 2 || d.slice(path[len(path)-2]) != "tools" {
-		return nil
-	}
-	item := span{header.start, d.line(key.start).end}
-	return []guard{{span: path[len(path)-1], kind: askRule, item: item, joiner: strings.Repeat(d.lineBreak(), 2)}}
-}
-
-// listedGuards reads a list in brackets, a block of YAML items, or the names on the rest of a line.
-func (d *document) listedGuards(kind guardKind, key span, value int) []guard {
+// listed reads a list in brackets, a block of YAML items, or the names on the rest of a line.
+func (d *document) listed(key span, value int) []entry {
 	if open := d.listOpener(value); open >= 0 {
-		return d.entries(kind, span{open + 1, d.closer(open+1, len(d.text))}, true)
+		return d.split(span{open + 1, d.closer(open+1, len(d.text))}, true)
 	}
 	if !isOneOf(d.at(value), "\r\n#|>") {
-		return d.entries(kind, span{value, d.plainListEnd(value)}, false)
+		return d.split(span{value, d.plainListEnd(value)}, false)
 	}
-	var guards []guard
+	var entries []entry
+	depth := -1
 	for _, line := range d.indentedUnder(key.start) {
-		dash := d.skip(line.start, blanks)
 		if isOneOf(d.at(value), "|>") { // a block of text
-			guards = append(guards, d.entries(kind, line, false)...)
+			entries = append(entries, d.split(line, false)...)
 			continue
 		}
-		found := d.entries(kind, span{dash + 1, line.end}, false)
-		if d.at(dash) == '-' && len(found) == 1 {
+		if depth < 0 {
+			depth = d.indent(line)
+		}
+		dash := d.skip(line.start, blanks)
+		found := d.split(span{dash + 1, line.end}, false)
+		if d.at(dash) == '-' && d.indent(line) == depth && len(found) == 1 {
 			found[0].joiner = d.lineBreak() + d.text[line.start:found[0].item.start]
-			guards = append(guards, found[0])
+			entries = append(entries, found[0])
 		}
 	}
-	return guards
+	return entries
 }
 
-// entries splits a list at commas, blanks and quotes. In brackets, each entry has quotes of its own, or none has.
-func (d *document) entries(kind guardKind, list span, inBrackets bool) []guard {
+// split parts a list at commas, blanks and quotes. In brackets, each entry has quotes of its own, or none has.
+// A list of objects has no entries.
+func (d *document) split(list span, inBrackets bool) []entry {
 	const separators = spaces + quotes + `,\`
-	var guards []guard
+	var entries []entry
 	for i := d.skip(list.start, separators); i < list.end; i = d.skip(i, separators) {
+		if d.text[i] == '{' && inBrackets && !isOneOf(d.at(i-1), quotes) {
+			return nil
+		}
 		if d.text[i] == '#' || strings.HasPrefix(d.text[i:], "//") {
 			i = max(i+1, d.line(i).end)
 			continue
 		}
-		g := guard{span: span{i, i}, kind: kind}
-		for g.end < list.end && !isOneOf(d.text[g.end], separators) {
-			g.end++
+		e := entry{span: span{i, i}}
+		for e.end < list.end && !isOneOf(d.text[e.end], separators) {
+			if d.text[e.end] == '(' { // as in Bash(git log)
+				e.end += max(strings.IndexByte(d.text[e.end:max(e.end, min(list.end, d.near(i).end))], ')'), 0)
+			}
+			e.end++
 		}
-		g.item = d.withQuotes(g.span)
-		g.joiner = d.joiner(g.item, list, inBrackets)
-		guards = append(guards, g)
-		i = g.end
+		e.item = d.withQuotes(e.span)
+		e.joiner = d.joiner(e.item, list, inBrackets)
+		entries = append(entries, e)
+		i = e.end
 	}
-	return guards
+	return entries
 }
 
 // joiner returns what parts an item from the next in its list.

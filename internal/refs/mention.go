@@ -1,21 +1,34 @@
 package refs
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/refs/permission"
 )
 
 // A mention is a place where a document names a server's tool.
 type mention struct {
-	span        // the tool's name, without what qualifies it
-	from    int // where the qualifier starts; span.start if there is none
-	server  *pinned
-	tool    string
-	certain bool // the text says whose tool it is
+	span       // the tool's name, without what qualifies it
+	from   int // where the qualifier starts; span.start if there is none
+	server *pinned
+	tool   string
+	form   form
 }
+
+// A form says how well a name's own text shows whose tool it is.
+type form int
+
+const (
+	bare form = iota
+	// loose names the server, but could as well be an identifier, a path or a skill: notes_add, notes/add or notes:add.
+	loose
+	// qualified is what only a client writes: mcp__notes__add, mcp_notes_add or notes__add.
+	qualified
+)
 
 // written returns the name with its qualifier.
 func (m mention) written() span { return span{m.from, m.end} }
@@ -25,40 +38,47 @@ type spelling struct {
 	server *pinned
 	tool   string
 	prefix int // the length of the server's part
-	// loose says that the word could as well be an identifier, as notes_search could.
-	loose bool
+	form   form
 }
 
 // A vocabulary holds the names of all pinned servers' tools.
 type vocabulary struct {
 	servers   []*pinned
 	spellings map[string][]spelling
-	dotted    bool // some name is several words, joined by dots or slashes
+	aliases   map[string]*pinned // in lower case
+	dotted    bool               // some name is several words, joined by dots or slashes
 }
 
 // claudePrefix starts the names of the form mcp__SERVER__TOOL.
 const claudePrefix = "mcp__"
 
 // joinedPrefixes returns what other clients put before a tool's name, in the same word.
-func joinedPrefixes(server string) []string {
-	return []string{"mcp_" + server + "_", server + "__", server + "_", server + "-"}
+func joinedPrefixes(server string) map[string]form {
+	return map[string]form{"mcp_" + server + "_": qualified, server + "__": qualified, server + "_": loose, server + "-": loose}
 }
 
 func newVocabulary(servers []*pinned) *vocabulary {
-	v := &vocabulary{servers: servers, spellings: map[string][]spelling{}}
+	v := &vocabulary{servers: servers, spellings: map[string][]spelling{}, aliases: map[string]*pinned{}}
 	for _, server := range servers {
-		for name := range server.fates {
+		for _, alias := range server.aliases {
+			v.aliases[strings.ToLower(alias)] = server
+		}
+		for _, name := range slices.Sorted(maps.Keys(server.fates)) {
 			v.dotted = v.dotted || strings.ContainsAny(name, "./")
 			v.add(name, spelling{server: server, tool: name})
 			for _, alias := range server.aliases {
-				for _, prefix := range joinedPrefixes(alias) {
-					loose := len(prefix) == len(alias)+1
-					v.add(prefix+tool.ForModels(name), spelling{server: server, tool: name, prefix: len(prefix), loose: loose})
-				}
+				v.addJoined(server, alias, name)
 			}
 		}
 	}
 	return v
+}
+
+func (v *vocabulary) addJoined(server *pinned, alias, name string) {
+	for prefix, form := range joinedPrefixes(alias) {
+		word := prefix + permission.Respell("", prefix, name)
+		v.add(word, spelling{server: server, tool: name, prefix: len(prefix), form: form})
+	}
 }
 
 func (v *vocabulary) add(word string, s spelling) { v.spellings[word] = append(v.spellings[word], s) }
@@ -101,18 +121,53 @@ func (v *vocabulary) candidates(d *document) (found []mention, foreign map[strin
 		}
 		word = v.longestName(d, word)
 		done = word.end
-		for _, s := range v.spellings[d.slice(word)] {
-			name := span{word.start + s.prefix, word.end}
-			m := mention{span: name, from: word.start, server: s.server, tool: s.tool, certain: s.prefix > 0}
-			if s.loose && !d.allowsLoose(m) {
-				continue
-			}
-			if m.certain || v.readQualifier(d, &m) {
+		spellings := v.spellings[d.slice(word)]
+		for _, s := range spellings {
+			m := mention{span: span{word.start + s.prefix, word.end}, from: word.start, server: s.server, tool: s.tool, form: s.form}
+			if s.form == qualified || s.form == loose && d.allowsLoose(m) || s.form == bare && v.readQualifier(d, &m) {
 				found = append(found, m)
 			}
 		}
+		if m := v.readUnknown(d, word); m.server != nil && spellings == nil {
+			found = append(found, m)
+		}
 	}
 	return found, foreign
+}
+
+// readUnknown reads a name that has a server's in any letter case, as mcp_SERVER_X, SERVER__X, SERVER/X and SERVER:X do.
+// The mention has no server if the word starts no such name.
+func (v *vocabulary) readUnknown(d *document, word span) mention {
+	written := d.slice(word)
+	if isOneOf(d.at(word.end), "/:") && isLetter(d.at(word.end+1)) {
+		name := v.longestName(d, span{word.end + 1, d.wordEnd(word.end + 1)})
+		if server := v.aliases[strings.ToLower(written)]; server != nil && !server.knows(d.slice(name)) {
+			return mention{span: name, from: word.start, server: server, tool: d.slice(name), form: loose}
+		}
+	}
+	if !strings.Contains(written, "__") && !hasPrefixFold(written, "mcp_") {
+		return mention{}
+	}
+	return v.readJoined(d, word, qualified)
+}
+
+// readJoined reads a word of one form that starts with a server's name. Of two servers, the longer name counts.
+func (v *vocabulary) readJoined(d *document, word span, wanted form) mention {
+	m := mention{span: word, from: word.start, form: wanted}
+	for alias, server := range v.aliases {
+		for prefix, form := range joinedPrefixes(alias) {
+			if start := word.start + len(prefix); form == wanted && hasPrefixFold(d.slice(word), prefix) && start > m.start {
+				m.start = start
+				m.server = server
+			}
+		}
+	}
+	m.tool = d.slice(m.span)
+	return m
+}
+
+func hasPrefixFold(s, prefix string) bool {
+	return len(s) > len(prefix) && strings.EqualFold(s[:len(prefix)], prefix)
 }
 
 // allowsLoose reports whether SERVER_TOOL is a tool's name here: in settings, or in prose if the name is rare.
@@ -146,22 +201,22 @@ func (v *vocabulary) longestName(d *document, word span) span {
 // readClaudeName reads mcp__SERVER__TOOL. The tool may be one that the server never had.
 func (v *vocabulary) readClaudeName(d *document, word span) mention {
 	serverName, name, _ := strings.Cut(d.slice(word)[len(claudePrefix):], "__")
-	m := mention{span: span{word.end - len(name), word.end}, from: word.start, tool: name, certain: true}
+	m := mention{span: span{word.end - len(name), word.end}, from: word.start, tool: name, form: qualified}
 	if name != "" {
 		m.server = v.serverCalled(serverName)
 	}
-	if m.server == nil || m.server.knows(name) {
+	if m.server == nil {
 		return m
 	}
-	// A model is given dots and slashes as underscores, and people write either.
-	dotted := v.longestName(d, m.span)
-	if m.server.knows(d.slice(dotted)) {
+	// A client respells a name for the model, and people write either spelling.
+	if dotted := v.longestName(d, m.span); m.server.knows(d.slice(dotted)) {
 		m.span = dotted
 		m.tool = d.slice(dotted)
 	}
-	for _, s := range v.spellings[m.server.name+"__"+name] {
-		if s.server == m.server && !m.server.knows(m.tool) {
-			m.tool = s.tool
+	for _, known := range m.server.respelt[d.slice(m.span)] {
+		isSpeltSo := permission.Respell(d.path, claudePrefix, known) == d.slice(m.span)
+		if isSpeltSo && (!m.server.knows(m.tool) || m.server.has(known) && !m.server.has(m.tool)) {
+			m.tool = known
 		}
 	}
 	return m
@@ -183,7 +238,7 @@ func (v *vocabulary) readQualifier(d *document, m *mention) bool {
 		return d.slice(qualifier) == "tool" || separator == '/' && v.startsWithTool(d, qualifier.start)
 	}
 	m.from = qualifier.start
-	m.certain = true
+	m.form = loose
 	switch {
 	case !text.IsCompound(m.tool):
 		return separator != '.' && d.at(qualifier.start-1) != '/'

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/parallel"
+	"github.com/mcpdrift/mcpdrift/internal/refs/permission"
 	"github.com/mcpdrift/mcpdrift/rules"
 )
 
@@ -45,14 +46,15 @@ func (d *document) orphans(former, current string) rules.References {
 	for word := range d.words(d.whole()) {
 		written[d.slice(word)] = true
 	}
-	guards := d.guards()
+	parsed, _ := permission.Read(d.path, d.text) // the scan has reported a file that cannot be parsed
+	entries := d.entries(parsed)
 	var lines rules.References
 	for word := range d.words(d.whole()) {
 		rest, hasPrefix := strings.CutPrefix(d.slice(d.withoutEmphasis(word)), claudePrefix+former)
 		switch {
 		case !hasPrefix || rest != "" && !strings.HasPrefix(rest, "__"):
 		case d.isIgnored(word.start):
-		case current == "" && isInGuard(guards, word.start):
+		case current == "" && entryAt(entries, word.start).isGuard():
 		case current != "" && written[claudePrefix+current+rest]:
 		default:
 			lines = append(lines, rules.Reference{File: d.path, Line: d.lineNumber(word.start)})

@@ -12,6 +12,7 @@ import (
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/history"
+	"github.com/mcpdrift/mcpdrift/internal/refs/permission"
 	"github.com/mcpdrift/mcpdrift/internal/schema"
 )
 
@@ -24,8 +25,12 @@ type pinned struct {
 	gaps     []string // see [history.Past]
 	// fates holds every tool that any version has. Each is worked out when a file first names it.
 	fates map[string]func() *fate
-	// outlived holds the tools that the last version lacks or has a newer replacement for, sorted.
-	outlived []string
+	// respelt holds the tools by each way in which a client may write them.
+	respelt map[string][]string
+	// folded holds the last version's tools by [text.Fold].
+	folded map[string]string
+	// since is the version from which permissions are compared: the base's, or the last if nothing is pending.
+	since int
 }
 
 // A fate is what has become of a tool.
@@ -39,6 +44,7 @@ type fate struct {
 	losses []loss
 	// onceFree holds the parameters that took any string, and now list theirs.
 	onceFree []string
+	links    []history.Link // its forms, oldest first
 }
 
 func newPinned(aliases []string, versions []history.Version) *pinned {
@@ -47,6 +53,9 @@ func newPinned(aliases []string, versions []history.Version) *pinned {
 		name:    aliases[0],
 		aliases: aliases,
 		fates:   map[string]func() *fate{},
+		respelt: map[string][]string{},
+		folded:  map[string]string{},
+		since:   len(versions) - 1,
 	}
 	for _, tools := range p.Tools {
 		for name := range tools {
@@ -55,8 +64,14 @@ func newPinned(aliases []string, versions []history.Version) *pinned {
 			}
 		}
 	}
-	isCurrent := func(name string) bool { return p.has(name) && p.heir(name) == "" }
-	p.outlived = slices.DeleteFunc(slices.Sorted(maps.Keys(p.fates)), isCurrent)
+	for _, name := range slices.Sorted(maps.Keys(p.fates)) {
+		if p.has(name) {
+			p.folded[text.Fold(name)] = name
+		}
+		for _, spelling := range permission.Spellings(name) {
+			p.respelt[spelling] = append(p.respelt[spelling], name)
+		}
+	}
 	return p
 }
 
@@ -67,6 +82,9 @@ func (p *pinned) has(name string) bool { return p.last()[name] != nil }
 
 // knows reports whether any version has a tool.
 func (p *pinned) knows(name string) bool { return p.fates[name] != nil }
+
+// speltLike returns the tool of the last version whose name differs from one only in case and separators, or "".
+func (p *pinned) speltLike(name string) string { return p.folded[text.Fold(name)] }
 
 func (p *pinned) hasPrompt(name string) bool {
 	isNamed := func(prompt contract.Item) bool { return prompt.Name == name }
@@ -88,7 +106,7 @@ func (p *pinned) trace(name string) *fate {
 		latest = history.Link{Tool: p.last()[successor], Version: end}
 		links = append(links, latest)
 	}
-	f := &fate{current: latest.Name, inputs: inputsOf(latest.Tool), losses: p.lossesOf(links)}
+	f := &fate{current: latest.Name, inputs: inputsOf(latest.Tool), losses: p.lossesOf(links), links: links}
 	f.onceFree = f.inputs.onceFreeIn(links)
 	f.sure = text.Fold(name) == text.Fold(f.current) || takesAllOf(latest.Tool, p.Tools[p.lastWith(name)][name])
 	return f

@@ -1,10 +1,13 @@
 package refs
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/refs/permission"
 	"github.com/mcpdrift/mcpdrift/rules"
 )
 
@@ -13,12 +16,18 @@ type reference struct {
 	rules.Reference
 	offset int
 	server *pinned
-	tool   string    // as the text names it, which may be a name that no list has
-	loss   loss      // set if the place is a lost parameter or value of the tool
-	guard  guardKind // set if the place is a guard that the tool's successor escapes
-	edit   *edit     // what mends it, if that is sure
-	// heldBack says that the name stands in a guard, so the repository does not use the tool.
-	heldBack bool
+	tool   string // as the text names it, which may be a name that no list has
+	loss   loss   // set if the place is a lost parameter or value of the tool
+	fault  fault  // set if something else is wrong with it
+	advice string // a sentence on what to do, or on what came in the tool's place
+	edit   *edit  // what mends it, if that is certain
+	// doubtful says that the place may not be about the tool, or may be meant as it is.
+	doubtful bool
+	// inRule says that the place holds the tool back, or covers it by a pattern. It is then no use of the tool.
+	inRule bool
+	// unqualified says that the name could be that of something else in the repository.
+	// If it is, the place is not edited, and it is doubtful unless it is shown as a tool's.
+	unqualified, shownAsTool bool
 }
 
 // ignoreMark on a line says that its names are meant as they are.
@@ -34,32 +43,120 @@ func (d *document) referenceAt(offset int, server *pinned, tool string) referenc
 	return reference{Reference: place, offset: offset, server: server, tool: strings.Clone(tool)}
 }
 
-// scan returns a document's references.
-func (v *vocabulary) scan(d *document) []reference {
+// referenceTo returns a reference to a mention's tool, at the name or at one of its arguments.
+func (e *evidence) referenceTo(m mention, offset int) reference {
+	r := e.referenceAt(offset, m.server, m.tool)
+	isOwned := blockAt(e.blocks, m.start).name != "" && e.isListedAsTool(m)
+	r.unqualified = m.form != qualified && !isOwned && offset == m.start
+	r.shownAsTool = m.form != bare && e.isListedAsTool(m) || e.isShownAsTool(m)
+	isInCode := m.form == bare && !isOwned && !e.isProse()
+	r.doubtful = e.isRecord || isInCode && !r.shownAsTool && offset == m.start
+	return r
+}
+
+// A reading is what one file holds.
+type reading struct {
+	references []reference
+	// namesakes are the names of tools that the file gives to something else, such as a function, a skill or a server.
+	namesakes []string
+	rules     []*permission.Rule
+	evidence  *evidence // kept only if there are rules
+}
+
+// scan reads a document.
+func (v *vocabulary) scan(d *document) reading {
 	candidates, foreign := v.candidates(d)
-	if len(candidates) == 0 && !v.mayGuard(d) {
-		return nil
+	parsed, err := permission.Read(d.path, d.text)
+	if len(candidates)+len(parsed) == 0 && !v.mayGuard(d) {
+		return reading{}
 	}
-	e := &evidence{document: d, vocabulary: v, blocks: v.serverBlocks(d), foreign: foreign}
+	e := &evidence{document: d, vocabulary: v, blocks: v.serverBlocks(d), entries: d.entries(parsed), foreign: foreign}
 	mentions := e.mentions(candidates)
-	guards := d.guards()
 
 	var found []reference
 	for i, m := range mentions {
-		isGuard := isInGuard(guards, m.start)
+		isGuard := entryAt(e.entries, m.start).isGuard()
 		switch {
 		case !m.server.knows(m.tool):
 			found = append(found, e.unknownName(m, isGuard)...)
 		case !isGuard:
 			found = append(found, e.toolReference(m))
-			found = append(found, e.lostArguments(mentions, i)...)
-			found = append(found, e.unlistedValues(mentions, i)...)
+			arguments := slices.Concat(e.lostArguments(mentions, i), e.unlistedValues(mentions, i))
+			found = slices.Concat(found, arguments, e.violations(m, arguments))
 		}
 	}
-	for _, server := range v.servers {
-		found = append(found, e.outlivedGuards(guards, server)...)
+	if err != nil {
+		found = append(found, e.unparsed(err)...)
 	}
-	return slices.DeleteFunc(found, func(r reference) bool { return d.isIgnored(r.offset) })
+	r := reading{rules: slices.Concat(parsed, e.shapedRules()), namesakes: e.namesakes(found)}
+	r.references = slices.DeleteFunc(found, func(r reference) bool { return d.isIgnored(r.offset) })
+	if len(r.rules) > 0 {
+		r.evidence = e
+	}
+	return r
+}
+
+// namesakes returns the names of tools that the document may give to something else.
+func (e *evidence) namesakes(found []reference) []string {
+	var names []string
+	for name := range e.foreign {
+		if e.vocabulary.spellings[name] != nil {
+			names = append(names, strings.Clone(name))
+		}
+	}
+	for _, block := range e.blocks {
+		names = append(names, strings.Clone(block.name))
+	}
+	for _, r := range found {
+		if r.doubtful && !e.isRecord {
+			names = append(names, r.tool)
+		}
+	}
+	return names
+}
+
+// settle returns the references of all files in order, as they stand in the light of the whole repository.
+func (v *vocabulary) settle(readings []reading, files []string) []reference {
+	// A file or a folder is named for what it holds, so prose may mean that. Other namesakes only stop edits.
+	inPaths := map[string]bool{}
+	for _, file := range files {
+		for part := range strings.SplitSeq(file, "/") {
+			if stem, _, _ := strings.Cut(part, "."); v.spellings[stem] != nil {
+				inPaths[stem] = true
+			}
+		}
+	}
+	shared := maps.Clone(inPaths)
+	var all []reference
+	for _, r := range readings {
+		all = append(all, r.references...)
+		for _, name := range r.namesakes {
+			shared[name] = true
+		}
+	}
+	for i, r := range all {
+		if r.unqualified && shared[r.tool] {
+			all[i].edit = nil
+			all[i].doubtful = r.doubtful || inPaths[r.tool] && !r.shownAsTool
+		}
+	}
+	all = withPermissions(all, v.permissions(readings))
+	slices.SortStableFunc(all, func(a, b reference) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.offset, b.offset))
+	})
+	return all
+}
+
+// withPermissions adds the faults of clients' rules. Such a fault says more than that a name on its line is unknown.
+func withPermissions(named, faults []reference) []reference {
+	misspelt := map[rules.Reference]string{}
+	for _, r := range faults {
+		misspelt[r.Reference] += " " + text.Fold(r.tool)
+	}
+	isToldBetter := func(r reference) bool {
+		return r.inRule && slices.Contains(strings.Fields(misspelt[r.Reference]), text.Fold(r.tool))
+	}
+	return append(slices.DeleteFunc(named, isToldBetter), faults...)
 }
 
 // mayGuard reports whether a document that spells out no tool may still cover some by a pattern.
@@ -72,15 +169,17 @@ func (v *vocabulary) mayGuard(d *document) bool {
 }
 
 func (e *evidence) toolReference(m mention) reference {
-	r := e.referenceAt(m.start, m.server, m.tool)
+	r := e.referenceTo(m, m.start)
 	if m.server.has(m.tool) {
 		return r
 	}
 	f := m.server.fates[m.tool]()
-	successor := spell(e.text[m.from:m.start], f.current)
-	successor = successor[m.start-m.from:]
+	if added := m.server.cameInPlaceOf(m.tool); f.current == "" && len(added) > 0 {
+		r.advice = "The release that removed it added " + text.List(added, mostSuggested) + "."
+	}
+	successor := permission.Respell(e.path, e.text[m.from:m.start], f.current)
 	isWritable := plainName().MatchString(f.current) && !e.wouldSplit(m.written(), successor)
-	if f.sure && isWritable && !e.lineHas(m.start, successor) {
+	if f.sure && isWritable && e.mayRename(m, f.current) && !e.lineHas(m.start, successor) {
 		r.edit = e.replace(m.span, successor, m.tool+" → "+f.current)
 	}
 	return r
@@ -105,12 +204,14 @@ func (e *evidence) unknownName(m mention, isGuard bool) []reference {
 	}
 	isPattern := isPrefix || isOneOf(e.at(m.end-1), "_-") || isOneOf(e.at(m.end), "[{<$") || isGuard && e.at(m.end) == '('
 	isPlaceholder := text.HasWord(m.tool, "tool", "toolname", "xxx") || m.tool == strings.ToUpper(m.tool)
-	isPrompt := e.at(m.from-1) == '/' || m.server.hasPrompt(m.tool)
+	isPlaceholder = isPlaceholder && m.server.speltLike(m.tool) == ""
+	isPrompt := e.at(m.from-1) == '/' && m.form == qualified || m.server.hasPrompt(m.tool)
 	if isPattern || isPlaceholder || isPrompt {
 		return nil
 	}
 	r := e.referenceAt(m.start, m.server, m.tool)
-	r.heldBack = isGuard
+	r.inRule = isGuard
+	r.doubtful = true
 	return []reference{r}
 }
 

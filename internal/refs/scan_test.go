@@ -36,6 +36,9 @@ func testVocabulary(t testing.TB) *vocabulary {
 
 // indexOf returns the index of a repository with one file.
 func indexOf(t testing.TB, v *vocabulary, root, file, content string) *Index {
+	if err := os.MkdirAll(filepath.Join(root, path.Dir(file)), 0o755); err != nil {
+		t.Fatal(err)
+	}
 	if err := os.WriteFile(filepath.Join(root, file), []byte(content), 0o644); err != nil {
 		t.Fatal(err)
 	}
@@ -60,81 +63,78 @@ type example struct {
 var line1, line2, line3 = []int{1}, []int{2}, []int{3}
 
 var nameExamples = []example{
-	{"a.md", "Use mcp__notes__add.", line1, ""},
-	{"a.md", "Use mcp__plugin_team_notes__purge_notes.", line1, "Use mcp__plugin_team_notes__purge_notes_now."},
+	{"SKILL.md", "Use mcp__notes__add.", line1, ""},
+	{"SKILL.md", "Use mcp__plugin_team_notes__purge_notes.", line1, "Use mcp__plugin_team_notes__purge_notes_now."},
 	{
-		"a.md", "tools: ['notes/add', 'acme/notes-mcp/purge_notes']", line1,
+		"SKILL.md", "tools: ['notes/add', 'acme/notes-mcp/purge_notes']", line1,
 		"tools: ['notes/add', 'acme/notes-mcp/purge_notes_now']",
 	},
 	{
-		"a.md", "mcp_notes_purge_notes\nNotes:purge_notes", []int{1, 2},
+		"SKILL.md", "mcp_notes_purge_notes\nNotes:purge_notes", []int{1, 2},
 		"mcp_notes_purge_notes_now\nNotes:purge_notes_now",
 	},
-	{"a.md", "`tags.listAll`\nmcp__notes__tags_listAll", []int{1, 2}, "`tags.list_all`\nmcp__notes__tags_list_all"},
-	{"a.md", "allowed-tools: mcp__notes__notes_re*\nmcp__notes__purge*", line1, ""},
-	{"a.md", "\ufeffcaf\xe9\r\nRun purge_notes.\r\n", line2, "\ufeffcaf\xe9\r\nRun purge_notes_now.\r\n"},
-	{"a.md", "Call `print_note`.", line1, "Call `print_note_page`."},
-	{"a.md", "Call `share_note`.", line1, ""},
-	{"a.md", "`purge_notes` or `purge_notes_now`", line1, ""},
-	{"a.md", "Call `get_user`.", line1, ""},
-	{"a.md", "After `open_note`, try the `add` tool.", line1, ""},
-	{"a.md", "```\nnotes_reindex()\n```", line2, ""},
+	{"SKILL.md", "`tags.listAll`\nmcp__notes__tags_listAll", []int{1, 2}, "`tags.list_all`\nmcp__notes__tags_list_all"},
+	{"SKILL.md", "allowed-tools: mcp__notes__notes_re*\nmcp__notes__purge*", line1, ""},
+	{"SKILL.md", "\ufeffcaf\xe9\r\nRun purge_notes.\r\n", line2, "\ufeffcaf\xe9\r\nRun purge_notes_now.\r\n"},
+	{"SKILL.md", "Call `print_note`.", line1, "Call `print_note_page`."},
+	{"SKILL.md", "Call `share_note`.", line1, ""},
+	{"SKILL.md", "`purge_notes` or `purge_notes_now`", line1, ""},
+	{"SKILL.md", "Call `get_user`.", line1, ""},
+	{"SKILL.md", "After `open_note`, try the `add` tool.", line1, ""},
+	{"SKILL.md", "```\nnotes_reindex()\n```", line2, ""},
 	{"a.py", `await session.call_tool("add", {})`, line1, ""},
-	{
-		"a.py", `PROMPT = "First,\npurge_notes is due. Then call notes_reindex once."`, line1,
-		`PROMPT = "First,\npurge_notes_now is due. Then call notes_reindex once."`,
-	},
+	{"a.py", `PROMPT = "First,\npurge_notes is due. Then call notes_reindex once."`, line1, ""},
 	{"a.toml", "[mcp_servers.notes]\nargs = [\"add\"]\nenabled_tools = [\"add\"]", line3, ""},
 	{"a.json", `{"mcpServers": {"notes": {"includeTools": ["export_all_notes"]}}}`, line1, ""},
-	{"a.md", "# Notes\nFirst `get_user`.", line2, ""},
+	{"SKILL.md", "# Notes\nFirst `get_user`.", line2, ""},
 	{"a.json", `{"tools": {"notes_get_user": true}}`, line1, ""},
-	{"a.md", "Then `getTinyImage`.", line1, ""},
-	{"a.md", "After `open_note`, run `show` with `zoom: 2`.", line1, ""},
-	{"a.md", "On notes, call `export_all_notes`.", line1, ""},
-	{"a.md", "a\\_b\npurge\\_notes, `purge_notes`", line2, "a\\_b\npurge\\_notes\\_now, `purge_notes_now`"},
-	{"a.md", `Use mcp\_\_notes\_\_purge\_notes.`, line1, `Use mcp\_\_notes\_\_purge\_notes\_now.`},
-	{"a.md", "Run _purge_notes_.\n__mcp__notes__add__", []int{1, 2}, "Run _purge_notes_now_.\n__mcp__notes__add__"},
-	{"a.md", "Use mcp__notes__fetch_body.", line1, "Use mcp__notes__download_text."},
-	{"a.md", "Use mcp___notes__add.", line1, ""},
+	{"SKILL.md", "Then `getTinyImage`.", line1, ""},
+	{"SKILL.md", "After `open_note`, run `show` with `zoom: 2`.", line1, ""},
+	{"SKILL.md", "On notes, call `export_all_notes`.", line1, ""},
+	{"SKILL.md", "a\\_b\npurge\\_notes, `purge_notes`", line2, "a\\_b\npurge\\_notes\\_now, `purge_notes_now`"},
+	{"SKILL.md", `Use mcp\_\_notes\_\_purge\_notes.`, line1, `Use mcp\_\_notes\_\_purge\_notes\_now.`},
+	{"SKILL.md", "Run _purge_notes_.\n__mcp__notes__add__", []int{1, 2}, "Run _purge_notes_now_.\n__mcp__notes__add__"},
+	{"SKILL.md", "Use mcp__notes__fetch_body.", line1, "Use mcp__notes__download_text."},
+	{"SKILL.md", "Use mcp___notes__add.", line1, ""},
 	{"a.py", `call_tool("structuredContent")`, line1, ""},
 	{"a.py", "# notes\nall_tools['get_user']  # notes", line2, ""},
 	{"a.ts", "tools.mcp__notes__tidyNoteIndex({})\nx = { mcp__notes__tidyNoteIndex: 1 }", []int{1, 2}, ""},
-	{"a.md", "```\ndict(mcp__notes__tidyNoteIndex=True)\n```", line2, ""},
+	{"SKILL.md", "```\ndict(mcp__notes__tidyNoteIndex=True)\n```", line2, ""},
 	{"a.ts", `say("Run mcp__notes__tidyNoteIndex now")`, line1, `say("Run mcp__notes__tidy-note-index now")`},
 	{"a.sh", "run --allow mcp__notes__tidyNoteIndex", line1, "run --allow mcp__notes__tidy-note-index"},
 
-	{"a.md", "The helpers `_purge_notes_` and _purge_notes are private.", nil, ""},
-	{"a.md", "Run `git add`, then `add` the file. The `get_user` function is slow.", nil, ""},
-	{"a.md", "Name tools like `notes_get_user`, and use get_user sparingly.", nil, ""},
-	{"a.md", "Call `read_file`, and use `printEnv`.", nil, ""},
-	{"a.md", "Call `export_all_notes`.", nil, ""},
-	{"a.md", "The result of `open_note` may have `structuredContent`.", nil, ""},
+	{"SKILL.md", "The helpers `_purge_notes_` and _purge_notes are private.", nil, ""},
+	{"SKILL.md", "Run `git add`, then `add` the file. The `get_user` function is slow.", nil, ""},
+	{"SKILL.md", "Name tools like `notes_get_user`, and use get_user sparingly.", nil, ""},
+	{"SKILL.md", "Call `read_file`, and use `printEnv`.", nil, ""},
+	{"SKILL.md", "Call `export_all_notes`.", nil, ""},
+	{"SKILL.md", "The result of `open_note` may have `structuredContent`.", nil, ""},
 	{"a.ts", `r = callTool({name: "open_note"}); "structuredContent" in r`, nil, ""},
 	{"a.py", `r = call_tool("open_note"); r["printEnv"], r.get("get_user")`, nil, ""},
-	{"a.md", "mcp__wiki__purge_notes, or `purge_notes` for short; wiki/notes_reindex", nil, ""},
-	{"a.md", "See src/notes/add.ts and notes_reindex.py", nil, ""},
-	{"a.md", "Call `purge_notes`. <!-- mcpdrift:ignore -->", nil, ""},
+	{"SKILL.md", "mcp__wiki__purge_notes, or `purge_notes` for short; wiki/notes_reindex", nil, ""},
+	{"SKILL.md", "See src/notes/add.ts and notes_reindex.py", nil, ""},
+	{"SKILL.md", "Call `purge_notes`. <!-- mcpdrift:ignore -->", nil, ""},
 	{"a.py", "def purge_notes(): pass\nrun('purge_notes')\ndb.notes_reindex()\nx = notes_reindex(1)", nil, ""},
 	{"a.json", `{"mcpServers": {"wiki": {"includeTools": ["purge_notes"]}}}`, nil, ""},
 	{"a.yaml", "mcp-servers:\n  wiki:\n    tools: [purge_notes]", nil, ""},
 }
 
 var argumentExamples = []example{
-	{"a.md", `open_note(ref="a")`, line1, `open_note(target="a")`},
-	{"a.md", "`open_note(ref, mode)`", line1, "`open_note(target, mode)`"},
-	{"a.md", "Call `open_note` with:\n\n```\n{tag: 1}\n```\ntag: 2", []int{4}, ""},
-	{"a.md", "Call `open_note` with:\n\n- `tag`: a label\n\ntag: 2", line3, ""},
+	{"SKILL.md", `open_note(ref="a")`, line1, `open_note(target="a")`},
+	{"SKILL.md", "`open_note(ref, mode)`", line1, "`open_note(target, mode)`"},
+	{"SKILL.md", "Call `open_note` with:\n\n```\n{tag: 1}\n```\ntag: 2", []int{4}, ""},
+	{"SKILL.md", "Call `open_note` with:\n\n- `tag`: a label\n\ntag: 2", line3, ""},
 	{"a.go", `CallToolParams{Name: "open_note", Arguments: map[string]any{"tag": 1}}`, line1, ""},
-	{"a.md", "Call `search_notes` with `among: [{uid: 1}]`.", line1, ""},
-	{"a.md", "Pass `ref` to `open_note`.", line1, "Pass `target` to `open_note`."},
+	{"SKILL.md", "Call `search_notes` with `among: [{uid: 1}]`.", line1, ""},
+	{"SKILL.md", "Pass `ref` to `open_note`.", line1, "Pass `target` to `open_note`."},
 	{
-		"a.md", "Call `search_notes` with a small\npageSize of five.", line2,
+		"SKILL.md", "Call `search_notes` with a small\npageSize of five.", line2,
 		"Call `search_notes` with a small\npage_size of five.",
 	},
-	{"a.md", "Call `open_note` with:\n  - `ref`: the note", line2, "Call `open_note` with:\n  - `target`: the note"},
-	{"a.md", "Call `open_note` with `tag: x`.", line1, ""},
-	{"a.md", "Call `search_notes` with `sort=relevance`.", line1, ""},
-	{"a.md", "Sort `search_notes` by `relevance`.", line1, ""},
+	{"SKILL.md", "Call `open_note` with:\n  - `ref`: the note", line2, "Call `open_note` with:\n  - `target`: the note"},
+	{"SKILL.md", "Call `open_note` with `tag: x`.", line1, ""},
+	{"SKILL.md", "Call `search_notes` with `sort=relevance`.", line1, ""},
+	{"SKILL.md", "Sort `search_notes` by `relevance`.", line1, ""},
 	{
 		"a.ts", "callTool({\n  name: 'open_note',\n  arguments: { ref: ref },\n})", line3,
 		"callTool({\n  name: 'open_note',\n  arguments: { target: ref },\n})",
@@ -144,24 +144,21 @@ var argumentExamples = []example{
 		"a.json", `{"arguments": {"ref": 1}, "name": "open_note"}`, line1,
 		`{"arguments": {"target": 1}, "name": "open_note"}`,
 	},
-	{
-		"a.yaml", "- tool: open_note\n  args:\n    ref: a\n- ref: main", line3,
-		"- tool: open_note\n  args:\n    target: a\n- ref: main",
-	},
+	{"a.yaml", "- tool: open_note\n  args:\n    ref: a\n- ref: main", line3, ""},
 	{"a.py", `call_tool("tidy-note-index", dict(dryRun=True))`, line1, ""},
 	{"a.py", `call_tool("tidy-note-index", {"dryRun": 1})`, line1, `call_tool("tidy-note-index", {"dry-run": 1})`},
-	{"a.md", "Call `tidy-note-index` with `speed: \"medium\"`.", line1, ""},
+	{"SKILL.md", "Call `tidy-note-index` with `speed: \"medium\"`.", line1, ""},
 	{"a.py", `call_tool("tidy-note-index", {"speed": "medium"})`, line1, ""},
 
 	{"a.py", `call_tool("tidy-note-index", {"speed": "fast"}); f(speed="medium")`, nil, ""},
 	{"a.py", `call_tool("tidy-note-index", {"speed": "fa" + "st"})`, nil, ""},
-	{"a.md", `tidy-note-index(speed="<speed>"), tidy-note-index(speed="YOUR_SPEED")`, nil, ""},
-	{"a.md", "Give `search_notes` the `uid` of each.", nil, ""},
-	{"a.md", "Call `open_note`. Check out the `ref`.", nil, ""},
-	{"a.md", "Give `open_note` the ref of a note, as in [ref=e1].", nil, ""},
-	{"a.md", "Give `open_note` the `ref` as its `target`.", nil, ""},
-	{"a.md", "After `open_note`, call `share_note_link` with `ref`.", nil, ""},
-	{"a.md", "`search_notes` ranks by relevance, with `folder: \"inbox\"`.", nil, ""},
+	{"SKILL.md", `tidy-note-index(speed="<speed>"), tidy-note-index(speed="YOUR_SPEED")`, nil, ""},
+	{"SKILL.md", "Give `search_notes` the `uid` of each.", nil, ""},
+	{"SKILL.md", "Call `open_note`. Check out the `ref`.", nil, ""},
+	{"SKILL.md", "Give `open_note` the ref of a note, as in [ref=e1].", nil, ""},
+	{"SKILL.md", "Give `open_note` the `ref` as its `target`.", nil, ""},
+	{"SKILL.md", "After `open_note`, call `share_note_link` with `ref`.", nil, ""},
+	{"SKILL.md", "`search_notes` ranks by relevance, with `folder: \"inbox\"`.", nil, ""},
 	{"a.py", `call_tool("open_note", {"target": ref, "x": "see ref: 1"})`, nil, ""},
 	{"a.py", `call_tool("search_notes", {"query": "relevance"})`, nil, ""},
 	{"a.py", `run(["open_note"], ref=1)`, nil, ""},
@@ -178,11 +175,11 @@ var guardExamples = []example{
 			"\t\"mcp__notes__share_note_link\"\r\n]}",
 	},
 	{
-		"a.md", "disallowedTools: Write, mcp__notes__share_note\n", line1,
+		"SKILL.md", "disallowedTools: Write, mcp__notes__share_note\n", line1,
 		"disallowedTools: Write, mcp__notes__share_note, mcp__notes__share_note_link\n",
 	},
 	{
-		"a.md", "disallowedTools:\n  - mcp__notes__share_note # risky\n", line2,
+		"SKILL.md", "disallowedTools:\n  - mcp__notes__share_note # risky\n", line2,
 		"disallowedTools:\n  - mcp__notes__share_note # risky\n  - mcp__notes__share_note_link\n",
 	},
 	{
@@ -210,7 +207,7 @@ var guardExamples = []example{
 		`{"permission": {"notes_share_note": "deny", "notes_share_note_link": "deny"}}`,
 	},
 	{
-		"a.md", "tools:\n  notes_share_note: false\n", line2,
+		"SKILL.md", "tools:\n  notes_share_note: false\n", line2,
 		"tools:\n  notes_share_note: false\n  notes_share_note_link: false\n",
 	},
 	{
@@ -218,8 +215,21 @@ var guardExamples = []example{
 		`{"matcher": "Edit|mcp__notes__share_note|mcp__notes__share_note_link"}`,
 	},
 	{
-		"a.json", `[{"matcher": "^mcp__.*__share_note$"}, {"matcher": "mcp__.*"}]`, line1,
-		`[{"matcher": "^mcp__.*__share_note$|mcp__notes__share_note_link"}, {"matcher": "mcp__.*"}]`,
+		"a.py", `M(matcher="^mcp__.*__share_note$", hooks=[gate]), M(matcher="mcp__.*", hooks=[log])`, line1,
+		`M(matcher="^mcp__.*__share_note$|^mcp__.*__share_note_link$", hooks=[gate]), M(matcher="mcp__.*", hooks=[log])`,
+	},
+	{
+		"a.json", `{"matcher": "mcp__(plugin_a_)?notes__(show|share_note)$"}`, line1,
+		`{"matcher": "mcp__(plugin_a_)?notes__(show|share_note)$|mcp__(plugin_a_)?notes__share_note_link$"}`,
+	},
+	{
+		"a.json", `{"matcher": "mcp__notes__sha(re|ve)_note$"}`, line1,
+		`{"matcher": "mcp__notes__sha(re|ve)_note$|mcp__notes__share_note_link"}`,
+	},
+	{"a.json", `{"matcher": "sha(re|ve)_note$"}`, line1, ""},
+	{
+		".codex/config.toml", "[mcp_servers.notes]\ntools.share_note.approval_mode = 'prompt'\n", line2,
+		"[mcp_servers.notes]\ntools.share_note.approval_mode = 'prompt'\ntools.share_note_link.approval_mode = 'prompt'\n",
 	},
 	{
 		"a.json", `{"deny": ["mcp__notes__share_note"], "ask": ["mcp__notes"]}`, line1,
@@ -250,7 +260,7 @@ var guardExamples = []example{
 		"claude --disallowedTools \\\n  mcp__notes__share_note,mcp__notes__share_note_link \\\n  -p hi",
 	},
 	{
-		"a.md", "disallowedTools: Edit,\n  mcp__notes__share_note\n", line2,
+		"SKILL.md", "disallowedTools: Edit,\n  mcp__notes__share_note\n", line2,
 		"disallowedTools: Edit,\n  mcp__notes__share_note, mcp__notes__share_note_link\n",
 	},
 	{
@@ -258,10 +268,10 @@ var guardExamples = []example{
 		"{'ask': ['mcp__notes__share_note(*)', 'mcp__notes__share_note_link(*)']}",
 	},
 	{"a.sh", "claude --disallowedTools Edit \\\n  --allowedTools mcp__notes__add", line2, ""},
-	{"a.md", "Exclude:\n[mcp__notes__add](a.md)", line2, ""},
+	{"a.yml", "disallowed_tools: |\n  Edit\n  mcp__notes__add", line3, ""},
+	{"SKILL.md", "Exclude:\n[mcp__notes__add](a.md)", line2, ""},
 
-	{"a.json", `{"deny": ["mcp__notes__add", "mcp__notes__notes_reindex", "mcp__wiki__purge_notes"]}`, nil, ""},
-	{"a.yml", "disallowed_tools: |\n  Edit\n  mcp__notes__add", nil, ""},
+	{"a.json", `{"deny": ["mcp__wiki__purge_notes"], "exclude": ["notes_reindex"]}`, nil, ""},
 	{"a.json", `{"ask": ["mcp__notes__share_note"], "deny": ["mcp__notes"]}`, nil, ""},
 	{"a.json", `{"deny": ["mcp__notes__share_*"], "matcher": "mcp__notes__share_note.*"}`, nil, ""},
 	{"a.json", `[{"matcher": "mcp__notes__share_note"}, {"matcher": "mcp__notes__share_note_link"}]`, nil, ""},
@@ -272,7 +282,7 @@ func breakingLines(x *Index) []int {
 	var lines []int
 	for _, f := range x.Stale("notes") {
 		for _, at := range f.References {
-			if f.Severity == rules.Breaking {
+			if !f.Doubtful && f.Rule == rules.ReferenceStale.ID {
 				lines = append(lines, at.Line)
 			}
 		}
@@ -307,7 +317,7 @@ func TestExamples(t *testing.T) {
 
 func TestUnknownNames(t *testing.T) {
 	const text = "mcp__notes__serch_notes mcp__notes__open_* mcp__notes__TOOL mcp__notes__<name> /mcp__notes__digest"
-	found := indexOf(t, testVocabulary(t), t.TempDir(), "a.md", text).Stale("notes")
+	found := indexOf(t, testVocabulary(t), t.TempDir(), "SKILL.md", text).Stale("notes")
 	if len(found) != 1 || !found[0].Doubtful || !strings.Contains(found[0].Message, `"search_notes"`) {
 		t.Errorf("got %+v", found)
 	}
@@ -330,7 +340,7 @@ func TestGuardOfDeprecatedTool(t *testing.T) {
 }
 
 func TestRemovalNamesWhatCameWithIt(t *testing.T) {
-	found := indexOf(t, testVocabulary(t), t.TempDir(), "a.md", "mcp__notes__add").Stale("notes")
+	found := indexOf(t, testVocabulary(t), t.TempDir(), "SKILL.md", "mcp__notes__add").Stale("notes")
 	if len(found) != 1 || found[0].Detail != "The release that removed it added download_text and print_note_page." {
 		t.Errorf("got %+v", found)
 	}
@@ -356,7 +366,7 @@ func TestIsChangelog(t *testing.T) {
 func TestUsedAndAttach(t *testing.T) {
 	const text = "Call `open_note`.\nThen open_note(ref=1).\nRun `purge_notes`.\ndeny: [mcp__notes__search_notes]"
 	v := testVocabulary(t)
-	x := indexOf(t, v, t.TempDir(), "a.md", text)
+	x := indexOf(t, v, t.TempDir(), "SKILL.md", text)
 	if used := x.Used("notes"); !slices.Equal(used, []string{"open_note", "purge_notes", "purge_notes_now"}) {
 		t.Errorf("the tools used are %q", used)
 	}
@@ -368,7 +378,7 @@ func TestUsedAndAttach(t *testing.T) {
 		}
 	}
 	isAt := func(place string, line int) bool {
-		return slices.Equal(got[place], rules.References{{File: "a.md", Line: line}})
+		return slices.Equal(got[place], rules.References{{File: "SKILL.md", Line: line}})
 	}
 	if got["search_notes/inputSchema/properties/sort"] != nil || !isAt("purge_notes", 3) ||
 		!isAt("open_note/inputSchema/properties/ref", 2) {
@@ -403,7 +413,7 @@ func TestSplicedExamples(t *testing.T) {
 
 // checkEdits fails unless every edit lies inside the text and replaces what it says it does.
 func checkEdits(t *testing.T, v *vocabulary, d *document) {
-	for _, r := range v.scan(d) {
+	for _, r := range v.settle([]reading{v.scan(d)}, nil) {
 		if r.edit != nil && d.source[r.edit.start:r.edit.end] != r.edit.old {
 			t.Errorf("%q gives %+v", d.text, *r.edit)
 		}
