@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
@@ -77,6 +78,7 @@ func fieldsByKey(b *config.Smoke) map[string]any {
 		"requires_confirmation": &b.RequiresConfirmation,
 		"never_automated":       &b.NeverAutomated,
 		"fixture_prefix":        &b.FixturePrefix,
+		"arguments":             &b.Arguments,
 		"cases":                 &b.Cases,
 		"scenarios":             &b.Scenarios,
 		"token_budget":          &b.TokenBudget,
@@ -97,6 +99,10 @@ func merge(file, own *config.Smoke) {
 	}
 	file.RequiresConfirmation = append(file.RequiresConfirmation, own.RequiresConfirmation...)
 	file.NeverAutomated = append(file.NeverAutomated, own.NeverAutomated...)
+	arguments := map[string]any{}
+	maps.Copy(arguments, own.Arguments)
+	maps.Copy(arguments, file.Arguments)
+	file.Arguments = arguments
 	file.Cases = slices.Concat(own.Cases, file.Cases)
 	file.Scenarios = slices.Concat(own.Scenarios, file.Scenarios)
 	file.FixturePrefix = cmp.Or(file.FixturePrefix, own.FixturePrefix)

@@ -22,6 +22,8 @@ type Smoke struct {
 	// The start of {{fixture}}, which marks every record that a run creates; by default mcpdrift-smoke-.
 	FixturePrefix string `yaml:"fixture_prefix,omitempty"`
 
+	// Values by parameter name, for every read that declares the name.
+	Arguments map[string]any `yaml:"arguments,omitempty"`
 	// Arguments to call tools with, in place of made-up ones.
 	Cases []Case `yaml:"cases,omitempty"`
 	// Writes, each proved by reading back, and their cleanup.
@@ -95,6 +97,8 @@ type Step struct {
 	Call `yaml:",inline"`
 	// Names for parts of the result, each with its JSON pointer.
 	Save map[string]string `yaml:"save,omitempty"`
+	// A JSON pointer to the argument by which a write selects its records, where its name does not show that.
+	SelectsBy string `yaml:"selects_by,omitempty"`
 	// The record must be gone: the call says not found, or its result lacks {{fixture}}.
 	Gone bool `yaml:"gone,omitempty"`
 	// The calls that remove the record that this step creates. They run last, whatever happens.
@@ -119,7 +123,7 @@ func (s Step) Validate() error {
 	case len(s.Cleanup) > 0 && !s.sendsFixture():
 		return errors.New(`a step that creates a record must mark it; put "{{fixture}}" in one of its arguments`)
 	}
-	pointers := jsonv.Keys(s.Expect)
+	pointers := append(jsonv.Keys(s.Expect), s.SelectsBy)
 	for _, name := range jsonv.Keys(s.Save) {
 		pointers = append(pointers, s.Save[name])
 	}

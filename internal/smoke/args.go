@@ -92,7 +92,11 @@ func writeArguments(a call.Action, fixture string) (map[string]any, bool) {
 	for _, name := range freeNames(a, args) {
 		m.mark(name, args[name], func(value any) { args[name] = value })
 	}
-	return args, ok && !m.mayHitRecord
+	// No made-up condition is sure to match nothing, and to leave it out may match everything.
+	takesCriteria := slices.ContainsFunc(a.Tool.Params(), func(param call.Param) bool {
+		return criteriaNames.Has(param.Name) && !param.NamesType("string")
+	})
+	return args, ok && !m.mayHitRecord && !takesCriteria
 }
 
 // narrowingParams returns the parameters that a write must have even if they are optional,

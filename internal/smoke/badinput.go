@@ -67,10 +67,8 @@ func (p *probe) idParam() string {
 	if len(ids) == 0 {
 		return ""
 	}
-	if own := ownIDParam(p.action, p.args); slices.Contains(ids, own) {
-		return own
-	}
-	return ids[0]
+	own := slices.IndexFunc(ids, func(name string) bool { return isOwnID(p.action, name) })
+	return ids[max(own, 0)]
 }
 
 // inventsRecord reports whether the answer for a missing record passes for that record.

@@ -55,8 +55,8 @@ func leftBy(failedStep step) fate {
 // cleanUp removes the scenario's records, the newest first.
 func (p *play) cleanUp() {
 	for i, c := range slices.Backward(p.creations) {
-		check := fmt.Sprintf("%s%s, cleanup %d", inScenario, p.name, i+1)
-		rec := record{Scenario: p.mask(p.name), Action: p.mask(c.action.Name), Name: p.show(p.identify(c))}
+		check := fmt.Sprintf("%s%s, cleanup %d", inScenario, p.scenario.Name, i+1)
+		rec := record{Scenario: p.mask(p.scenario.Name), Action: p.mask(c.action.Name), Name: p.show(p.identify(c))}
 		end := p.remove(c, check)
 		rec.State = end.state
 		rec.Reason = p.mask(end.reason)
@@ -93,6 +93,13 @@ func (p *play) remove(c creation, check string) fate {
 			known = p.recall(earlier) // a write is never sent again
 			continue
 		}
+		if !a.Read {
+			if why := p.whyTooManyToRemove(write{Step: s, action: a, template: template}); why != "" {
+				p.overreach = why
+				p.lastLayer = layerDescription
+				return fate{leftBehind, "STOPPED before " + a.Name + ", which could remove real records: " + why}
+			}
+		}
 		reply, done := p.runStep(fmt.Sprintf("%s.%d", check, i+1), s, p.sendCleanup)
 		noted := p.outcome.Steps[len(p.outcome.Steps)-1]
 		switch {
@@ -125,10 +132,13 @@ func (p *play) recall(earlier sentWrite) fate {
 	return removedByReplyTo(noted.Action)
 }
 
-// reportLeftBehind notes a record that is left, and tells the user at once: the report may be going to a file.
+// reportLeftBehind notes a record that is left.
 func (r *runner) reportLeftBehind(a call.Action, check string, rec record, at layer) {
 	j := fail(rules.SmokeLeftBehind, at, "%s may be LEFT BEHIND: %s", rec.Name, rec.Reason)
 	j.next = "remove it by hand; look for " + r.fixture
+	if r.overreach != "" {
+		j.next = "look by hand at each record with " + r.fixture + ": some may be real"
+	}
 	if rec.Scenario == "" {
 		j.status = inconclusive
 		j.onlyWarns = true
@@ -137,8 +147,13 @@ func (r *runner) reportLeftBehind(a call.Action, check string, rec record, at la
 		}
 	}
 	r.noteWithoutCalls(a, check, j)
+	r.alert(fmt.Sprintf("LEFT BEHIND: %s; %s", rec, j.next))
+}
+
+// alert tells the user at once, since the report may be going to a file.
+func (r *runner) alert(message string) {
 	if log := r.options.Consent.Log; log != nil {
-		fmt.Fprintln(log, text.Line(fmt.Sprintf("LEFT BEHIND: %s; %s", rec, j.next)))
+		fmt.Fprintln(log, text.Line(r.mask(message)))
 	}
 }
 

@@ -116,6 +116,9 @@ func (f *leadFinder) readJSON(value any, at finderPlace) {
 
 // readRecord reads an object's own values, and then the lists and records inside it.
 func (f *leadFinder) readRecord(record map[string]any, at finderPlace) {
+	if isSystemRecord(record) {
+		return
+	}
 	kind, _ := firstOf(record["type"], record["kind"]).(string)
 	if text.HasWord(kind, "file") || text.HasWord(kind, folderWords...) {
 		at.about = kind
@@ -199,9 +202,34 @@ func (f *leadFinder) add(value any, at finderPlace) {
 		found.field = pathField
 		found.value = joinPath(at.folder, written)
 	}
-	if found.field != pathField || !isPrivatePath(asText(found.value), at.folder) {
+	if found.field == pathField && isPrivatePath(asText(found.value), at.folder) {
+		return
+	}
+	if found.field == pathField || !isSystemName(value) {
 		f.leads = append(f.leads, found)
 	}
+}
+
+// systemName matches the databases, schemas and tables that a database system keeps for itself.
+var systemName = text.LazyRegexp(
+	`(?i)^(?:admin|config|local|master|msdb|model|tempdb|mysql|sys|system|template[01]|auth|vault|snowflake)$`,
+	`(?i)(?:^|\.)(?:(?:information|performance)_schema|(?:system|sys|mysql|admin|auth)\.|system_|pg_|sqlite_|dba_|v\$|_)`,
+	`^\.`,
+)
+
+func isSystemName(value any) bool {
+	name, _ := value.(string)
+	return systemName().MatchString(name)
+}
+
+// isSystemRecord reports whether a record says that it lies in a system's own database or schema.
+func isSystemRecord(record map[string]any) bool {
+	for key, member := range record {
+		if text.HasWord(key, "schema", "schemaname", "database", "db", "keyspace", "catalog") && isSystemName(member) {
+			return true
+		}
+	}
+	return false
 }
 
 // maySpill reports whether sending a value on could put a secret in a call or in the report.

@@ -130,6 +130,17 @@ func TestPrivateFilesAreNotRead(t *testing.T) {
 	r.are(inconclusive, "read_file secrets")
 }
 
+func TestSystemTablesAreNotRead(t *testing.T) {
+	s := new(scripted)
+	s.serve(t, []string{"list_databases", "list_tables database", "describe_table table"}, map[string]string{
+		"list_databases": `[{"name":"admin"},{"name":"config"},{"name":"information_schema"},{"name":"shop"}]`,
+		"list_tables": `[{"name":"system.users"},{"name":"pg_authid"},{"name":"user","schema":"mysql"},` +
+			`{"name":"sqlite_master"},{"name":"orders","schema":"public"}]`,
+		`describe_table {"table":"orders"}`: "It has two columns.",
+	}).allow().testsReads(3, 3)
+	s.neverSent(t, "admin", "config", "_schema", "user", "pg_", "sqlite")
+}
+
 func TestAFileThatIsTooLargeIsPassedOver(t *testing.T) {
 	r := new(scripted).serve(t, []string{"list_files", "read_file path"}, map[string]string{
 		"list_files":                       "/data/a.txt\n/data/b.txt",

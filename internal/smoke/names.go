@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/base/vocab"
 	"github.com/mcpdrift/mcpdrift/internal/call"
@@ -56,19 +55,9 @@ func picksRecord(name string) bool {
 	return isID(name) || text.HasWord(name, "ids", "number", "index", "pid")
 }
 
-// ownIDParam returns the argument that picks the record that an action is about, and
-// not its parent: id, or note_id in delete_note. It is "" if there is none.
-func ownIDParam(a call.Action, args map[string]any) string {
-	own := vocab.Names{"id"}
-	if words := text.Words(a.Tool.Name); len(words) > 0 {
-		own = append(own, singular(words[len(words)-1])+"id")
+func singular(noun string) string {
+	if strings.HasSuffix(noun, "ss") || strings.HasSuffix(noun, "us") {
+		return noun
 	}
-	for _, name := range jsonv.Keys(args) {
-		if own.Has(name) {
-			return name
-		}
-	}
-	return ""
+	return strings.TrimSuffix(noun, "s")
 }
-
-func singular(noun string) string { return strings.TrimSuffix(noun, "s") }

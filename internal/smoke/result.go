@@ -112,11 +112,13 @@ func rankList(name string, items []any) []int {
 	return rank
 }
 
-func (l listing) items(reply call.Reply) []any {
+func (l listing) items(reply call.Reply) []any { return l.in(reply.Data()) }
+
+func (l listing) in(data any) []any {
 	if !l.found {
 		return nil
 	}
-	return jsonv.At[[]any](reply.Data(), l.path...)
+	return jsonv.At[[]any](data, l.path...)
 }
 
 // itemsKey returns text that is the same for lists of the same items. Items with an id are known by it.

@@ -56,6 +56,10 @@ type runner struct {
 	answered []call.Action   // the action of each call that succeeded
 	results  shape.Samples
 	leads    []lead // from the reads that passed
+	// recordsMade counts the records that the scenarios have created, or may have.
+	recordsMade int
+	// overreach says why the mark may be on records of others, once it may. Nothing is removed by it then.
+	overreach string
 	// largeFiles counts the leads that were too large to read.
 	largeFiles int
 	// plainPassed holds the reads whose plain call passed.

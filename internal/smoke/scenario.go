@@ -17,9 +17,9 @@ const afterEarlierSteps = "run again once the earlier steps pass"
 // A play is one run of a scenario.
 type play struct {
 	*runner
-	name   string
-	values map[string]any  // of the placeholders
-	ours   map[string]bool // the placeholders that name what this run created
+	scenario config.Scenario
+	values   map[string]any // of the placeholders
+	made     inventory
 
 	writes    map[string]sentWrite // by writeKey
 	unproven  []int                // the steps of the writes that no read has shown yet
@@ -69,11 +69,11 @@ func (r *runner) play(scenario config.Scenario) {
 		return
 	}
 	p := &play{
-		runner: r,
-		name:   scenario.Name,
-		values: r.fixtureValues(),
-		ours:   map[string]bool{fixtureName: true},
-		writes: map[string]sentWrite{},
+		runner:   r,
+		scenario: scenario,
+		values:   r.fixtureValues(),
+		made:     inventory{ours: map[string]ownValue{}},
+		writes:   map[string]sentWrite{},
 	}
 	defer p.cleanUp()
 	going := true
@@ -90,13 +90,10 @@ func (r *runner) play(scenario config.Scenario) {
 
 // A move is a step of a scenario, ready to be sent.
 type move struct {
-	config.Step
-	check  string
-	action call.Action
-	args   map[string]any
+	write
+	check string
+	args  map[string]any
 }
-
-func (m move) creates() bool { return len(m.Cleanup) > 0 }
 
 // noteMove records a step of the scenario, and returns its index.
 func (p *play) noteMove(m move, j judgement) int {
@@ -109,24 +106,26 @@ func (p *play) runStep(check string, s config.Step, send sender) (call.Reply, bo
 	a, template, _ := p.resolve(s.Call)
 	args := fillArguments(template, p.values)
 	// A saved value may select the action, so it is classified again.
-	m := move{Step: s, check: check, action: p.gate.Action(a.Tool.Name, args), args: args}
-	if obstacle := p.vetMove(m, template); obstacle.made() {
+	m := move{write{Step: s, action: p.gate.Action(a.Tool.Name, args), template: template}, check, args}
+	if obstacle := p.vetMove(m); obstacle.made() {
 		p.noteMove(m, obstacle)
 		return call.Reply{Skipped: obstacle.reason}, false
 	}
 	if m.action.Read && !m.creates() {
 		return p.read(m, send)
 	}
-	return p.write(m, send)
+	return p.sendWrite(m, send)
 }
 
-func (p *play) write(m move, send sender) (call.Reply, bool) {
+func (p *play) sendWrite(m move, send sender) (call.Reply, bool) {
 	m.action.Read = false // whatever its name, so that it is never sent twice
 	reply := withErrorFlag(send(m.action, m.args))
-	j := p.judgeWrite(m, reply)
 	if m.creates() && mayHaveWritten(reply) {
+		p.made.creations = append(p.made.creations, m.write)
+		p.recordsMade += countCreated(m.template)
 		p.creations = append(p.creations, creation{move: m, confirmed: reply.Succeeded()})
 	}
+	j := p.judgeWrite(m, reply)
 	index := p.noteMove(m, j)
 	if reply.Skipped == "" {
 		p.writes[writeKey(m.action, m.args)] = sentWrite{step: index, succeeded: reply.Succeeded()}
@@ -150,6 +149,12 @@ func (p *play) judgeWrite(m move, reply call.Reply) judgement {
 			j.layer = layerServer
 		}
 		return j
+	}
+	if why := p.whyTooMany(reply); why != "" && m.mayMatchSeveral() {
+		p.overreach = m.action.Name + " changed other records: " + why
+		p.alert("STOPPED: " + p.overreach)
+		return fail(rules.SmokeCallFailed, layerDescription, "STOPPED: %s", why).
+			withNext("restore those records by hand, and correct what the step selects by")
 	}
 	if j := p.save(m, reply); j.made() {
 		return j

@@ -138,7 +138,7 @@ func TestScenarioTouchesOnlyItsOwn(t *testing.T) {
 		"a literal id, in cleanup": {
 			`delete_ticket, arguments: {id: "{{id}}"}`,
 			`delete_ticket, arguments: {id: t1, why: "{{fixture}}"}`,
-			[]string{created, updated},
+			nil,
 		},
 		"a pointer to nothing": {"{id: /id}", "{id: /ticket/id}", []string{created}},
 	} {

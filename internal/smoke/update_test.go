@@ -14,7 +14,7 @@ import (
 
 var day = time.Date(2026, 5, 4, 12, 0, 0, 0, time.UTC)
 
-func write(t *testing.T, content string) string {
+func writeFile(t *testing.T, content string) string {
 	path := filepath.Join(t.TempDir(), "api-surface.yaml")
 	if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
 		t.Fatal(err)
@@ -27,7 +27,7 @@ func TestUpdateSurface(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	path := write(t, string(before))
+	path := writeFile(t, string(before))
 	block, ignored, err := call.ReadSurface(path, nil)
 	if err != nil {
 		t.Fatal(err)

@@ -55,6 +55,9 @@ var everyday = strings.Fields(`add cancel close create delete download edit exec
 // IsEverydayVerb reports whether a word in lower case is a verb that starts the names of many programs' functions.
 func IsEverydayVerb(word string) bool { return slices.Contains(everyday, word) }
 
+// IsVerb reports whether a word in lower case is a verb that has a Meaning.
+func IsVerb(word string) bool { return verbs[word] != NoVerb }
+
 // Synonyms reports whether two words in lower case are verbs that mean the same in a name.
 func Synonyms(a, b string) bool {
 	meaning := verbs[a]
