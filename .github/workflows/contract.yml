@@ -34,7 +34,7 @@ jobs:
       # Install and build here whatever the servers' commands need.
       - uses: actions/setup-go@v6
         with:
-          go-version: "1.26"
+          go-version: stable
       - uses: ./
         with:
           locked: true # the pin must be current

@@ -26,7 +26,7 @@ jobs:
       # Install and build here whatever the servers' commands need.
       - uses: actions/setup-go@v6
         with:
-          go-version: "1.26"
+          go-version: stable
       - uses: ./
         with:
           fail-on: warning # a rewritten description changes what an agent does

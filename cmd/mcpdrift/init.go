@@ -15,7 +15,7 @@ import (
 var initCommand = &cli.Command{
 	Name:  "init",
 	Usage: "make mcpdrift.yaml and GitHub workflows for your server, or from a client's config",
-	Description: `It finds your own server by package.json, pyproject.toml or go.mod. It reads the files of
+	Description: `It finds your own servers by server.json, and in Node, Python, Go and Rust code. It reads the files of
 Claude Code and Desktop, VS Code, Copilot, Cursor, Codex, Gemini, opencode, Zed, Continue
 and Goose, and those of plugins and bundles. A file in the repository is named under
 import. The servers of any other are copied, with variables for their credentials.
@@ -49,16 +49,19 @@ func initProject(c *cli.Context) error {
 		Action:        c.String("action"),
 		IsCommittable: func(path string) bool { return history.IsCommittable(c.Context, ".", path) },
 	})
+	var written []string
 	for _, f := range result.Files {
 		if f.Written {
+			written = append(written, f.Path)
 			fmt.Println("wrote", f.Path)
 		} else {
 			fmt.Println("kept ", f.Path, "(it already exists)")
 		}
 	}
+	printList("Servers:", result.Servers)
 	printList("Notes:", result.Notes)
 	printList("Next:", result.Steps)
-	return err
+	return errors.Join(err, history.RefuseIgnored(c.Context, written...))
 }
 
 func printList(title string, lines []string) {

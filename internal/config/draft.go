@@ -31,6 +31,8 @@ type Plan struct {
 	Import  []string  // the clients' files to read on every run, from the config's folder
 	Servers []*Server // theirs and any others, with inline credentials still in them
 	Notes   []string  // what was read and left out, and what the user must now do
+	// Reasons says why each server is a vendor or is not, by name.
+	Reasons map[string]string
 }
 
 // NewPlan reads clients' files for a config in the working directory:
@@ -46,7 +48,9 @@ func NewPlan(toImport, toCopy []string) (*Plan, error) {
 		return nil, err
 	}
 	plan := &Plan{Import: toImport, Notes: slices.Concat(importer.Notes, inlineCredentials(imported))}
+	plan.Reasons = map[string]string{}
 	for _, c := range importer.Servers {
+		plan.Reasons[c.Name] = c.Role.Reason
 		s := copyOf(c)
 		if slices.Contains(imported, c) {
 			s.imported = c
@@ -62,8 +66,15 @@ func NewPlan(toImport, toCopy []string) (*Plan, error) {
 // NewDraft makes the config to be written to path. Each credential in its
 // entries becomes a variable. With no servers, it shows an example.
 func NewDraft(path string, plan *Plan) (*Draft, error) {
-	needsNoEntry := func(s *Server) bool { return s.imported != nil && s.Skip == "" }
-	entries := slices.DeleteFunc(slices.Clone(plan.Servers), needsNoEntry)
+	var entries []*Server
+	for _, s := range plan.Servers {
+		switch {
+		case s.imported == nil:
+			entries = append(entries, s)
+		case s.Skip != "" || s.VersionFrom != "" || s.Package != "": // the client's file has the rest
+			entries = append(entries, &Server{Name: s.Name, Skip: s.Skip, VersionFrom: s.VersionFrom, Package: s.Package})
+		}
+	}
 	notes := protectAll(entries)
 	doc, err := newDoc(path, plan.Import, entries)
 	if err != nil {

@@ -152,3 +152,14 @@ func (s *Server) errNoAddress() error {
 
 // IsImported reports whether the server comes from a client's file.
 func (s *Server) IsImported() bool { return s.imported != nil }
+
+// RoleReason says why the server is a vendor, or is not.
+func (s *Server) RoleReason() string {
+	switch {
+	case s.imported != nil && s.imported.HasAddress() && s.imported.Role.Vendor == s.Vendor:
+		return s.imported.Role.Reason
+	case s.Vendor:
+		return "its entry says so"
+	}
+	return "its entry does not call it a vendor"
+}

@@ -1,32 +1,30 @@
 package scaffold
 
 import (
-	"cmp"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/config/manifest"
 	"github.com/mcpdrift/mcpdrift/internal/config/workflow"
 )
 
 var (
-	importsPythonServer = text.LazyRegexp(
+	makesPythonServer = text.LazyRegexp(
 		`(?m)^\s*(from|import) mcp\.server\b`, `(?m)^\s*from fastmcp\b.* import [^#\n]*\bFastMCP\b`, `\bFastMCP\(`,
 	)
 	runsAsScript = text.LazyRegexp(`(?m)^if __name__ ==`, `(?m)^\w+\.run\(`)
 )
 
-// A pyproject is the part of pyproject.toml that says how to install and run a package.
+// A pyproject is the part of pyproject.toml that says how a package is built.
 type pyproject struct {
-	Project pythonPackage
-	Build   struct {
+	Build struct {
 		Backend string `toml:"build-backend"`
 	} `toml:"build-system"`
 	Tool struct {
-		Poetry     pythonPackage
 		Setuptools struct {
 			Packages any
 			Modules  any `toml:"py-modules"`
@@ -34,58 +32,50 @@ type pyproject struct {
 	}
 }
 
-type pythonPackage struct {
-	Name, Version string
-	Scripts       map[string]any
-}
-
-func pythonProject(manifest []byte) (*ownProject, error) {
+func describePython(own *ownServer) {
 	var p pyproject
-	if err := toml.Unmarshal(manifest, &p); err != nil {
-		return nil, err
-	}
-	sources := sourcesMatching(importsPythonServer(), ".py")
-	if len(sources) == 0 {
-		return nil, nil
-	}
-	project := &ownProject{}
-	var runner []string // what puts the project's environment on PATH
+	_ = toml.Unmarshal(readText(own.file(manifest.Python)), &p) // a script has none
+	var runner []string                                         // what puts the project's environment on PATH
 	isInstalled := p.Build.Backend != ""
+	_, usesUV := folderHolding(own.folder, "uv.lock")
+	own.toolchain = []workflow.Step{setupPython(own)}
 	switch {
-	case exists("uv.lock"):
+	case usesUV && own.manifest.Path != "":
 		runner = []string{"uv", "run"}
-		project.toolchain = []workflow.Step{workflow.InstallUV}
-		project.build = []string{"uv sync --locked"}
-	case exists("poetry.lock"):
+		own.toolchain = []workflow.Step{workflow.InstallUV}
+		own.build = []string{inFolder(own.folder, "uv sync --locked")}
+	case exists(own.file("poetry.lock")):
 		runner = []string{"poetry", "run"}
-		project.toolchain = []workflow.Step{setupPython(), {Run: "pipx install poetry"}}
-		project.build = []string{"poetry install"}
-	default:
+		own.toolchain = append(own.toolchain, workflow.Step{Run: "pipx install poetry"})
+		own.build = []string{inFolder(own.folder, "poetry install")}
+	case own.manifest.Package.Name != "" || exists(own.file("setup.py")):
 		isInstalled = true
-		project.toolchain = []workflow.Step{setupPython()}
-		project.build = []string{"python -m pip install --editable ."}
+		own.build = []string{inFolder(own.folder, "python -m pip install --editable .")}
+	case exists(own.file("requirements.txt")):
+		own.build = []string{inFolder(own.folder, "python -m pip install --requirement requirements.txt")}
+	default:
+		own.mends = []string{"Nothing lists what " + own.entry.Name + " depends on; add a step that installs it to the workflows."}
 	}
-	var argv []string
-	if command := p.command(sources); command != nil {
-		argv = slices.Concat(runner, command)
+	if command := pythonCommand(own); command != nil {
+		own.startWith(slices.Concat(runner, command)...)
 	}
-	own := ownServer{"pyproject.toml", sources[0], newEntry(cmp.Or(p.Project.Name, p.Tool.Poetry.Name), argv...)}
-	own.takeVersion(cmp.Or(p.Project.Version, p.Tool.Poetry.Version))
-	project.servers = []ownServer{own}
-	if isInstalled && p.guessesPackages() {
-		project.mends = append(project.mends, "setuptools will take contracts/ for a package. "+
+	if isInstalled && own.folder == "." && p.guessesPackages() {
+		own.mends = append(own.mends, "setuptools will take contracts/ for a package. "+
 			"In pyproject.toml, name yours under [tool.setuptools], as packages or py-modules.")
 	}
-	return project, nil
 }
 
-// command returns the words that start the server in the project's environment, or none.
-func (p pyproject) command(sources []string) []string {
-	if script := likeliest(append(jsonv.Keys(p.Project.Scripts), jsonv.Keys(p.Tool.Poetry.Scripts)...)); script != "" {
+// pythonCommand returns the words that start the server in the project's environment, or none.
+func pythonCommand(own *ownServer) []string {
+	if script := own.likeliest(own.manifest.Programs); script != "" {
 		return []string{script}
 	}
-	for _, source := range sources {
-		if holds(source, runsAsScript()) {
+	for _, source := range own.sources {
+		folder := path.Dir(source)
+		switch {
+		case folder != "." && exists(own.file(folder+"/__main__.py")):
+			return []string{"python", "-m", strings.ReplaceAll(strings.TrimPrefix(folder, "src/"), "/", ".")}
+		case holds(own.file(source), runsAsScript()):
 			return []string{"python", source}
 		}
 	}
@@ -99,10 +89,13 @@ func (p pyproject) guessesPackages() bool {
 	return usesSetuptools && !isTold && !slices.ContainsFunc([]string{"src", "setup.py", "setup.cfg"}, exists)
 }
 
-func setupPython() workflow.Step {
-	version := "python-version-file: pyproject.toml"
-	if exists(".python-version") {
-		version = "python-version-file: .python-version"
+func setupPython(own *ownServer) workflow.Step {
+	version := `python-version: "3.x"`
+	if own.manifest.Path != "" {
+		version = "python-version-file: " + own.manifest.Path
+	}
+	if folder, found := folderHolding(own.folder, ".python-version"); found {
+		version = "python-version-file: " + path.Join(folder, ".python-version")
 	}
 	return workflow.Step{Uses: workflow.SetupPython, With: []string{version}}
 }

@@ -3,17 +3,21 @@
 package scaffold
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/atomicfile"
-	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/config"
+	"github.com/mcpdrift/mcpdrift/internal/config/clients"
+	"github.com/mcpdrift/mcpdrift/internal/config/manifest"
 	"github.com/mcpdrift/mcpdrift/internal/config/workflow"
+	"github.com/mcpdrift/mcpdrift/internal/secret"
 )
 
 const configPath = config.DefaultName
@@ -28,9 +32,10 @@ type Options struct {
 
 // A Result says what was done, and what is left to the user.
 type Result struct {
-	Files []File
-	Notes []string
-	Steps []string
+	Files   []File
+	Servers []string // each one's role, and why
+	Notes   []string
+	Steps   []string
 }
 
 // A File was written, or was already there.
@@ -42,14 +47,15 @@ type File struct {
 // Run writes the files that are missing. Bad input writes none. If one cannot
 // be written, the result still lists those before it.
 func Run(o Options) (Result, error) {
-	own, unread := findOwnProject()
-	draft, err := loadOrImport(o, own)
+	project := findOwnProject(manifest.Scan(clients.Disk{}, "."))
+	publishers := findPublishers()
+	project.namePackages(publishers)
+	draft, reasons, err := loadOrDraft(o, project)
 	if err != nil {
 		return Result{}, err
 	}
-	needs := workflowNeeds(o.Action, draft.File, own)
-	publishers := findPublishers()
-	needs.Release = own != nil && len(publishers) == 0
+	needs := workflowNeeds(o.Action, draft.File, project)
+	needs.Release = len(project.servers) > 0 && len(publishers) == 0
 	workflows, err := needs.Files()
 	if err != nil {
 		return Result{}, fmt.Errorf("--action: %w", err)
@@ -63,10 +69,13 @@ func Run(o Options) (Result, error) {
 			return result, err
 		}
 	}
-	result.Notes = slices.Concat(unread, draft.Notes)
-	result.Steps = []string{pinStep(draft.File)}
-	if own != nil {
-		result.Steps = slices.Concat(own.preparations(), result.Steps, gateSteps(publishers))
+	for _, s := range draft.File.Servers {
+		result.Servers = append(result.Servers, describeRole(s, reasons[s.Name]))
+	}
+	result.Notes = slices.Concat(project.notes, draft.Notes)
+	result.Steps = slices.Concat(project.preparations(needs), pinSteps(draft.File, project))
+	if len(project.servers) > 0 {
+		result.Steps = append(result.Steps, gateSteps(publishers)...)
 	}
 	if slices.ContainsFunc(result.Files, isNewWorkflow) {
 		result.Steps = append(result.Steps, workflowSteps(needs)...)
@@ -74,41 +83,79 @@ func Run(o Options) (Result, error) {
 	return result, nil
 }
 
-// loadOrImport returns the config that is there, without its text, or else one made from clients' files.
-func loadOrImport(o Options, own *ownProject) (*config.Draft, error) {
+// loadOrDraft returns the config that is there, without its text, or else a new one. The
+// map says why each server of a new one has its role.
+func loadOrDraft(o Options, project *ownProject) (*config.Draft, map[string]string, error) {
 	file, err := config.Load(configPath)
-	if errors.Is(err, fs.ErrNotExist) {
-		return importDraft(o, own)
+	if err == nil {
+		draft := &config.Draft{File: file}
+		if len(o.From) > 0 {
+			draft.Notes = []string{"Nothing was imported. To import a file, name it under import in " + configPath + "; " +
+				"to add one server, run: mcpdrift pin NAME -- COMMAND"}
+		}
+		return draft, nil, nil
 	}
+	if !errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, err
+	}
+	plan, err := planConfig(o, project)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	draft := &config.Draft{File: file}
-	if len(o.From) > 0 {
-		draft.Notes = []string{"Nothing was imported. To import a file, name it under import in " + configPath + "; " +
-			"to add one server, run: mcpdrift pin NAME -- COMMAND"}
+	draft, err := config.NewDraft(configPath, plan)
+	if err != nil {
+		return nil, nil, err
 	}
-	return draft, nil
+	draft.Notes = slices.Concat(plan.Notes, draft.Notes)
+	return draft, plan.Reasons, nil
 }
 
-func importDraft(o Options, own *ownProject) (*config.Draft, error) {
-	imported, err := readClients(o)
-	if err != nil {
-		return nil, err
+// describeRole says whose a server is, and why.
+func describeRole(s *config.Server, reason string) string {
+	reason = cmp.Or(reason, s.RoleReason())
+	switch {
+	case s.Skip != "":
+		return s.Name + " is skipped: " + s.Skip + "."
+	case s.Vendor:
+		return s.Name + " is a vendor's: " + reason + "."
+	case s.IsImported() || s.Command == "":
+		return s.Name + " is yours: " + reason + "."
 	}
-	if own != nil {
-		for _, s := range own.servers {
-			servers, note := s.propose(imported.Servers)
-			imported.Servers = servers
-			imported.Notes = append(imported.Notes, note)
-		}
+	command := strings.Join(append([]string{s.Command}, s.Args...), " ")
+	return s.Name + " is yours: " + reason + ". It runs: " + secret.Mask(inFolder(cmp.Or(s.Cwd, "."), command))
+}
+
+// preparations returns what the user must do before the project's servers can be pinned.
+func (project *ownProject) preparations(needs workflow.Options) []string {
+	var steps []string
+	for _, own := range project.servers {
+		steps = appendNew(steps, own.mends...)
 	}
-	draft, err := config.NewDraft(configPath, imported)
-	if err != nil {
-		return nil, err
+	build := needs.Build
+	if len(build) == 0 {
+		return steps
 	}
-	draft.Notes = slices.Concat(imported.Notes, draft.Notes)
-	return draft, nil
+	if needs.Submodules {
+		build = slices.Concat([]string{"git submodule update --init --recursive"}, build)
+	}
+	return append(steps, "Build the server as the workflows do: "+strings.Join(build, " && "))
+}
+
+func pinSteps(file *config.File, project *ownProject) []string {
+	var steps []string
+	if len(file.Active()) > 0 {
+		steps = append(steps, "Pin the contracts, and commit them with these files: mcpdrift pin")
+	}
+	isOurs := func(s *config.Server) bool { return !s.Vendor }
+	if len(project.servers) == 0 && !slices.ContainsFunc(file.Active(), isOurs) {
+		steps = append(steps, "No server was found in this folder's Node, Python, Go or Rust code. "+
+			"If it has one, add it with: mcpdrift pin NAME -- COMMAND")
+	}
+	if len(project.servers)+len(file.Servers) == 0 {
+		steps = append(steps, "No client's config with servers was found either. "+
+			"Add a vendor's with: mcpdrift pin NAME --url URL")
+	}
+	return steps
 }
 
 // create writes a file unless something, even a dangling link, has its name.
@@ -128,34 +175,3 @@ func (r *Result) create(path string, data []byte) error {
 }
 
 func isNewWorkflow(f File) bool { return f.Written && f.Path != configPath }
-
-func pinStep(file *config.File) string {
-	if len(file.Servers) == 0 {
-		return "Add and pin a server: mcpdrift pin NAME -- COMMAND, or: mcpdrift pin NAME --url URL"
-	}
-	return "Pin the contracts, and commit them with these files: mcpdrift pin"
-}
-
-// workflowSteps says what the user must do before the workflows can run.
-func workflowSteps(o workflow.Options) []string {
-	var steps, secrets []string
-	for _, s := range o.Secrets() {
-		secrets = append(secrets, s.Name)
-	}
-	switch list := text.List(secrets, len(secrets)); {
-	case o.Environment != "":
-		steps = append(steps, "On GitHub, make the environment "+o.Environment+", and give it these secrets: "+list)
-	case len(secrets) > 0:
-		steps = append(steps, "Add these repository secrets on GitHub: "+list,
-			"If you use Dependabot, add them as Dependabot secrets too; its pull requests get no others.")
-	}
-	if o.Unfinished() {
-		steps = append(steps, "In the workflows, replace "+workflow.Placeholder+
-			" with your copy of mcpdrift's repository and a tag or commit.")
-	}
-	if _, err := os.Stat(".git"); err != nil {
-		steps = append(steps, "If this folder is not the repository's root, "+
-			"move .github there and give the Action a working-directory.")
-	}
-	return steps
-}

@@ -13,21 +13,24 @@ import (
 )
 
 func TestActionlint(t *testing.T) {
-	options := Options{Action: Placeholder, Commands: []string{"go", "uvx"}, Variables: []string{"GITHUB_TOKEN", "KEY"}}
+	options := Options{Action: Placeholder, Commands: []string{"go", "uvx", "bunx", "deno", "pnpm"}, Variables: []string{"GITHUB_TOKEN", "KEY"}}
 	options.Semver = true
 	options.Release = true
 	options.Environment = "vendors"
-	options.Setup = []Step{{Uses: SetupNode, With: []string{"node-version: lts/*"}}, {Run: "npm ci"}}
+	options.Submodules = true
+	options.Toolchains = []Step{{Uses: SetupNode, With: []string{"node-version: lts/*"}}}
+	options.Build = []string{"(cd ./a && npm ci)"}
 	files, err := options.Files()
 	if err != nil {
 		t.Fatal(err)
 	}
-	caller := "on: {push: {tags: [v*]}}\njobs:\n  " + GateJob + "\n"
+	caller := "on: {push: {tags: [v*]}}\njobs:\n  " + GateJob("${{ github.ref_type == 'tag' && github.ref_name || '' }}") + "\n"
 	repository := fstest.MapFS{".git/HEAD": {}, folder + "theirs.yml": {Data: []byte(caller)}}
 	for _, f := range files {
 		repository[f.Path] = &fstest.MapFile{Data: f.Data}
 	}
-	cmd := exec.Command("actionlint") // in a repository, it also checks calls between workflows
+	// In a repository, it also checks calls between workflows. It is older than GitHub's key queue.
+	cmd := exec.Command("actionlint", "-ignore", `unexpected key "queue" for "concurrency"`)
 	cmd.Dir = t.TempDir()
 	if err := os.CopyFS(cmd.Dir, repository); err != nil {
 		t.Fatal(err)

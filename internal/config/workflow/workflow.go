@@ -22,19 +22,23 @@ const folder = ".github/workflows/"
 // ReleasePath is the workflow that [Options.Release] adds.
 const ReleasePath = folder + "release.yml"
 
-// GateJob is a job, as one line of YAML, that runs the gate from a workflow that a tag starts.
-const GateJob = `contract: {uses: ./.github/workflows/contract.yml, with: {version: "${{ github.ref_name }}"}, ` +
-	`secrets: inherit, permissions: {contents: read, pull-requests: write}}`
+// GateJob returns a job, as one line of YAML, that runs the gate for the release of a version.
+func GateJob(version string) string {
+	return `contract: {uses: ./.github/workflows/contract.yml, with: {version: "` + version + `"}, ` +
+		`secrets: inherit, permissions: {contents: read, pull-requests: write}}`
+}
 
 // Options shape the workflows.
 type Options struct {
-	Action    string   // what follows "uses:"
-	Semver    bool     // the repository releases its servers, and the gate judges their versions
-	Release   bool     // add a workflow that publishes behind the gate
-	Setup     []Step   // install and build the repository's own server
-	Packages  []string // of a workspace, by the names that their tags hold
-	Commands  []string // that the servers are started with
-	Variables []string // that the config needs
+	Action     string   // what follows "uses:"
+	Semver     bool     // the repository releases its servers, and the gate judges their versions
+	Release    bool     // add a workflow that publishes behind the gate
+	Submodules bool     // the repository has some
+	Toolchains []Step   // that the repository's own servers need
+	Build      []string // the commands that install and build those
+	Packages   []string // of a workspace, by the names that their tags hold
+	Commands   []string // that the other servers are started with
+	Variables  []string // that the config needs
 	// Environment holds a browser login, whose token only one job at a time may use. It is empty if there is none.
 	Environment string
 }
