@@ -2,11 +2,13 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/diff"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/parallel"
+	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/schema"
 )
 
@@ -77,7 +79,16 @@ func explain(c *change) Finding {
 	}
 	f.Change = &c.Change
 	f.Witness = c.Witness
-	if r.detail != nil {
+	f.Kind = c.Kind
+	f.Caveat = strings.TrimSpace(c.caveat())
+	if c.is(diff.ItemRenamed, diff.PropertyRenamed) {
+		f.Successor = jsonv.At[string](c.New)
+	}
+	switch {
+	case r.showsEdits && (c.edits("description") || c.edits("instructions")):
+		f.Edits = text.WordDiff(jsonv.At[string](c.Old), jsonv.At[string](c.New))
+		f.Detail = text.Line(f.Edits.Marked()) // never shortened: an added order could hide behind the cut
+	case r.detail != nil:
 		f.Detail = r.detail(c)
 	}
 	return f

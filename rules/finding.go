@@ -15,6 +15,7 @@ import (
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/diff"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
+	"github.com/mcpdrift/mcpdrift/internal/base/text"
 )
 
 // Severity orders findings. Its text form is the name in lower case.
@@ -64,6 +65,14 @@ type Finding struct {
 	// Detail is an optional second line, such as a word diff.
 	Detail  string        `json:"detail,omitempty"`
 	Witness *diff.Witness `json:"witness,omitempty"`
+	// Kind is that of the change, and empty for a defect.
+	Kind diff.Kind `json:"change,omitempty"`
+	// Edits is the word diff of a text that changed, which Detail gives with marks.
+	Edits text.Phrases `json:"edits,omitempty"`
+	// Successor is the likely new name, after a rename.
+	Successor string `json:"successor,omitempty"`
+	// Caveat says where the change holds, if not always: under a condition, or in one branch of a union.
+	Caveat string `json:"caveat,omitempty"`
 	// References are the lines of the repository that the finding bears on.
 	References References `json:"references,omitempty"`
 	// Change is the fact that the finding explains. It is nil for a defect.

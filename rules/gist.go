@@ -4,22 +4,19 @@ import (
 	"strings"
 
 	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/diff"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/schema"
 )
 
-// A Gist is a finding's message in parts, so that a report can say of many findings
-// at once what they share, as in "114 parameters now required".
+// A Gist lets a report say of many findings at once what they share,
+// as in "114 parameters now required".
 type Gist struct {
 	// Noun and Event are what the findings share, such as "parameter" and "now required".
 	Noun, Event string
 	// Field names the place in the tool. It is empty if the finding is about the tool itself.
 	Field string
-	// Successor is the likely new name, after a rename.
-	Successor string
-	// Caveat says where the finding holds, if not always.
-	Caveat string
 	// Partial marks a gist that leaves out values which the message has.
 	Partial bool
 	// Editorial marks a change of wording or presentation, which no call has to follow.
@@ -59,8 +56,7 @@ var gists = map[string]Gist{
 	otherChange.ID:         {Noun: "other change", Partial: true, Editorial: true},
 }
 
-// Gist returns the finding's gist, if it has one. It goes by the exported
-// fields alone, so a finding that was read back from JSON has the same.
+// Gist returns the finding's gist, if it has one. A finding that was read back from JSON has the same.
 func (f Finding) Gist() (Gist, bool) {
 	g, found := gists[f.Rule]
 	if !found {
@@ -72,17 +68,14 @@ func (f Finding) Gist() (Gist, bool) {
 		if strings.HasPrefix(f.Path, "/"+contract.PromptsKey+"/") {
 			g.Noun = "prompt"
 		}
-	case f.Rule == descriptionMissing.ID && strings.HasSuffix(f.Message, descriptionLost):
+	case f.Rule == descriptionMissing.ID && f.Kind == diff.FieldChanged:
 		g.Event = "lost"
-	case f.Rule == otherChange.ID && schema.Path(f.Path) == schema.Output && f.Message == outputSchemaAdded:
+	case f.Rule == otherChange.ID && schema.Path(f.Path) == schema.Output && f.Kind != diff.Reworded:
 		return Gist{Noun: "output schema", Event: "added"}, true
 	case f.Rule == otherChange.ID && f.Tool != "" && strings.HasSuffix(f.Path, "/title"):
 		g = Gist{Noun: "title", Event: "added or changed", Partial: true, Editorial: true}
 	}
 	g.Field = fieldAt(f.Path)
-	if !g.Partial {
-		g.Successor, g.Caveat = endingOf(f.Message)
-	}
 	return g, true
 }
 
@@ -97,18 +90,4 @@ func fieldAt(pointer string) string {
 		return keys[3]
 	}
 	return ""
-}
-
-// endingOf returns what [change.removal] and [change.caveat] put at the end of a message.
-func endingOf(message string) (successor, caveat string) {
-	rest, branch, inBranch := strings.Cut(message, branchOpening)
-	if inBranch {
-		caveat = branchOpening + branch
-	}
-	rest, isConditional := strings.CutSuffix(rest, inSomeCases)
-	if isConditional {
-		caveat = inSomeCases + caveat
-	}
-	_, successor, _ = strings.Cut(rest, probablyRenamed)
-	return strings.Trim(successor, `"`), caveat
 }

@@ -148,7 +148,7 @@ var otherChange = Rule{
 		case c.removesItem():
 			return c.removal()
 		case schema.Path(c.Path) == schema.Output:
-			return outputSchemaAdded
+			return "output schema added"
 		case c.Keyword == "default: null":
 			return c.prefix() + "default: null added or removed"
 		case c.Keyword == "description" && !hasText(c.Old):
@@ -156,10 +156,6 @@ var otherChange = Rule{
 		}
 		return c.prefix() + c.transition()
 	},
-	detail: func(c *change) string {
-		if c.edits("description") {
-			return c.wordDiff()
-		}
-		return c.reason()
-	},
+	detail:     (*change).reason,
+	showsEdits: true,
 }

@@ -26,7 +26,7 @@ var descriptionMissing = Rule{
 	Example: "The new parameter `tag` has only a type.",
 	Fix:     "Say what it is for.",
 	match:   func(c *change) bool { return c.edits("description") && hasText(c.Old) && !hasText(c.New) },
-	message: func(c *change) string { return c.prefix() + descriptionLost },
+	message: func(c *change) string { return c.prefix() + "description lost" },
 	// The change has the id of the defect that it leaves, so the two are one finding.
 	identity: func(*change) []string { return nil },
 	inspect: func(it *inspection) {
@@ -57,16 +57,16 @@ var descriptionChanged = Rule{
 	besideLeak: true,
 	match:      func(c *change) bool { return c.rewords("description") && hasText(c.Old) && hasText(c.New) },
 	message:    func(c *change) string { return c.prefix() + "description rewritten" },
-	detail:     (*change).wordDiff,
+	showsEdits: true,
 }
 
 var instructionsChanged = Rule{
-	ID:       "instructions-changed",
-	Severity: Warning,
-	Summary:  "The server's instructions changed. Clients put them in the model's system prompt.",
-	Example:  "A sentence is added that tells the model which tool to prefer.",
-	Fix:      "Read the word diff, then pin again.",
-	match:    func(c *change) bool { return c.List == headList && c.rewords("instructions") },
-	message:  func(*change) string { return "instructions rewritten" },
-	detail:   (*change).wordDiff,
+	ID:         "instructions-changed",
+	Severity:   Warning,
+	Summary:    "The server's instructions changed. Clients put them in the model's system prompt.",
+	Example:    "A sentence is added that tells the model which tool to prefer.",
+	Fix:        "Read the word diff, then pin again.",
+	match:      func(c *change) bool { return c.List == headList && c.rewords("instructions") },
+	message:    func(*change) string { return "instructions rewritten" },
+	showsEdits: true,
 }

@@ -36,6 +36,8 @@ type Rule struct {
 	message func(c *change) string
 	// detail, if set, gives the finding's second line.
 	detail func(c *change) string
+	// showsEdits gives a change of a description or of the instructions a word diff, in place of any detail.
+	showsEdits bool
 	// identity, if set, takes the place of change.identity in the finding's id.
 	identity func(c *change) []string
 

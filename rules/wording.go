@@ -14,15 +14,6 @@ import (
 // maxShown bounds each name or value in a message, in characters.
 const maxShown = 80
 
-// The words by which [Finding.Gist] takes a message apart.
-const (
-	inSomeCases       = " in some cases"
-	branchOpening     = " (in "
-	probablyRenamed   = "removed; probably renamed to "
-	descriptionLost   = "description lost"
-	outputSchemaAdded = "output schema added"
-)
-
 // shown returns a value as JSON, short enough for a message.
 func shown(v any) string { return text.Clip(jsonv.Compact(v), maxShown) }
 
@@ -72,10 +63,10 @@ func (c *change) prefix() string {
 func (c *change) caveat() string {
 	var words string
 	if c.Conditional {
-		words = inSomeCases
+		words = " in some cases"
 	}
 	if c.Branch != "" {
-		words += branchOpening + c.Branch + ")"
+		words += " (in " + c.Branch + ")"
 	}
 	return words
 }
@@ -86,7 +77,7 @@ func (c *change) says(predicate string) string { return c.subject() + " " + pred
 // removal words a removal or a rename, without its subject.
 func (c *change) removal() string {
 	if c.is(diff.ItemRenamed, diff.PropertyRenamed) {
-		return probablyRenamed + shown(c.New) + c.caveat()
+		return "removed; probably renamed to " + shown(c.New) + c.caveat()
 	}
 	return "removed" + c.caveat()
 }
@@ -171,8 +162,3 @@ func (c *change) someValues() string {
 
 // reason is the diff's own remark, such as that a value is the specification's default.
 func (c *change) reason() string { return c.Reason }
-
-// wordDiff shows how a text changed. It is never shortened: an added order could hide behind the cut.
-func (c *change) wordDiff() string {
-	return text.Line(text.WordDiff(jsonv.At[string](c.Old), jsonv.At[string](c.New)))
-}

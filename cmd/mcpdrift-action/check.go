@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
+	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/internal/report"
 	"github.com/mcpdrift/mcpdrift/rules"
 )
@@ -183,13 +184,18 @@ func markdown(r *report.Report) string {
 // the repository's root, and mcpdrift's start at its working directory.
 func fromRoot(r *report.Report, dir string) error {
 	root, _ := filepath.EvalSymlinks(os.Getenv("GITHUB_WORKSPACE"))
-	for i, s := range r.Servers {
-		file, _ := filepath.Abs(s.File)
+	rebased := func(path string) string {
+		file, _ := filepath.Abs(path)
 		file, _ = filepath.EvalSymlinks(file)
-		if relative, err := filepath.Rel(root, file); err == nil && s.File != "" {
-			r.Servers[i].File = filepath.ToSlash(relative)
+		if relative, err := filepath.Rel(root, file); err == nil && path != "" {
+			return filepath.ToSlash(relative)
 		}
+		return path
 	}
+	for i, s := range r.Servers {
+		r.Servers[i].File = rebased(s.File)
+	}
+	r.ConfigFile = rebased(cmp.Or(input("config"), config.DefaultName))
 	r.ReadFile = os.ReadFile
 	var sarif bytes.Buffer
 	return errors.Join(

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
-	"github.com/mcpdrift/mcpdrift/internal/refs"
 	"github.com/mcpdrift/mcpdrift/internal/report"
 	"github.com/mcpdrift/mcpdrift/rules"
 )
@@ -33,10 +32,9 @@ func mend(ctx context.Context, sh shell, name string) (mending, error) {
 	if err != nil {
 		return m, err
 	}
-	for _, note := range fixed.Notes {
-		edit, isEdit := strings.CutPrefix(note, refs.FixedNote)
-		if isEdit && !strings.HasPrefix(edit, workflows) {
-			m.done = append(m.done, edit)
+	for _, fix := range fixed.Fixed {
+		if !strings.HasPrefix(fix.File, workflows) {
+			m.done = append(m.done, fix.String())
 		}
 	}
 	if err := restoreWorkflows(ctx, sh); err != nil {

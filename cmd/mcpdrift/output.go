@@ -125,6 +125,7 @@ func reporting(command func(*cli.Context, *server.Project, *output) error) cli.A
 		if err != nil {
 			return err
 		}
+		out.ConfigFile = server.Relative(p.ConfigPath)
 		return command(c, p, out)
 	}
 }

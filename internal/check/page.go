@@ -1,14 +1,12 @@
 package check
 
 import (
-	"bytes"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/atomicfile"
-	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/report"
 	"github.com/mcpdrift/mcpdrift/internal/server"
 )
@@ -38,14 +36,8 @@ func readPage(p *server.Project, name string) (contractPage, error) {
 		return page, nil
 	}
 	page.exists = true
-	page.current = isSameText(content, page.wanted)
+	page.current = report.IsContractPage(content, name, pin.label, pin.snapshot)
 	return page, err
-}
-
-// isSameText reports whether a file holds the wanted text, whatever encoding and line ends it was saved with.
-func isSameText(content, wanted []byte) bool {
-	content, err := text.Decode(content)
-	return err == nil && bytes.Equal(bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")), wanted)
 }
 
 // stalePage returns the path of a server's page if there is one and it does not show the baseline.

@@ -176,9 +176,15 @@ func (x *Index) mendable(server string, policy rules.Policy) []reference {
 	return mendable
 }
 
+// A Fix is an edit that was made to one line.
+type Fix struct {
+	rules.Reference
+	Summary string
+}
+
 // mend makes the references' edits, and returns for each server a line on each.
 // If a file cannot be rewritten, the lines tell of those before it.
-func (x *Index) mend(references []reference) (map[string][]string, error) {
+func (x *Index) mend(references []reference) (map[string][]Fix, error) {
 	slices.SortStableFunc(references, func(a, b reference) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.edit.start, b.edit.start))
 	})
@@ -186,7 +192,7 @@ func (x *Index) mend(references []reference) (map[string][]string, error) {
 	references = slices.CompactFunc(references, func(a, b reference) bool {
 		return a.File == b.File && a.edit.span == b.edit.span && (a.edit.old != "" || a.edit.new == b.edit.new)
 	})
-	done := map[string][]string{}
+	done := map[string][]Fix{}
 	for len(references) > 0 {
 		file := references[0].File
 		count := slices.IndexFunc(references, func(r reference) bool { return r.File != file })
@@ -197,7 +203,7 @@ func (x *Index) mend(references []reference) (map[string][]string, error) {
 			return done, fmt.Errorf("cannot fix %s: %w", file, err)
 		}
 		for _, r := range references[:count] {
-			done[r.server.name] = append(done[r.server.name], fmt.Sprintf("%s: %s", r.Reference, r.edit.summary))
+			done[r.server.name] = append(done[r.server.name], Fix{Reference: r.Reference, Summary: r.edit.summary})
 		}
 		references = references[count:]
 	}

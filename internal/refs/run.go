@@ -13,9 +13,6 @@ import (
 	"github.com/mcpdrift/mcpdrift/rules"
 )
 
-// FixedNote starts the note on each edit, which goes on with FILE:LINE.
-const FixedNote = "Fixed "
-
 // Options are those of the refs command.
 type Options struct {
 	Names []string // none means every server that is configured or pinned
@@ -44,7 +41,7 @@ func Run(ctx context.Context, p *server.Project, options Options) ([]report.Serv
 		return nil, err
 	}
 
-	var fixed map[string][]string
+	var fixed map[string][]Fix
 	var fixErr error
 	if options.Fix {
 		fixed, fixErr = index.fix(p, names)
@@ -105,7 +102,7 @@ func chooseServers(p *server.Project, options Options, against server.Source) ([
 	return names, nil
 }
 
-func (x *Index) fix(p *server.Project, names []string) (map[string][]string, error) {
+func (x *Index) fix(p *server.Project, names []string) (map[string][]Fix, error) {
 	var references []reference
 	for _, name := range names {
 		references = append(references, x.mendable(name, p.Policy(p.Entry(name), nil))...)
@@ -113,7 +110,7 @@ func (x *Index) fix(p *server.Project, names []string) (map[string][]string, err
 	return x.mend(references)
 }
 
-func (x *Index) outcome(p *server.Project, name string, fixed []string) report.Server {
+func (x *Index) outcome(p *server.Project, name string, fixed []Fix) report.Server {
 	s := x.servers[name]
 	if err := x.Err(name); err != nil {
 		return report.Server{Name: name, Error: server.Failure(err, nil)}
@@ -124,8 +121,9 @@ func (x *Index) outcome(p *server.Project, name string, fixed []string) report.S
 	verdict := rules.Decide(x.Stale(name), policy, rules.Evidence{})
 	outcome.Findings = verdict.Findings
 	outcome.Silenced = len(verdict.Silenced)
-	for _, line := range fixed {
-		outcome.Notes = append(outcome.Notes, FixedNote+line)
+	for _, fix := range fixed {
+		outcome.Fixed = append(outcome.Fixed, report.Fix(fix))
+		outcome.Notes = append(outcome.Notes, "Fixed "+report.Fix(fix).String())
 	}
 	outcome.Notes = append(outcome.Notes, x.Coverage(name)...)
 	if len(s.Versions) == 1 {

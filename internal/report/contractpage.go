@@ -1,6 +1,8 @@
 package report
 
 import (
+	"bytes"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,8 +15,14 @@ import (
 )
 
 // pageNotice opens a contract's page. Projects commit their pages and check --locked
-// verifies them, so a change to the layout needs a new version.
-const pageNotice = "<!-- Written by mcpdrift pin, in page format 1. Do not edit. -->"
+// verifies them, so a change to the layout needs a new format.
+const pageNotice = "<!-- Written by mcpdrift pin, in page format %d. Do not edit. -->"
+
+// The formats of a page.
+const (
+	pageWithIconData = 1
+	pageFormat       = 2 // an inline icon is given by its size and digest
+)
 
 // listHeadings titles each list on a contract's page.
 var listHeadings = map[string]string{
@@ -29,8 +37,23 @@ var listHeadings = map[string]string{
 // The server's text stands whole in code blocks, where it needs no escapes. Only an
 // item's name starts a line there, so git shows it at the head of each hunk.
 func ContractPage(name, label string, snapshot *contract.Snapshot) []byte {
+	return contractPage(name, label, snapshot, pageFormat)
+}
+
+// IsContractPage reports whether a file shows a contract, in any format, encoding and line ends.
+func IsContractPage(content []byte, name, label string, snapshot *contract.Snapshot) bool {
+	content, err := text.Decode(content)
+	content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
+	format := pageFormat
+	if bytes.HasPrefix(content, fmt.Appendf(nil, pageNotice, pageWithIconData)) {
+		format = pageWithIconData
+	}
+	return err == nil && bytes.Equal(content, contractPage(name, label, snapshot, format))
+}
+
+func contractPage(name, label string, snapshot *contract.Snapshot, format int) []byte {
 	p := &page{}
-	p.paragraph("%s", pageNotice)
+	p.paragraph(pageNotice, format)
 	p.paragraph("# %s %s", code(name), code(label))
 	if snapshot.Instructions != nil && *snapshot.Instructions != "" {
 		p.paragraph("## Instructions")
@@ -39,6 +62,9 @@ func ContractPage(name, label string, snapshot *contract.Snapshot) []byte {
 	for _, list := range snapshot.Lists() {
 		var lines []string
 		for _, item := range *list.Items {
+			if format != pageWithIconData {
+				item = withoutIconData(item)
+			}
 			lines = append(lines, "")
 			lines = append(lines, itemLines(list, item)...)
 		}
@@ -48,6 +74,23 @@ func ContractPage(name, label string, snapshot *contract.Snapshot) []byte {
 		}
 	}
 	return []byte(p.String())
+}
+
+// withoutIconData returns an item in which each inline icon has its size and digest in place of its data.
+func withoutIconData(item contract.Item) contract.Item {
+	entry := maps.Clone(jsonv.At[map[string]any](item.Value))
+	if entry["icons"] == nil {
+		return item
+	}
+	entry["icons"] = jsonv.Rewrite(entry["icons"], func(s string) string {
+		mediaType, data, _ := strings.Cut(s, ",")
+		if !strings.HasPrefix(s, "data:") || data == "" {
+			return s
+		}
+		return fmt.Sprintf("%s,(%d characters, sha256 %.8x)", mediaType, len(data), sha256.Sum256([]byte(data)))
+	})
+	item.Value = entry
+	return item
 }
 
 const pageIndent = "  "

@@ -1,6 +1,8 @@
 package report
 
 import (
+	"bytes"
+	"strings"
 	"testing"
 
 	"github.com/mcpdrift/mcpdrift/contract"
@@ -33,4 +35,24 @@ func TestContractPage(t *testing.T) {
 	]}`
 	snapshot := testenv.Must(contract.Parse([]byte(list)))
 	golden(t, "pinned.md", string(ContractPage("notes", "1.0.0", snapshot)))
+}
+
+func TestPageLeavesOutIconData(t *testing.T) {
+	withIcon := func(data string) *contract.Snapshot {
+		const list = `[{"name": "a", "inputSchema": {}, "icons": [{"src": "data:image/png;base64,DATA"}]}]`
+		return testenv.Must(contract.Parse([]byte(strings.Replace(list, "DATA", data, 1))))
+	}
+	snapshot := withIcon(strings.Repeat("iVBO", 500))
+	page := ContractPage("notes", "1.0.0", snapshot)
+	if bytes.Contains(page, []byte("iVBO")) || !bytes.Contains(page, []byte("image/png;base64,(2000 characters")) {
+		t.Errorf("got %s", page)
+	}
+	for _, stored := range [][]byte{page, contractPage("notes", "1.0.0", snapshot, pageWithIconData)} {
+		if !IsContractPage(stored, "notes", "1.0.0", snapshot) {
+			t.Errorf("a current page is refused: %.200s", stored)
+		}
+		if IsContractPage(stored, "notes", "1.0.0", withIcon(strings.Repeat("iVBP", 500))) {
+			t.Errorf("a page with another icon passes: %.200s", stored)
+		}
+	}
 }

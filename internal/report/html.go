@@ -114,7 +114,7 @@ func causeWithEvidence(c cause, sides *comparer) webpage.Cause {
 // evidence words what there is to show for a finding, beside a comparison that may be empty.
 func evidence(f rules.Finding, comparison webpage.Comparison) webpage.Finding {
 	shown := webpage.Finding{Comparison: comparison}
-	if len(comparison.Rows) == 0 || !comparisonSaysMore(f) {
+	if len(comparison.Rows) == 0 || f.Edits == nil { // a comparison says more than a word diff
 		shown.Detail = safeLines(text.Clip(f.Detail, maxQuotation))
 	}
 	if f.Witness != nil {
@@ -125,11 +125,6 @@ func evidence(f rules.Finding, comparison webpage.Comparison) webpage.Finding {
 		shown.Lines = append(shown.Lines, text.Line(reference.String()))
 	}
 	return shown
-}
-
-// comparisonSaysMore reports whether a finding's detail is only a word diff of what a comparison shows whole.
-func comparisonSaysMore(f rules.Finding) bool {
-	return !f.Impact().Quotes && (strings.Contains(f.Detail, "[-") || strings.Contains(f.Detail, "{+"))
 }
 
 // safeLines returns s with its line breaks, and with what is hidden in each line made visible.

@@ -28,26 +28,10 @@ type jsonReport struct {
 }
 
 type jsonServer struct {
-	Name       string                     `json:"name"`
-	Status     string                     `json:"status"`
-	From       string                     `json:"from,omitempty"`
-	To         string                     `json:"to,omitempty"`
-	File       string                     `json:"file,omitempty"`
-	Error      *Error                     `json:"error,omitempty"`
-	Drifted    bool                       `json:"drifted"`
-	Bump       string                     `json:"bump,omitempty"`
-	Silenced   int                        `json:"silenced,omitempty"`
-	Tools      int                        `json:"tools"`
-	OldTokens  int                        `json:"oldTokens,omitempty"`
-	NewTokens  int                        `json:"newTokens,omitempty"`
-	DurationMs int64                      `json:"durationMs"`
-	Notes      []string                   `json:"notes,omitempty"`
-	Findings   []rules.Finding            `json:"findings"`
-	Added      map[string]json.RawMessage `json:"added,omitempty"`
-	Patches    map[string]json.RawMessage `json:"patches,omitempty"`
-
-	Vendor       bool `json:"vendor,omitempty"`
-	NotContacted bool `json:"notContacted,omitempty"`
+	Name   string `json:"name"` // the server's, here so that it comes first
+	Status string `json:"status"`
+	Server
+	DurationMs int64 `json:"durationMs"`
 
 	// The commands' own parts, each the JSON of a Detail with that key.
 	Smoke json.RawMessage `json:"smoke,omitempty"`
@@ -81,28 +65,8 @@ func writeJSON(b *bytes.Buffer, r *Report) error {
 }
 
 func newJSONServer(s Server, status string) (jsonServer, error) {
-	server := jsonServer{
-		Name:       s.Name,
-		Status:     status,
-		From:       s.From,
-		To:         s.To,
-		File:       s.File,
-		Error:      s.Error,
-		Drifted:    s.Drifted,
-		Bump:       s.Bump,
-		Silenced:   s.Silenced,
-		Tools:      s.Tools,
-		OldTokens:  s.OldTokens,
-		NewTokens:  s.NewTokens,
-		DurationMs: s.Duration.Milliseconds(),
-		Notes:      s.Notes,
-		Added:      s.Added,
-		Findings:   neverNil(s.Findings),
-		Patches:    s.Patches,
-
-		Vendor:       s.Vendor,
-		NotContacted: s.NotContacted,
-	}
+	s.Findings = neverNil(s.Findings)
+	server := jsonServer{Name: s.Name, Status: status, Server: s, DurationMs: s.Duration.Milliseconds()}
 	parts := map[string]*json.RawMessage{
 		"smoke":        &server.Smoke,
 		"calls":        &server.Calls,
@@ -159,28 +123,11 @@ func Read(data []byte) (*Report, error) {
 		}
 	}
 	for _, s := range doc.Servers {
-		r.Servers = append(r.Servers, Server{
-			Name:      s.Name,
-			From:      s.From,
-			To:        s.To,
-			File:      s.File,
-			Error:     s.Error,
-			Findings:  s.Findings,
-			Silenced:  s.Silenced,
-			Blocked:   s.Status == Failed && !slices.ContainsFunc(s.Findings, r.Fails),
-			Drifted:   s.Drifted,
-			Bump:      s.Bump,
-			Tools:     s.Tools,
-			OldTokens: s.OldTokens,
-			NewTokens: s.NewTokens,
-			Added:     s.Added,
-			Patches:   s.Patches,
-			Notes:     s.Notes,
-			Duration:  time.Duration(s.DurationMs) * time.Millisecond,
-
-			Vendor:       s.Vendor,
-			NotContacted: s.NotContacted,
-		})
+		server := s.Server
+		server.Name = s.Name
+		server.Blocked = s.Status == Failed && !slices.ContainsFunc(s.Findings, r.Fails)
+		server.Duration = time.Duration(s.DurationMs) * time.Millisecond
+		r.Servers = append(r.Servers, server)
 	}
 	return r, nil
 }

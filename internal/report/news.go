@@ -35,8 +35,8 @@ type item struct {
 func underNewNames(news rules.News) rules.News {
 	successors := map[string]string{}
 	for _, f := range news.Breaking {
-		if gist, _ := f.Gist(); gist.Successor != "" && f.Path == "" {
-			successors[f.Tool] = gist.Successor
+		if f.Successor != "" && f.Path == "" {
+			successors[f.Tool] = f.Successor
 		}
 	}
 	for _, list := range []*[]rules.Finding{&news.Breaking, &news.Deprecated, &news.Added, &news.Changed} {
@@ -125,21 +125,21 @@ func stated(f rules.Finding) string {
 		return prose(clip(f.Message, maxMessage))
 	}
 	event := gist.Event
-	if gist.Successor != "" {
-		event = "removed; use " + code(clip(gist.Successor, maxName)) + " instead"
+	if f.Successor != "" {
+		event = "removed; use " + code(clip(f.Successor, maxName)) + " instead"
 	}
 	switch {
 	case gist.Field != "":
-		return joinNonEmpty(" ", gist.Noun, code(clip(gist.Field, maxName)), event, caveat(gist))
+		return joinNonEmpty(" ", gist.Noun, code(clip(gist.Field, maxName)), event, caveat(f))
 	case f.Path != "":
 		return prose(clip(f.Message, maxMessage))
 	}
 	return event
 }
 
-// caveat returns a gist's caveat in Markdown. One that shows an object is all code.
-func caveat(gist rules.Gist) string {
-	words := clip(gist.Caveat, maxMessage)
+// caveat returns a finding's caveat in Markdown. One that shows an object is all code.
+func caveat(f rules.Finding) string {
+	words := clip(f.Caveat, maxMessage)
 	if strings.Contains(words, "{") {
 		return code(words)
 	}
@@ -164,8 +164,7 @@ func (n newsWriter) breakage(f rules.Finding) item {
 }
 
 func isAboutPresence(f rules.Finding) bool {
-	gist, _ := f.Gist()
-	return slices.Contains(f.Impact().Keywords, "required") && gist.Caveat == ""
+	return slices.Contains(f.Impact().Keywords, "required") && f.Caveat == ""
 }
 
 // deprecation quotes the notice, which names the successor.
@@ -187,7 +186,7 @@ func (n newsWriter) addition(f rules.Finding) item {
 	case gist.Field == "":
 		return item{says: purpose}
 	}
-	says := joinNonEmpty(" ", gist.Noun, code(clip(gist.Field, maxName)), caveat(gist))
+	says := joinNonEmpty(" ", gist.Noun, code(clip(gist.Field, maxName)), caveat(f))
 	return item{says: joinNonEmpty(". ", says, purpose), isAside: true}
 }
 

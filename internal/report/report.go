@@ -20,6 +20,8 @@ type Report struct {
 	FailOn  rules.Severity
 	Servers []Server
 	View    View
+	// ConfigFile is the path at which the sarif format puts what is about no other file.
+	ConfigFile string
 	// ReadFile, if set, returns the content of a server's File, so that the github
 	// and sarif formats can point at lines in it. Otherwise they point at the first.
 	ReadFile func(path string) ([]byte, error)
@@ -31,46 +33,59 @@ type View struct {
 	Width   int  // of the terminal, to which text is wrapped; 0 for none
 }
 
-// A Server is the outcome for one server, or one pair of files.
+// A Server is the outcome for one server, or one pair of files. The JSON report holds its tagged fields.
 type Server struct {
-	Name string
+	Name string `json:"name"`
 	// From and To label the versions compared. From is empty if only one list was
 	// judged; either is empty if unknown.
-	From, To string
+	From string `json:"from,omitempty"`
+	To   string `json:"to,omitempty"`
 	// File is the contract or list that findings point into, with slashes and
 	// relative to the working directory; empty if there is none.
-	File string
+	File string `json:"file,omitempty"`
 	// Error is set if the server could not be checked.
-	Error    *Error
-	Findings []rules.Finding // worst first, in a stable order
+	Error *Error `json:"error,omitempty"`
+	// Drifted reports that the list differs from the pin, whatever the policy makes of that.
+	Drifted bool `json:"drifted"`
+	// Bump is the version step that the changes need: major, minor, patch or empty.
+	Bump string `json:"bump,omitempty"`
 	// Silenced counts the findings that are left out because the policy turns their rule off or masks their text.
-	Silenced int
+	Silenced int `json:"silenced,omitempty"`
+	// Tools counts the tools in the newer list.
+	Tools int `json:"tools"`
+	// OldTokens and NewTokens estimate what each list costs a model; 0 if unknown.
+	OldTokens int `json:"oldTokens,omitempty"`
+	NewTokens int `json:"newTokens,omitempty"`
+	// Fixed holds the edits that were made to the repository.
+	Fixed []Fix `json:"fixed,omitempty"`
+	// Notes are sentences for the reader: hints, and what pin wrote.
+	Notes    []string        `json:"notes,omitempty"`
+	Findings []rules.Finding `json:"findings"` // worst first, in a stable order
+	// Added holds the definition of each new tool.
+	Added map[string]json.RawMessage `json:"added,omitempty"`
+	// Patches holds the RFC 6902 patch of each changed tool.
+	Patches map[string]json.RawMessage `json:"patches,omitempty"`
+	// Vendor reports that someone else releases the server, so its version step is not ours to take.
+	Vendor bool `json:"vendor,omitempty"`
+	// NotContacted reports that the server was skipped, or that the working tree's pin stood for its list.
+	NotContacted bool `json:"notContacted,omitempty"`
+
 	// Blocked reports that the findings stopped the command, as a secret stops a pin.
 	// That fails the run, whatever FailOn is.
-	Blocked bool
-	// Vendor reports that someone else releases the server, so its version step is not ours to take.
-	Vendor bool
-	// NotContacted reports that the server was skipped, or that the working tree's pin stood for its list.
-	NotContacted bool
-	// Drifted reports that the list differs from the pin, whatever the policy makes of that.
-	Drifted bool
-	// Bump is the version step that the changes need: major, minor, patch or empty.
-	Bump string
-	// Tools counts the tools in the newer list.
-	Tools int
-	// OldTokens and NewTokens estimate what each list costs a model; 0 if unknown.
-	OldTokens, NewTokens int
-	// Patches holds the RFC 6902 patch of each changed tool.
-	Patches map[string]json.RawMessage
-	// Added holds the definition of each new tool.
-	Added map[string]json.RawMessage
+	Blocked bool `json:"-"`
 	// Sides holds the lists that were compared, without their secrets. It is zero if none were.
-	Sides rules.Sides
-	// Notes are sentences for the reader: hints, and what pin wrote.
-	Notes    []string
-	Duration time.Duration
-	Details  []Detail
+	Sides    rules.Sides   `json:"-"`
+	Duration time.Duration `json:"-"`
+	Details  []Detail      `json:"-"`
 }
+
+// A Fix is an edit to one line of the repository.
+type Fix struct {
+	rules.Reference
+	Summary string `json:"summary"`
+}
+
+func (f Fix) String() string { return f.Reference.String() + ": " + f.Summary }
 
 // Add adds findings as a policy judges them, keeping the worst first. Those that
 // it turns off are counted in Silenced, so that no headline calls the server clean.

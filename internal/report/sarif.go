@@ -7,7 +7,6 @@ import (
 	"math"
 	"net/url"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/mcpdrift/mcpdrift/rules"
@@ -29,50 +28,65 @@ func fileURI(path string) string {
 	return u.String()
 }
 
+// notChecked stands as the rule of a server that could not be checked.
+var notChecked = rules.Rule{
+	ID:       "server-not-checked",
+	Severity: rules.Breaking,
+	Summary:  "A server could not be reached, or is not set up, so nothing is known of its tools.",
+	Example:  "The server's command exits before it answers.",
+	Fix:      "Follow the step that the message gives, and run the check again.",
+}
+
 // writeSARIF writes SARIF 2.1.0, with a result per finding, or per reference of one. Those that lead come first.
+//
+// GitHub refuses a whole file for one result without a file, or for a run that did not succeed.
+// So every result has a file, and a server that could not be checked is a result too.
 func writeSARIF(b *bytes.Buffer, r *Report) error {
 	catalogue := []object{}
-	results := []object{}
-	var others []object
-	failures := []object{}
 	indexes := map[string]int{}
+	indexOf := func(id string) int {
+		if _, ok := indexes[id]; !ok {
+			indexes[id] = len(catalogue)
+			catalogue = append(catalogue, sarifRule(id))
+		}
+		return indexes[id]
+	}
+	inConfig := rules.Reference{File: cmp.Or(r.ConfigFile, "mcpdrift.yaml"), Line: 1}
+	leading := []object{}
+	var others []object
 	for _, s := range r.Servers {
 		if s.Error != nil {
-			lines := append([]string{title(s) + ": " + r.errorHeadline(s.Error)}, splitLines(s.Error.Message)...)
-			failures = append(failures, object{"level": "error", "message": sarifText(lines...)})
+			result := sarifResult(s, notChecked.Finding("", "", ""), inConfig, s.Name+"/"+notChecked.ID)
+			headline := title(s) + ": " + r.errorHeadline(s.Error)
+			result["message"] = sarifText(append([]string{headline}, splitLines(s.Error.Message)...)...)
+			result["ruleIndex"] = indexOf(notChecked.ID)
+			result["level"] = "error"
+			others = append(others, result)
 		}
 		if len(s.Findings) == 0 {
 			continue
 		}
 		file := r.indexFile(s.File)
+		s.File = cmp.Or(s.File, inConfig.File)
 		for _, f := range s.Findings {
-			if _, ok := indexes[f.Rule]; !ok {
-				indexes[f.Rule] = len(catalogue)
-				catalogue = append(catalogue, sarifRule(f.Rule))
-			}
 			for _, result := range sarifResults(s, f, file) {
-				result["ruleIndex"] = indexes[f.Rule]
+				result["ruleIndex"] = indexOf(f.Rule)
 				result["level"] = r.level(f, "note")
 				if leads(f) {
-					results = append(results, result)
+					leading = append(leading, result)
 				} else {
 					others = append(others, result)
 				}
 			}
 		}
 	}
-	results = append(results, others...)
-	driver := object{"name": "mcpdrift", "version": cmp.Or(r.Version, "unknown"), "rules": catalogue}
-	notifications := slices.Clone(failures)
+	notifications := []object{}
 	if sentence := r.notContacted(); sentence != "" {
 		notifications = append(notifications, object{"level": "note", "message": sarifText(sentence)})
 	}
-	invocation := object{
-		"executionSuccessful":        len(failures) == 0,
-		"exitCode":                   r.ExitCode(),
-		"toolExecutionNotifications": notifications,
-	}
-	run := object{"tool": object{"driver": driver}, "results": results, "invocations": []object{invocation}}
+	invocation := object{"executionSuccessful": true, "exitCode": r.ExitCode(), "toolExecutionNotifications": notifications}
+	driver := object{"name": "mcpdrift", "version": cmp.Or(r.Version, "unknown"), "rules": catalogue}
+	run := object{"tool": object{"driver": driver}, "results": append(leading, others...), "invocations": []object{invocation}}
 	return encode(b, object{
 		"$schema": "https://json.schemastore.org/sarif-2.1.0.json",
 		"version": "2.1.0",
@@ -82,7 +96,9 @@ func writeSARIF(b *bytes.Buffer, r *Report) error {
 
 func sarifRule(id string) object {
 	rule, ok := rules.Lookup(id)
-	if !ok {
+	if id == notChecked.ID {
+		rule = notChecked
+	} else if !ok {
 		return object{"id": id}
 	}
 	return object{
@@ -111,13 +127,8 @@ func sarifResults(s Server, f rules.Finding, file *fileIndex) []object {
 
 func sarifResult(s Server, f rules.Finding, at rules.Reference, fingerprint string) object {
 	logical := object{"name": subject(f), "fullyQualifiedName": s.Name + "/" + f.Tool + f.Path}
-	location := object{"logicalLocations": []object{logical}}
-	if at.File != "" {
-		location["physicalLocation"] = object{
-			"artifactLocation": object{"uri": fileURI(at.File)},
-			"region":           object{"startLine": at.Line},
-		}
-	}
+	physical := object{"artifactLocation": object{"uri": fileURI(at.File)}, "region": object{"startLine": at.Line}}
+	location := object{"logicalLocations": []object{logical}, "physicalLocation": physical}
 	result := object{
 		"ruleId":              f.Rule,
 		"message":             sarifText(plainAtLine(f)...),

@@ -52,7 +52,24 @@ func (c cause) sublines(v View) []subline {
 	if c.Waived != nil {
 		lines = append(lines, subline{prose: clip(waiverNote(c.Finding), maxMessage)})
 	}
+	if v.Verbose && c.parts == nil {
+		lines = append(lines, c.groundLines()...)
+	}
 	return lines
+}
+
+// groundLines names the rows of the decision that had the last word on a cause's findings.
+func (c cause) groundLines() []subline {
+	var grounds []string
+	for _, alike := range GroupBy(c.all, func(f rules.Finding) rules.Ground { return f.SettledBy }) {
+		if alike.Key != "" {
+			grounds = append(grounds, string(alike.Key))
+		}
+	}
+	if grounds == nil {
+		return nil
+	}
+	return []subline{{prose: "settled by " + text.List(grounds, len(grounds))}}
 }
 
 // subjectLines names the subjects, if there are several. Of tools that are gone it names every one.
@@ -120,9 +137,9 @@ func (c cause) shortly(namesSubjects bool) string {
 	case gist.Partial:
 		what = c.message()
 	case what == "":
-		return joinNonEmpty(" → ", who, clip(gist.Successor, maxName))
+		return joinNonEmpty(" → ", who, clip(c.Successor, maxName))
 	}
-	what = clip(joinNonEmpty(" → ", what, gist.Successor)+gist.Caveat, maxMessage)
+	what = clip(joinNonEmpty(" ", joinNonEmpty(" → ", what, c.Successor), c.Caveat), maxMessage)
 	if !namesSubjects {
 		return what
 	}
@@ -143,7 +160,7 @@ func (c cause) edits(v View) []subline {
 			rest = append(rest, g.Items...)
 			continue
 		}
-		line := editLine(g.Key, longest, v)
+		line := editLine(g.Items[0], longest, v)
 		if len(c.all) > 1 {
 			places := c.placesOf(g.Items)
 			line.prose = joinNonEmpty(" ", text.List(places, v.limit(2))+":", line.prose)
@@ -179,10 +196,10 @@ func (c cause) placesOf(findings []rules.Finding) []string {
 }
 
 // editLine shows a word diff or, if nothing of the old text is left, the new text.
-func editLine(wordDiff string, longest int, v View) subline {
-	replacement, isRewrite := text.Replacement(wordDiff)
-	if !isRewrite || v.Verbose || len(wordDiff) <= maxEditLength/2 {
-		return verbatimLine(wordDiff, v.limit(longest))
+func editLine(f rules.Finding, longest int, v View) subline {
+	replacement, isRewrite := f.Edits.Replacement()
+	if !isRewrite || v.Verbose || len(f.Detail) <= maxEditLength/2 {
+		return verbatimLine(f.Detail, v.limit(longest))
 	}
 	line := verbatimLine(replacement, longest)
 	line.prose = "now reads:"

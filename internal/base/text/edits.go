@@ -16,22 +16,22 @@ func MarkEdits(old, new string) (before, after []Span) {
 	if runs.sharesLittle() {
 		return []Span{{Text: old, Edited: true}}, []Span{{Text: new, Edited: true}}
 	}
-	return runs.spans(old, removed), runs.spans(new, added)
+	return runs.spans(old, Removed), runs.spans(new, Added)
 }
 
 // sharesLittle reports whether two texts of some length have under half of the shorter one in common.
 func (a alignment) sharesLittle() bool {
 	const shortPhrase = 6
-	words := map[edit]int{}
+	words := map[Edit]int{}
 	for _, r := range a {
 		words[r.edit] += len(r.words)
 	}
-	lost := min(words[removed], words[added])
-	return lost > shortPhrase && lost > words[kept]
+	lost := min(words[Removed], words[Added])
+	return lost > shortPhrase && lost > words[Kept]
 }
 
 // spans splits one of the aligned texts, whose own words have the given edit.
-func (a alignment) spans(s string, own edit) []Span {
+func (a alignment) spans(s string, own Edit) []Span {
 	var spans []Span
 	words := wordOrComma().FindAllStringIndex(s, -1)
 	done := 0 // bytes of s that are in spans
@@ -42,7 +42,7 @@ func (a alignment) spans(s string, own edit) []Span {
 			spans = append(spans, Span{Text: s[done:start]}, Span{Text: s[start:end], Edited: true})
 			done = end
 		}
-		if r.edit == own || r.edit == kept {
+		if r.edit == own || r.edit == Kept {
 			words = words[len(r.words):]
 		}
 	}

@@ -31,7 +31,7 @@ func TestWordDiff(t *testing.T) {
 		{"a b c", "a x c d", "a [-b-] {+x+} c {+d+}"},
 		{"1 2 3 4 5 6 7 8 x", "1 2 3 4 5 6 7 8", "… 6 7 8 [-x-]"},
 	} {
-		if got := WordDiff(c[0], c[1]); got != c[2] {
+		if got := WordDiff(c[0], c[1]).Marked(); got != c[2] {
 			t.Errorf("%q to %q: got %q", c[0], c[1], got)
 		}
 	}

@@ -5,47 +5,76 @@ import (
 	"strings"
 )
 
-// WordDiff shows how old became new, as [-removed-] and {+added+} phrases with a little
-// context. A text that is mostly new is replaced whole. It is empty if only the spacing differs.
-func WordDiff(old, new string) string {
+// A Phrase is neighbouring words of a word diff, with what became of them.
+type Phrase struct {
+	Edit Edit   `json:"edit"`
+	Text string `json:"text"`
+}
+
+// Phrases are a word diff.
+type Phrases []Phrase
+
+// WordDiff shows how old became new, as removed and added phrases with a little context.
+// A text that is mostly new is replaced whole. It is nil if only the spacing differs.
+func WordDiff(old, new string) Phrases {
 	const context = 3
 	hunks := phrased(align(strings.Fields(old), strings.Fields(new)))
 	if isRewrite(hunks) {
 		hunks = []hunk{{old: strings.Fields(old), new: strings.Fields(new)}}
 	}
 	if len(hunks) == 1 && hunks[0].size() == 0 {
-		return ""
+		return nil
 	}
-	var out []string
+	var phrases Phrases
+	add := func(edit Edit, words []string) {
+		if len(words) > 0 {
+			phrases = append(phrases, Phrase{Edit: edit, Text: strings.Join(words, " ")})
+		}
+	}
 	for i, h := range hunks {
-		if len(h.kept) <= 2*context {
-			out = append(out, h.kept...)
-		} else {
+		shown := h.kept
+		if len(h.kept) > 2*context {
+			shown = []string{"…"}
 			if i > 0 {
-				out = append(out, h.kept[:context]...)
+				shown = slices.Concat(h.kept[:context], shown)
 			}
-			out = append(out, "…")
 			if h.size() > 0 {
-				out = append(out, h.kept[len(h.kept)-context:]...)
+				shown = slices.Concat(shown, h.kept[len(h.kept)-context:])
 			}
 		}
-		if len(h.old) > 0 {
-			out = append(out, "[-"+strings.Join(h.old, " ")+"-]")
-		}
-		if len(h.new) > 0 {
-			out = append(out, "{+"+strings.Join(h.new, " ")+"+}")
-		}
+		add(Kept, shown)
+		add(Removed, h.old)
+		add(Added, h.new)
 	}
-	return strings.Join(out, " ")
+	return phrases
 }
 
-// Replacement returns the new text of a [WordDiff] that replaces the old one whole.
-// What it leaves out holds no added word, whatever marks the texts themselves contain.
-func Replacement(wordDiff string) (new string, isWhole bool) {
-	old, rest, replaces := strings.Cut(wordDiff, "-] {+")
-	new, endsAdded := strings.CutSuffix(rest, "+}")
-	isOneHunk := !strings.Contains(old, "{+") && !strings.Contains(old, "-]") && !strings.Contains(new, "+}")
-	return new, strings.HasPrefix(old, "[-") && replaces && endsAdded && isOneHunk
+// Marked returns the diff as plain text, with [-removed-] and {+added+} phrases. Where
+// the texts themselves hold such a mark, a backslash breaks it, so none can be forged.
+func (phrases Phrases) Marked() string {
+	var marked []string
+	for _, p := range phrases {
+		words := p.Text
+		for _, mark := range []string{"[-", "-]", "{+", "+}"} {
+			words = strings.ReplaceAll(words, mark, mark[:1]+`\`+mark[1:])
+		}
+		switch p.Edit {
+		case Removed:
+			words = "[-" + words + "-]"
+		case Added:
+			words = "{+" + words + "+}"
+		}
+		marked = append(marked, words)
+	}
+	return strings.Join(marked, " ")
+}
+
+// Replacement returns the new text, if it takes the place of all the old one.
+func (phrases Phrases) Replacement() (new string, isWhole bool) {
+	if len(phrases) != 2 || phrases[0].Edit != Removed || phrases[1].Edit != Added {
+		return "", false
+	}
+	return phrases[1].Text, true
 }
 
 // ClipApart is [Clip] for two versions of a text. If either is too long, what they
@@ -110,16 +139,16 @@ func phrased(runs alignment) []hunk {
 func hunksOf(runs alignment) []hunk {
 	var hunks []hunk
 	for i, r := range runs {
-		if i == 0 || r.edit == kept {
+		if i == 0 || r.edit == Kept {
 			hunks = append(hunks, hunk{})
 		}
 		h := &hunks[len(hunks)-1]
 		switch r.edit {
-		case kept:
+		case Kept:
 			h.kept = r.words
-		case removed:
+		case Removed:
 			h.old = append(h.old, r.words...)
-		case added:
+		case Added:
 			h.new = append(h.new, r.words...)
 		}
 	}
@@ -138,18 +167,19 @@ func isRewrite(hunks []hunk) bool {
 	return edits > 1 && 2*same < max(old, new)
 }
 
-// An edit is what became of a word.
-type edit int
+// An Edit is what became of a word.
+type Edit string
 
+// The edits.
 const (
-	kept edit = iota
-	removed
-	added
+	Kept    Edit = "kept"
+	Removed Edit = "removed"
+	Added   Edit = "added"
 )
 
 // A run is neighbouring words with one edit.
 type run struct {
-	edit  edit
+	edit  Edit
 	words []string
 }
 
@@ -158,7 +188,7 @@ type alignment []run
 
 // add appends words, which are a slice of one of the texts. They follow the last
 // run's words there if the edit is the same, so that run grows without copying.
-func (a *alignment) add(e edit, words []string) {
+func (a *alignment) add(e Edit, words []string) {
 	last := len(*a) - 1
 	switch {
 	case len(words) == 0:
@@ -179,14 +209,14 @@ func align(old, new []string) alignment {
 	newMiddle := new[prefix : len(new)-suffix]
 
 	var runs alignment
-	runs.add(kept, old[:prefix])
+	runs.add(Kept, old[:prefix])
 	if int64(len(oldMiddle))*int64(len(newMiddle)) <= maxCells {
 		runs.addEdits(oldMiddle, newMiddle)
 	} else {
-		runs.add(removed, oldMiddle)
-		runs.add(added, newMiddle)
+		runs.add(Removed, oldMiddle)
+		runs.add(Added, newMiddle)
 	}
-	runs.add(kept, old[len(old)-suffix:])
+	runs.add(Kept, old[len(old)-suffix:])
 	return runs
 }
 
@@ -208,17 +238,17 @@ func (a *alignment) addEdits(old, new []string) {
 	for i < len(old) && j < len(new) {
 		switch {
 		case old[i] == new[j]:
-			a.add(kept, old[i:i+1])
+			a.add(Kept, old[i:i+1])
 			i++
 			j++
 		case *common(i+1, j) >= *common(i, j+1):
-			a.add(removed, old[i:i+1])
+			a.add(Removed, old[i:i+1])
 			i++
 		default:
-			a.add(added, new[j:j+1])
+			a.add(Added, new[j:j+1])
 			j++
 		}
 	}
-	a.add(removed, old[i:])
-	a.add(added, new[j:])
+	a.add(Removed, old[i:])
+	a.add(Added, new[j:])
 }

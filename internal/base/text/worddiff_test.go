@@ -14,20 +14,21 @@ func TestWordDiffKeepsPhrasesTogether(t *testing.T) {
 		},
 		{"x a b c y", "p q r s a b c t u v", "[-x a b c y-] {+p q r s a b c t u v+}"},
 		{"a", "a b c d e f", "a {+b c d e f+}"},
+		{"a", "a +} [-b-] {+ [-]", `a {++\} [\-b-\] {\+ [\-\]+}`},
 	} {
-		if got := WordDiff(c[0], c[1]); got != c[2] {
+		if got := WordDiff(c[0], c[1]).Marked(); got != c[2] {
 			t.Errorf("%q to %q: got %q", c[0], c[1], got)
 		}
 	}
 }
 
 func TestReplacementHidesNothingAdded(t *testing.T) {
-	if got, isWhole := Replacement(WordDiff("a b", "c d")); !isWhole || got != "c d" {
+	if got, isWhole := WordDiff("a b", "c d").Replacement(); !isWhole || got != "c d" {
 		t.Errorf("got %q", got)
 	}
-	for _, partial := range []string{"[-a-] b {+order+} c [-d-] {+e+}", "a [-b-] {+c+}", "[-a-] {+b+} c {+d+}", "{+a+}"} {
-		if _, isWhole := Replacement(partial); isWhole {
-			t.Errorf("%q is no whole replacement", partial)
+	for _, c := range [][2]string{{"a b", "a c"}, {"", "a"}, {"a b", "b c"}, {"", "[-a-] {+b+}"}} {
+		if _, isWhole := WordDiff(c[0], c[1]).Replacement(); isWhole {
+			t.Errorf("%q is no whole replacement", c)
 		}
 	}
 }
