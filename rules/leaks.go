@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/schema"
@@ -230,4 +232,88 @@ func fieldName(path string) string {
 		return "the name " + shown(parameter)
 	}
 	return "the " + text.Clip(keyFromEnd(keys, 0), maxShown) + " of " + subject(path)
+}
+
+// passwordFormat marks a parameter as a credential, whatever its name.
+const passwordFormat = "password"
+
+// valueKeywords are those through which a schema gives values of its own.
+var valueKeywords = []string{"default", "const", "enum", "examples", "example"}
+
+// credentialValues yields the real-looking values that a tool's schemas give to
+// their credential parameters, each with its path in the tool.
+func credentialValues(item contract.Item, yield func(path, value string)) {
+	t := tool.New(item)
+	for _, side := range tool.Sides() {
+		if t.Schema(side) == nil {
+			continue
+		}
+		for _, parent := range t.Schema(side).Partial().Nodes {
+			for name, property := range parent.Properties {
+				parameterValues(name, property, func(path, value string) { yield(side.Pointer()+path, value) })
+			}
+		}
+	}
+}
+
+// parameterValues is credentialValues for one parameter. Its paths start at the schema.
+func parameterValues(name string, property *schema.Node, yield func(path, value string)) {
+	named := secret.IsCredentialName(name)
+	isPassword := property.Raw["format"] == passwordFormat || named && strings.Contains(strings.ToLower(name), "pass")
+	if !named && !isPassword {
+		return
+	}
+	for _, n := range property.Reach() {
+		if strings.HasPrefix(strings.TrimPrefix(n.Path, property.Path), "/properties") {
+			continue // another parameter, which is judged by its own name
+		}
+		for _, keyword := range valueKeywords {
+			// People choose passwords, so as a default one need not look generated.
+			mayBeChosen := isPassword && keyword == "default"
+			jsonv.Strings(n.Raw[keyword], func(keys []string, value string, isKey bool) {
+				isReal := secret.IsExposed(name, value) || isPassword && secret.LooksGenerated(value)
+				if !isKey && (isReal || mayBeChosen && secret.LooksLikePassword(value)) {
+					yield(n.Path+"/"+keyword+jsonv.Pointer(keys...), value)
+				}
+			})
+		}
+	}
+}
+
+// isZeroWidth reports whether a hidden character merely takes no room, as those
+// do that come along when text is pasted. Tags and the variation selectors of
+// their plane can spell a message; bidi and control characters alter what is shown.
+func isZeroWidth(r rune) bool {
+	const firstTag = 0xE0000
+	return r < firstTag && !unicode.In(r, unicode.Bidi_Control, unicode.Cc)
+}
+
+// doubtPinnedZeroWidth marks as doubtful each finding about zero-width
+// characters that the pin already had: at that place or, since text moves with
+// its schema, in a tool that has gained none. Both lists come from s.scan.
+func (s *scanner) doubtPinnedZeroWidth(pinned, found []Finding) {
+	type toolRune struct {
+		tool string
+		r    rune
+	}
+	inPin := map[string]bool{} // by id
+	gained := map[toolRune]int{}
+	for _, f := range pinned {
+		inPin[f.ID] = true
+		for _, r := range s.hidden[f.ID] {
+			gained[toolRune{f.Tool, r}]--
+		}
+	}
+	for _, f := range found {
+		for _, r := range s.hidden[f.ID] {
+			gained[toolRune{f.Tool, r}]++
+		}
+	}
+	for i, f := range found {
+		isNewOrWorse := func(r rune) bool { return !isZeroWidth(r) || !inPin[f.ID] && gained[toolRune{f.Tool, r}] > 0 }
+		if f.Rule == HiddenText.ID && !slices.ContainsFunc(s.hidden[f.ID], isNewOrWorse) {
+			found[i].Doubtful = true
+			found[i].Detail = "They are zero-width, and the pin has them too."
+		}
+	}
 }

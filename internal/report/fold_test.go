@@ -224,3 +224,73 @@ func TestMoreRemovedToolsThanACommentHolds(t *testing.T) {
 		t.Errorf("%d bytes:\n%.500s", len(out), out)
 	}
 }
+
+// troubled returns a server with many findings of one rule. The last few have a line in the file.
+func troubled(name, file string, severity rules.Severity, withLines int) Server {
+	const findings = 40
+	s := Server{Name: name}
+	for i := range findings {
+		f := rules.Finding{ID: fmt.Sprint(name, i), Rule: "some-rule", Severity: severity, Tool: fmt.Sprint("tool", i)}
+		f.Message = "removed"
+		if i >= findings-withLines {
+			f.References = f.References.Merge(rules.References{{File: file, Line: i}})
+		}
+		s.Findings = append(s.Findings, f)
+	}
+	return s
+}
+
+func rendered(t *testing.T, format string, servers ...Server) string {
+	var b strings.Builder
+	r := &Report{Command: CommandNamed("check"), FailOn: rules.Breaking, Servers: servers}
+	if err := Write(&b, format, r, false); err != nil {
+		t.Fatal(err)
+	}
+	return b.String()
+}
+
+func TestLinesOfEveryServerLead(t *testing.T) {
+	servers := []Server{
+		troubled("idle", "", rules.Breaking, 0),
+		troubled("first", "one.md", rules.Breaking, 1),
+		troubled("second", "two.md", rules.Breaking, 1),
+	}
+	for _, format := range []string{"text", "markdown", "github", "sarif"} {
+		head, _, found := strings.Cut(rendered(t, format, servers...), "tool0")
+		if !found || !strings.Contains(head, "one.md") || !strings.Contains(head, "two.md") {
+			t.Errorf("%s: a line comes after a finding that has none:\n%s", format, head)
+		}
+	}
+}
+
+func TestLeadingFindingsAreNeverFolded(t *testing.T) {
+	for _, format := range []string{"text", "markdown", "github"} {
+		out := rendered(t, format, troubled("notes", "skill.md", rules.Warning, 30))
+		if n := strings.Count(out, "skill.md"); n != 30 {
+			t.Errorf("%s shows %d of 30 lines:\n%s", format, n, out)
+		}
+	}
+}
+
+func TestNewToolsDescriptionsAreShownWhole(t *testing.T) {
+	const tools = 30
+	description := strings.Repeat("A long sentence. ", 200) + "The end of"
+	var findings []rules.Finding
+	for i := range tools {
+		findings = append(findings, rules.Finding{
+			Rule:     "vendor-tool-added",
+			Severity: rules.Warning,
+			Tool:     fmt.Sprint("tool", i),
+			Message:  fmt.Sprint("added; it names ", max(i, 10)),
+			Detail:   fmt.Sprint(description, " ", i),
+		})
+	}
+	shown := (&Report{}).fold(groupCauses(findings)).entries
+	whole := 0
+	for _, c := range shown {
+		whole += strings.Count(strings.Join(c.plain(), "\n"), description)
+	}
+	if whole != tools {
+		t.Errorf("%d of %d descriptions are whole", whole, tools)
+	}
+}

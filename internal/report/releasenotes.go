@@ -2,9 +2,13 @@ package report
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/schema"
+	"github.com/mcpdrift/mcpdrift/internal/secret"
+	"github.com/mcpdrift/mcpdrift/rules"
 )
 
 // releaseNotes renders a log for the server's users: what they must change and
@@ -61,3 +65,259 @@ func (p *page) news(step Step) {
 		p.paragraph("No changes for clients.")
 	}
 }
+
+const (
+	maxNamesInFront = 3   // of an item; more tools are named on a line under it
+	maxNamesOfAside = 8   // where no call breaks; more tools are only counted
+	maxSummary      = 200 // characters of a description
+)
+
+// A newsWriter sets out the news of one step.
+type newsWriter struct {
+	page            *page
+	oldTools, tools map[string]*tool.Tool // before the step, and after it
+	fields          map[string][]field    // of the tools asked about so far
+}
+
+// An item is what release notes say of a finding, in Markdown, apart from naming its tool.
+type item struct {
+	says    string
+	remark  string // a line under it
+	isAside bool   // it breaks no call, so its tools need not all be named
+}
+
+// underNewNames returns the news with what else changed in a renamed tool told of its successor.
+func underNewNames(news rules.News) rules.News {
+	successors := map[string]string{}
+	for _, f := range news.Breaking {
+		if f.Successor != "" && f.Path == "" {
+			successors[f.Tool] = f.Successor
+		}
+	}
+	for _, list := range []*[]rules.Finding{&news.Breaking, &news.Deprecated, &news.Added, &news.Changed} {
+		*list = slices.Clone(*list)
+		for i, f := range *list {
+			if successor, isRenamed := successors[f.Tool]; isRenamed && f.Path != "" {
+				(*list)[i].Tool = successor
+			}
+		}
+	}
+	return news
+}
+
+// wholeToolsFirst puts the findings about tools before those about their parts.
+func wholeToolsFirst(findings []rules.Finding) []rules.Finding {
+	return slices.SortedStableFunc(slices.Values(findings), func(a, b rules.Finding) int {
+		return min(len(a.Path), 1) - min(len(b.Path), 1)
+	})
+}
+
+func (n newsWriter) section(heading string, lines []string) {
+	if len(lines) > 0 {
+		n.page.paragraph("### %s", heading)
+		n.page.paragraph("%s", strings.Join(lines, "\n"))
+	}
+}
+
+// breaking gives each reason once, after the breaks that it is for. Those without one come last.
+func (n newsWriter) breaking(findings []rules.Finding) {
+	if len(findings) == 0 {
+		return
+	}
+	reasonOf := func(f rules.Finding) string {
+		if f.Waived == nil {
+			return ""
+		}
+		return f.Waived.Reason
+	}
+	groups := GroupBy(findingsOf(groupWordings(findings)), reasonOf)
+	slices.SortStableFunc(groups, func(a, b Group[string, rules.Finding]) int {
+		return min(len(b.Key), 1) - min(len(a.Key), 1)
+	})
+	n.page.paragraph("### Breaking")
+	for _, g := range groups {
+		n.page.paragraph("%s", strings.Join(n.items(g.Items, n.breakage), "\n"))
+		if g.Key != "" {
+			n.page.paragraph("Why: %s", prose(clip(g.Key, maxLine)))
+		}
+	}
+}
+
+// items returns the lines of a list, with an item for all the findings that are worded alike.
+func (n newsWriter) items(findings []rules.Finding, word func(rules.Finding) item) []string {
+	var lines []string
+	for _, alike := range GroupBy(findings, word) {
+		it := alike.Key
+		c := newCause(alike.Items)
+		switch count := len(c.subjects); {
+		case count <= maxNamesInFront || it.says == "":
+			lines = append(lines, "- "+joinNonEmpty(": ", c.names(), it.says))
+		case count > maxNamesOfAside && it.isAside:
+			lines = append(lines, "- "+c.who()+": "+it.says)
+		default:
+			lines = append(lines, "- "+c.who()+": "+it.says, "  - "+c.names())
+		}
+		if it.remark != "" {
+			lines = append(lines, "  - "+it.remark)
+		}
+	}
+	return lines
+}
+
+// names lists every subject of a cause, in Markdown.
+func (c cause) names() string {
+	var names []string
+	for _, name := range c.subjects {
+		names = append(names, code(name))
+	}
+	return text.List(names, len(names))
+}
+
+// stated words a finding for the server's users, who need no hedge about a rename: the maintainer knows.
+func stated(f rules.Finding) string {
+	gist, hasGist := f.Gist()
+	if !hasGist || gist.Partial || gist.Editorial {
+		return prose(clip(f.Message, maxMessage))
+	}
+	event := gist.Event
+	if f.Successor != "" {
+		event = "removed; use " + code(clip(f.Successor, maxName)) + " instead"
+	}
+	switch {
+	case gist.Field != "":
+		return joinNonEmpty(" ", gist.Noun, code(clip(gist.Field, maxName)), event, caveat(f))
+	case f.Path != "":
+		return prose(clip(f.Message, maxMessage))
+	}
+	return event
+}
+
+// caveat returns a finding's caveat in Markdown. One that shows an object is all code.
+func caveat(f rules.Finding) string {
+	words := clip(f.Caveat, maxMessage)
+	if strings.Contains(words, "{") {
+		return code(words)
+	}
+	return prose(words)
+}
+
+// breakage adds what to send instead: the terms of the parameter that now refuses
+// a value, or the notice that a removed tool carried.
+func (n newsWriter) breakage(f rules.Finding) item {
+	it := item{says: stated(f)}
+	notice := opening(n.oldTools[f.Tool].Description())
+	at, found := n.fieldAt(f)
+	switch refusal := f.Impact().Refusal; {
+	case refusal == rules.ToolGone && text.HasWord(notice, "deprecated"):
+		it.remark = prose(notice)
+	case refusal == rules.ValueRefused && found && isAboutPresence(f):
+		it.says += "; send " + code(shown(strings.Replace(at.terms, ", required", "", 1)))
+	case refusal == rules.ValueRefused && found:
+		it.remark = "Send " + code(shown(at.path.Field()+": "+at.terms))
+	}
+	return it
+}
+
+func isAboutPresence(f rules.Finding) bool {
+	return slices.Contains(f.Impact().Keywords, "required") && f.Caveat == ""
+}
+
+// deprecation quotes the notice, which names the successor.
+func (n newsWriter) deprecation(f rules.Finding) item {
+	notice := prose(opening(n.description(f)))
+	if f.Path == "" || f.Tool == "" {
+		return item{says: notice}
+	}
+	return item{says: stated(f), remark: notice}
+}
+
+// addition says what a new tool or field is for.
+func (n newsWriter) addition(f rules.Finding) item {
+	gist, hasGist := f.Gist()
+	purpose := prose(summary(n.description(f)))
+	switch {
+	case !hasGist || gist.Partial:
+		return item{says: stated(f), isAside: true}
+	case gist.Field == "":
+		return item{says: purpose}
+	}
+	says := joinNonEmpty(" ", gist.Noun, code(clip(gist.Field, maxName)), caveat(f))
+	return item{says: joinNonEmpty(". ", says, purpose), isAside: true}
+}
+
+// changes lists what may change behaviour, and ends with a line for all edits of each kind that cannot.
+func (n newsWriter) changes(findings []rules.Finding) []string {
+	var substantial, editorial []rules.Finding
+	for _, f := range findings {
+		if gist, _ := f.Gist(); gist.Editorial {
+			editorial = append(editorial, f)
+		} else {
+			substantial = append(substantial, f)
+		}
+	}
+	lines := n.items(substantial, func(f rules.Finding) item { return item{says: stated(f), isAside: true} })
+	for _, alike := range GroupBy(editorial, sharedGist) {
+		lines = append(lines, "- "+alike.Key.Count(len(alike.Items))+inItems(alike.Items))
+	}
+	return lines
+}
+
+// inItems says which tools or other items some findings are in, unless one is about the server as a whole.
+func inItems(findings []rules.Finding) string {
+	switch c := newCause(findings); {
+	case slices.Contains(c.subjects, wholeServer):
+		return ""
+	case len(c.subjects) > maxNamesOfAside:
+		return ", in " + c.who()
+	default:
+		return ", in " + c.names()
+	}
+}
+
+// description returns what a tool or field now says of itself.
+func (n newsWriter) description(f rules.Finding) string {
+	if f.Path == "" {
+		return n.tools[f.Tool].Description()
+	}
+	at, _ := n.fieldAt(f)
+	return at.description
+}
+
+// opening returns the first paragraph of a description.
+func opening(description string) string {
+	paragraph, _, _ := strings.Cut(strings.TrimSpace(description), "\n\n")
+	return shown(strings.ReplaceAll(paragraph, "`", "")) // prose sets as code what needs it
+}
+
+// sentenceEnd is a full stop before a capital, which "e.g. this" and "v1.2" are not.
+var sentenceEnd = text.LazyRegexp(`[.!?]\s+\p{Lu}`)
+
+// subheading is a line that opens a list, such as "Args:".
+var subheading = text.LazyRegexp(`\n\s*\p{Lu}[\pL ]{0,30}:\s*\n`)
+
+// summary returns the first sentence of a description.
+func summary(description string) string {
+	sentence := opening(subheading().Split(description, 2)[0])
+	if end := sentenceEnd().FindStringIndex(sentence); end != nil {
+		sentence = sentence[:end[0]+1]
+	}
+	return text.Clip(sentence, maxSummary)
+}
+
+// fieldAt returns the innermost parameter or result field that a finding is in.
+func (n newsWriter) fieldAt(f rules.Finding) (innermost field, found bool) {
+	if _, known := n.fields[f.Tool]; !known {
+		t := n.tools[f.Tool]
+		n.fields[f.Tool] = slices.Concat(fieldsOf(t, tool.Input), fieldsOf(t, tool.Output))
+	}
+	for _, candidate := range n.fields[f.Tool] {
+		if schema.Path(f.Path).Within(candidate.path) && candidate.path.Field() != "" {
+			innermost = candidate
+			found = true
+		}
+	}
+	return innermost, found
+}
+
+// shown returns text of a contract as one line that is safe to publish.
+func shown(s string) string { return clip(secret.Mask(s), maxMessage) }

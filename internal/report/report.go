@@ -5,8 +5,13 @@
 package report
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
+	"fmt"
+	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mcpdrift/mcpdrift/rules"
@@ -141,4 +146,142 @@ type Metric struct {
 	Help   string
 	Labels map[string]string
 	Value  float64
+}
+
+// A Command is the command that made a report: its name, and how its reports differ from others'.
+type Command struct {
+	Name string
+
+	// compares says that the report is about changes, so its headline gives the version step that they need.
+	compares bool
+	// clean is the headline of a server without findings, if it has more to say than
+	// "no findings". Its %s is the count of tools.
+	clean string
+	// drifted, if set, replaces clean for a list that changed all the same.
+	drifted string
+	// stopped is the headline of a server with an error, if not "could not be checked".
+	stopped string
+	// listsAll keeps repeats of a rule from being folded into a count.
+	listsAll bool
+	// weighsByCalls says that a change is an info if it affects no call, which its own entry then tells.
+	weighsByCalls bool
+	// advises ends a failed run that has no command to offer with the fix of its first cause.
+	advises bool
+	// waiverLead starts the sentence that offers waivers for what fails. Without it, none are offered.
+	waiverLead string
+}
+
+const (
+	noDrift    = "no drift in %s"
+	quietDrift = "no findings in %s, though the contract would change"
+	acceptThis = "To accept this, "
+	ifHarmless = "If these do no harm, "
+)
+
+var commands = []Command{
+	{Name: "check", compares: true, clean: noDrift, drifted: quietDrift, advises: true, waiverLead: ifHarmless},
+	{Name: "diff", compares: true, clean: noDrift, drifted: quietDrift, advises: true},
+	{Name: "pin", compares: true, clean: "%s", stopped: "not pinned"},
+	{Name: "accept", compares: true, clean: "%s", stopped: "not accepted", listsAll: true},
+	{Name: "lint", clean: "no defects in %s", listsAll: true, advises: true},
+	{Name: "refs", clean: "nothing stale for its %s", listsAll: true},
+	{Name: "smoke", waiverLead: acceptThis},
+	{Name: "replay", weighsByCalls: true, waiverLead: acceptThis},
+}
+
+// CommandNamed returns the command of that name. One that is not listed gets the plainest wording.
+func CommandNamed(name string) Command {
+	for _, c := range commands {
+		if c.Name == name {
+			return c
+		}
+	}
+	return Command{Name: name}
+}
+
+// The statuses of a server, in the order of their exit codes.
+const (
+	Passed      = "passed"
+	Failed      = "failed"      // a finding fails the run
+	NotSetUp    = "error"       // the fault is on our side
+	Unreachable = "unreachable" // the server could not be checked
+)
+
+var statusesWorstFirst = []string{Failed, Unreachable, NotSetUp, Passed}
+
+// Fails reports whether f fails the run.
+func (r *Report) Fails(f rules.Finding) bool {
+	return r.FailOn != rules.Off && f.Severity >= r.FailOn && f.Waived == nil
+}
+
+// Status returns how the run went for s.
+func (r *Report) Status(s Server) string {
+	switch {
+	case s.Blocked || slices.ContainsFunc(s.Findings, r.Fails):
+		return Failed
+	case s.Error == nil:
+		return Passed
+	case s.Error.Step == Setup:
+		return NotSetUp
+	}
+	return Unreachable
+}
+
+// ExitCode returns 1 for findings, else 2 for an error on our side, else 3 for
+// a server that could not be checked, else 0.
+func (r *Report) ExitCode() int {
+	code := 0
+	for _, s := range r.Servers {
+		switch r.Status(s) {
+		case Failed:
+			return 1
+		case NotSetUp:
+			code = 2
+		case Unreachable:
+			code = cmp.Or(code, 3)
+		}
+	}
+	return code
+}
+
+// worstFirst returns the servers sorted by status. Among equals, those that lead come first.
+func (r *Report) worstFirst() []Server {
+	rank := func(s Server) int { return slices.Index(statusesWorstFirst, r.Status(s)) }
+	servers := leadingFirst(r.Servers)
+	return slices.SortedStableFunc(slices.Values(servers), func(a, b Server) int { return rank(a) - rank(b) })
+}
+
+// Formats returns the formats that Write accepts.
+func Formats() []string {
+	return []string{"text", "json", "markdown", "html", "github", "sarif", "junit", "prometheus"}
+}
+
+// Write renders r. Only text has colour.
+func Write(w io.Writer, format string, r *Report, color bool) error {
+	var b bytes.Buffer
+	var err error
+	switch format {
+	case "text":
+		terminal{out: &b, color: color, view: r.View}.report(r)
+	case "json":
+		err = writeJSON(&b, r)
+	case "markdown":
+		b.WriteString(markdown(r))
+	case "html":
+		err = writeHTML(&b, runPage(r).Write)
+	case "github":
+		writeAnnotations(&b, r)
+	case "sarif":
+		err = writeSARIF(&b, r)
+	case "junit":
+		err = writeJUnit(&b, r)
+	case "prometheus":
+		writeMetrics(&b, r)
+	default:
+		err = fmt.Errorf("unknown format %q; use %s", format, strings.Join(Formats(), ", "))
+	}
+	if err == nil {
+		_, err = b.WriteTo(w)
+	}
+	return err
 }

@@ -4,6 +4,7 @@ package testenv
 import (
 	"crypto/sha256"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path"
@@ -95,4 +96,46 @@ func run(dir, name string, args ...string) error {
 		return fmt.Errorf("%w\n%s", err, out)
 	}
 	return nil
+}
+
+// Must returns value, and panics if err is not nil. It is for a test's set-up.
+func Must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// Need ends the test, as Lacks does, unless every program is on PATH.
+func Need(t testing.TB, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			Lacks(t, program)
+		}
+	}
+}
+
+// Lacks ends a test that this machine cannot run. It is skipped on a
+// developer's machine, and fails under CI, where a skip would pass unseen.
+func Lacks(t testing.TB, what string) {
+	t.Helper()
+	if UnderCI() {
+		t.Fatalf("this machine lacks %s, and CI must run every test", what)
+	}
+	t.Skipf("this machine lacks %s", what)
+}
+
+// UnderCI reports whether the variable CI is set, as CI systems and .ci/run do.
+func UnderCI() bool { return os.Getenv("CI") != "" }
+
+// FreeAddress returns a loopback host and port for a server that a test will start.
+func FreeAddress(t testing.TB) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return listener.Addr().String()
 }

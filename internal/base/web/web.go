@@ -4,6 +4,7 @@ package web
 import (
 	"cmp"
 	"net"
+	"net/netip"
 	"net/url"
 	"strings"
 )
@@ -22,4 +23,10 @@ func IsToken(s string) bool {
 	return s != "" && !strings.ContainsFunc(s, func(r rune) bool {
 		return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r)
 	})
+}
+
+// IsLoopback reports whether u names this machine: as localhost, or by a loopback address.
+func IsLoopback(u *url.URL) bool {
+	ip, err := netip.ParseAddr(u.Hostname())
+	return err == nil && ip.IsLoopback() || strings.EqualFold(u.Hostname(), "localhost")
 }

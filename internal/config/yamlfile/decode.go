@@ -10,6 +10,9 @@ import (
 	"time"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/secret"
 )
 
 // Decode fills what v points to from the value at keys, or from the whole
@@ -220,4 +223,60 @@ func (d *Doc) fillStruct(n *yaml.Node, v reflect.Value, at label) error {
 		}
 	}
 	return nil
+}
+
+// A field is a struct's field that has a key in the file.
+type field struct {
+	key       string
+	index     []int // for FieldByIndex
+	required  bool
+	omitEmpty bool
+	flow      bool
+}
+
+// fields returns the fields of t that have a yaml tag, and those of its inline structs.
+func fields(t reflect.Type) []field {
+	var all []field
+	for f := range t.Fields() {
+		key, rest, _ := strings.Cut(f.Tag.Get("yaml"), ",")
+		options := strings.Split(rest, ",")
+		switch {
+		case slices.Contains(options, "inline"):
+			for _, inner := range fields(f.Type) {
+				inner.index = slices.Concat(f.Index, inner.index)
+				all = append(all, inner)
+			}
+		case key != "" && key != "-":
+			all = append(all, field{
+				key:       key,
+				index:     f.Index,
+				required:  f.Tag.Get("required") == "true",
+				omitEmpty: slices.Contains(options, "omitempty"),
+				flow:      slices.Contains(options, "flow"),
+			})
+		}
+	}
+	return all
+}
+
+func keysOf(all []field) []string {
+	keys := make([]string, len(all))
+	for i, f := range all {
+		keys[i] = f.key
+	}
+	return keys
+}
+
+// Unknown returns the error for a name that is not among the valid ones. It
+// offers the nearest, if one is near, and otherwise lists them.
+func Unknown(what, name string, valid []string) error {
+	name = text.Clip(secret.Mask(name), 80)
+	nearest := text.Nearest(name, valid)
+	switch {
+	case nearest != "":
+		return fmt.Errorf("unknown %s %q; did you mean %q?", what, name, nearest)
+	case len(valid) == 0:
+		return fmt.Errorf("unknown %s %q; there are none", what, name)
+	}
+	return fmt.Errorf("unknown %s %q; there are %s", what, name, text.List(valid, 25))
 }
