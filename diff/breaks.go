@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strconv"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/schema"
@@ -32,7 +33,7 @@ func (c comparison) restate(breaks []subset.Break, kind Kind) []fact {
 		sent, received := r.keywordValues(b)
 		change := r.change(b, sent, received)
 		// Different demands can read the same. Only breaks are kept apart by their branch and condition.
-		key := string(change.Kind) + change.Path + "\x00" + change.Keyword
+		key := string(change.Kind) + change.Path + "\x00" + change.Keyword + strconv.FormatBool(change.OtherType)
 		if kind == Broken && change.Kind != Filled {
 			key += b.Trail.String()
 		}
@@ -104,6 +105,7 @@ func (r restater) change(b subset.Break, sent, received any) Change {
 		path = path.Property(b.Name)
 	}
 	change := Change{Kind: r.kind, Path: string(path), Keyword: b.Keyword, Conditional: b.Conditional, Origin: b.To.Path}
+	change.OtherType = b.OtherType
 	r.describePlace(&change, b)
 	change.FromCondition = r.comesFromCondition(b, sent)
 	if keywordOf(b.From.Nodes, "enum") != nil {

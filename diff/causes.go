@@ -22,6 +22,7 @@ type fact struct {
 //     So does a schema that was emptied.
 //   - A property that was added and breaks something, as a required one does,
 //     is dropped, since the break says more.
+//   - A new branch that breaks is the cause of the properties that it adds, which are dropped.
 //   - A relaxation is dropped if it is at or below any such property, or if its
 //     keyword also broke. An enum that lost some values and gained others keeps both.
 func oneForEachCause(declared, broken, relaxed []fact) []Change {
@@ -33,8 +34,12 @@ func oneForEachCause(declared, broken, relaxed []fact) []Change {
 		}
 	}
 	var facts []fact
+	newBranches := map[branchAt]bool{}
 	for _, b := range broken {
 		isStated[topicOf(b)] = true
+		if b.Keyword == "anyOf" && b.trail != nil {
+			newBranches[branchAt{b.Path, b.trail.String()}] = true
+		}
 		if cause := causes.nearest(b); cause == nil || !cause.takesIn(b) {
 			facts = append(facts, b)
 		}
@@ -47,8 +52,17 @@ func oneForEachCause(declared, broken, relaxed []fact) []Change {
 			facts = append(facts, r)
 		}
 	}
-	return changesOf(append(facts, declared...))
+	for _, f := range declared {
+		object := string(schema.Path(f.Path).Object())
+		if f.Kind != PropertyAdded || !newBranches[branchAt{object, f.trail.String()}] {
+			facts = append(facts, f)
+		}
+	}
+	return changesOf(facts)
 }
+
+// A branchAt is one branch of the union at a path.
+type branchAt struct{ path, trail string }
 
 // A topic is a keyword at a path.
 type topic struct{ path, keyword string }

@@ -81,6 +81,8 @@ type Change struct {
 	// FromCondition means that the sending side, which for calls is the old one, gives the keyword
 	// its value only under a condition.
 	FromCondition bool
+	// OtherType means that an enum refuses values because none of its members has their type.
+	OtherType bool
 	// Fingerprint stands for the whole new schema, if an undecided change may hide any edit to it.
 	Fingerprint string
 	// Witness shows the break, if validation can. A removal or rename that breaks has the break's Keyword too.

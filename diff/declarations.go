@@ -311,7 +311,7 @@ func (c comparison) linksOf(p *schema.Pairing) []link {
 			if mergedNames[j] == nil {
 				mergedNames[j] = map[string]bool{}
 			}
-			fallback := p.Partners(i) == nil
+			fallback := p.Partners(i) == nil && !c.hasCollapsed(p, i, j)
 			if fallback {
 				for _, name := range p.From[i].Declared() {
 					mergedNames[j][name] = true
@@ -325,6 +325,12 @@ func (c comparison) linksOf(p *schema.Pairing) []link {
 		}
 	}
 	return links
+}
+
+// hasCollapsed reports whether an old kind of result, which is left over, only added to a kind that remains.
+// The schema cannot tell a detail that is no longer sent from one that has lost its own fields, so it is taken to have.
+func (c comparison) hasCollapsed(p *schema.Pairing, i, j int) bool {
+	return c.isOutput() && p.DeclaresAllOf(i, j) && c.proofs().Extends(p.From[i], p.To[j])
 }
 
 // addedBranches returns the indexes of the new variants that stand for no old one.

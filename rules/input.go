@@ -85,8 +85,8 @@ var inputTypeNarrowed = Rule{
 	Summary:  "A parameter refuses a type that it accepted.",
 	Example:  "`limit` went from number to integer.",
 	Fix:      "Accept both types, and convert in the server.",
-	impact:   refusesValues(typeKeywords...),
-	match:    func(c *change) bool { return c.narrows(typeKeywords...) },
+	impact:   refusesValues(slices.Concat(typeKeywords, enumKeywords)...),
+	match:    func(c *change) bool { return c.narrows(typeKeywords...) || c.narrows(enumKeywords...) && c.OtherType },
 	message:  (*change).constraint,
 }
 
@@ -97,7 +97,7 @@ var inputEnumNarrowed = Rule{
 	Example:  "`sort` no longer accepts \"relevance\".",
 	Fix:      "Keep the value, and map it to its replacement in the server.",
 	impact:   refusesValues(enumKeywords...),
-	match:    func(c *change) bool { return c.narrows(enumKeywords...) },
+	match:    func(c *change) bool { return c.narrows(enumKeywords...) && !c.OtherType },
 	message: func(c *change) string {
 		if c.listsValues() {
 			return c.says("no longer accepts " + shownValues(c.Values))

@@ -113,7 +113,7 @@ func (c *change) constraint() string {
 		"additionalProperties", "patternProperties", "unevaluatedProperties", "unevaluatedItems", "$ref":
 		return c.byExample()
 	}
-	if c.Alternative || jsonv.Equal(c.Old, c.New) {
+	if c.Alternative || c.OtherType || jsonv.Equal(c.Old, c.New) {
 		return c.byExample()
 	}
 	return c.subject() + ": " + c.plainTransition() + c.caveat()
@@ -121,13 +121,13 @@ func (c *change) constraint() string {
 
 // changesTypes reports whether the types of the place as a whole tell the change.
 func (c *change) changesTypes() bool {
-	aboutTypes := c.Keyword == "type" || c.Keyword == "enum" && c.Alternative && !c.isAboutNull()
+	aboutTypes := c.Keyword == "type" || c.Keyword == "enum" && (c.Alternative || c.OtherType) && !c.isAboutNull()
 	return aboutTypes && !slices.Equal(slices.Sorted(slices.Values(c.OldTypes)), slices.Sorted(slices.Values(c.NewTypes)))
 }
 
 // isAboutNull reports whether the alternative that came or went is null.
 func (c *change) isAboutNull() bool {
-	return c.Alternative && len(c.Examples) > 0 && c.Examples[0] == nil
+	return (c.Alternative || c.OtherType) && len(c.Examples) > 0 && c.Examples[0] == nil
 }
 
 // byExample words a change that no keyword's values describe, by a value that only one side allows.

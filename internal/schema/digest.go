@@ -161,6 +161,69 @@ func (v Variant) meaning() Digest {
 	return sum
 }
 
+// looseDepth is how many levels of a value a loose digest looks at.
+const looseDepth = 6
+
+// looseDigests works out digests that also overlook how unions are nested, how often a branch is
+// repeated, and how far a recursive definition is written out. Since they look only so deep, they
+// prove nothing, and only guide the pairing of branches.
+type looseDigests map[nodeAtDepth][]Digest
+
+type nodeAtDepth struct {
+	*Node
+	depth int
+}
+
+func (known looseDigests) ofVariant(v Variant) Digest {
+	var sum Digest
+	for _, n := range v.Nodes {
+		sum += known.withoutCombinators(n, looseDepth)
+	}
+	for _, n := range v.Maybe {
+		sum += n.own
+	}
+	return sum
+}
+
+func (known looseDigests) withoutCombinators(n *Node, depth int) Digest {
+	sum := n.own
+	if depth > 0 {
+		n.innerParts(func(r role, part *Node) { sum += r.with(sumOf(known.alternatives(part, depth-1))) })
+	}
+	return sum
+}
+
+// alternatives returns a digest for each different branch of n, or one if n is more than a union.
+func (known looseDigests) alternatives(n *Node, depth int) []Digest {
+	n = n.Target()
+	key := nodeAtDepth{n, depth}
+	if known[key] != nil {
+		return known[key]
+	}
+	var branches []Digest
+	for _, branch := range slices.Concat(n.AnyOf, n.OneOf) {
+		branches = append(branches, known.alternatives(branch, depth)...)
+	}
+	slices.Sort(branches)
+	branches = slices.Compact(branches)
+	rest := known.withoutCombinators(n, depth)
+	for _, part := range n.always() {
+		rest += sumOf(known.alternatives(part, depth))
+	}
+	if rest != 0 || branches == nil {
+		branches = []Digest{role{}.with(rest + sumOf(branches))}
+	}
+	known[key] = branches
+	return branches
+}
+
+func sumOf(digests []Digest) (sum Digest) {
+	for _, d := range digests {
+		sum += d
+	}
+	return sum
+}
+
 // Target returns the subschema that n only refers to, if n asks nothing else, and otherwise n.
 func (n *Node) Target() *Node {
 	for n.isAlias {

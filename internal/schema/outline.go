@@ -19,8 +19,52 @@ type outline struct {
 	definition string   // its name under $defs, or ""
 	digest     Digest
 	presence   Digest     // of which members are required, and of their defaults
+	surface    Digest     // of its names, their presence and the values that they list
+	loose      Digest     // see looseDigests; 0 unless two branches of a side have its surface
 	members    []member   // its own, by name
 	partners   []*outline // on the other side
+	copies     *copySet
+}
+
+// A copySet is shared by the branches of one side that have the same surface and loose digests.
+type copySet struct {
+	linked *outline // the first of them to get a partner
+}
+
+// fillInAll completes the outlines of both sides, and finds the copies on each.
+func fillInAll(from, to []*outline) {
+	sides := [...][]*outline{from, to}
+	type onSide struct {
+		side int
+		Digest
+	}
+	counts := map[onSide]int{}
+	for side, outlines := range sides {
+		for _, o := range outlines {
+			o.fillIn()
+			counts[onSide{side, o.surface}]++
+		}
+	}
+	loose := looseDigests{}
+	sets := map[onSide]*copySet{}
+	for side, outlines := range sides {
+		for _, o := range outlines {
+			// Most branches differ from their siblings at a glance, and are spared the digest.
+			if counts[onSide{0, o.surface}] > 1 || counts[onSide{1, o.surface}] > 1 {
+				o.loose = loose.ofVariant(o.Variant)
+			}
+			key := onSide{side, o.surface + o.loose}
+			if sets[key] == nil {
+				sets[key] = &copySet{}
+			}
+			o.copies = sets[key]
+		}
+	}
+}
+
+// areAllEqual reports whether a side has one branch, however often it is written.
+func areAllEqual(side []*outline) bool {
+	return len(side) > 0 && !slices.ContainsFunc(side, func(o *outline) bool { return o.copies != side[0].copies })
 }
 
 // A valueList holds the values that a member is limited to.
@@ -111,6 +155,12 @@ func (o *outline) fillIn() {
 		o.definition = cmp.Or(o.definition, contents.definitionName())
 	}
 	o.digest = o.meaning()
+	o.surface = o.presence + role{"names", strings.Join(o.names, "\x00")}.with(0)
+	for _, m := range o.members {
+		if m.listed != nil {
+			o.surface += role{m.name, strings.Join(m.listed.keys, ",")}.with(0)
+		}
+	}
 }
 
 func presenceOf(name string, isRequired bool, defaultValue any) Digest {

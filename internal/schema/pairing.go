@@ -13,7 +13,8 @@ import (
 // Branches are first paired one to one: those that ask the same, then by tag, by having
 // the same names, by the name of their definition, and by the names that they share. A branch whose
 // tag values were spread over several gets them all. One that is left over falls
-// to the branch that would take its values, if there is one.
+// to the branch that would take its values, if there is one. Branches of one side that ask the
+// same are copies, and share their partners: it does not matter how often a branch is written.
 type Pairing struct {
 	From, To []Variant
 
@@ -44,13 +45,12 @@ func Pair(jsonType string, from, to []Variant) *Pairing {
 	case len(p.from) == 1 && len(p.to) == 1:
 		link(p.from[0], p.to[0])
 	case len(p.from) > 0 && len(p.to) > 0:
-		for _, o := range slices.Concat(p.from, p.to) {
-			o.fillIn()
-		}
+		fillInAll(p.from, p.to)
 		p.tags = tagsOf(p.from, p.to)
 		p.indexFeatures()
 		p.linkOneToOne()
 		p.linkSplits()
+		p.linkCopies()
 	}
 	for _, o := range p.from {
 		p.byIndex[o.index] = o
@@ -61,6 +61,11 @@ func Pair(jsonType string, from, to []Variant) *Pairing {
 func link(a, b *outline) {
 	a.partners = append(a.partners, b)
 	b.partners = append(b.partners, a)
+	for _, o := range [...]*outline{a, b} {
+		if o.copies != nil && o.copies.linked == nil {
+			o.copies.linked = o
+		}
+	}
 }
 
 func (p *Pairing) indexFeatures() {
@@ -115,6 +120,7 @@ func (p *Pairing) agreement(a, b *outline) int {
 type likeness struct {
 	a, b       *outline
 	same       int // 1 if they ask the same
+	loose      int // 1 if they have the same loose digest
 	tags       int
 	definition int // 1 if their definitions have one name
 	names      float64
@@ -132,6 +138,9 @@ func (p *Pairing) likeness(a, b *outline) likeness {
 	}
 	if a.digest == b.digest {
 		l.same = 1
+	}
+	if a.loose != 0 && a.loose == b.loose {
+		l.loose = 1
 	}
 	if a.definition != "" && a.definition == b.definition && l.names > 0 {
 		l.definition = 1
@@ -162,6 +171,7 @@ func compareLikeness(x, y likeness) int {
 	distance := func(l likeness) int { return max(l.a.index-l.b.index, l.b.index-l.a.index) }
 	return cmp.Or(
 		y.same-x.same,
+		y.loose-x.loose,
 		y.tags-x.tags,
 		y.fullMatch()-x.fullMatch(),
 		y.definition-x.definition,
@@ -181,10 +191,31 @@ func (p *Pairing) linkOneToOne() {
 			}
 		}
 	}
+	if guesses == nil && areAllEqual(p.from) && areAllEqual(p.to) { // there is no choice
+		link(p.from[0], p.to[0])
+	}
 	slices.SortStableFunc(guesses, compareLikeness)
 	for _, l := range guesses {
-		if l.a.partners == nil && l.b.partners == nil && !p.isChanceOverlap(l) {
+		if l.a.isFreeFor(l.b) && l.b.isFreeFor(l.a) && !p.isChanceOverlap(l) {
 			link(l.a, l.b)
+		}
+	}
+}
+
+// isFreeFor reports whether o has no partner, and its copies have none but copies of the other.
+func (o *outline) isFreeFor(other *outline) bool {
+	linked := o.copies.linked
+	return o.partners == nil && (linked == nil || linked.partners[0].copies == other.copies)
+}
+
+// linkCopies gives each branch that is left over the partners of a copy of it.
+func (p *Pairing) linkCopies() {
+	for _, o := range slices.Concat(p.from, p.to) {
+		if o.partners != nil || o.copies.linked == nil {
+			continue
+		}
+		for _, partner := range o.copies.linked.partners {
+			link(o, partner)
 		}
 	}
 }
@@ -258,7 +289,7 @@ func (p *Pairing) Matches(i int) []int {
 	var guesses []likeness
 	for _, b := range p.candidates(a) {
 		l := p.likeness(a, b)
-		resembles := !isTagged && (l.names > 0 || len(p.to) == 1)
+		resembles := !isTagged && (l.names > 0 || areAllEqual(p.to))
 		if resembles || !b.asksMore(a) {
 			guesses = append(guesses, l)
 		}
@@ -275,6 +306,18 @@ func (p *Pairing) Matches(i int) []int {
 		return cmp.Or(cmp.Compare(y.names, x.names), min(len(y.b.names), 1)-min(len(x.b.names), 1), compareLikeness(x, y))
 	})
 	return []int{best.b.index}
+}
+
+// IsExtra reports whether From[i] stands beside the branches that were paired, and replaces none of To.
+func (p *Pairing) IsExtra(i int) bool {
+	isUnpaired := func(o *outline) bool { return o.partners == nil }
+	return len(p.to) > 0 && p.Partners(i) == nil && !slices.ContainsFunc(p.to, isUnpaired)
+}
+
+// DeclaresAllOf reports whether To[j] declares names, and From[i] declares them all. Those of an array are its items'.
+func (p *Pairing) DeclaresAllOf(i, j int) bool {
+	b := p.to[slices.Index(p.Targets(), j)]
+	return len(b.names) > 0 && b.sharedNames(p.byIndex[i]) == len(b.names)
 }
 
 // OtherBranches returns the variants of To, apart from its matches, that no tag keeps from taking values of From[i].

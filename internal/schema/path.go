@@ -42,6 +42,12 @@ func (p Path) Renamed(name string) Path {
 	return p[:last].Join(name)
 }
 
+// Object returns the path of the object that declares the property at p.
+func (p Path) Object() Path {
+	last := max(strings.LastIndexByte(string(p), '/'), 0)
+	return Path(strings.TrimSuffix(string(p[:last]), "/properties"))
+}
+
 // Within reports whether p is outer, or leads through it.
 func (p Path) Within(outer Path) bool {
 	rest, ok := strings.CutPrefix(string(p), string(outer))

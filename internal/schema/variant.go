@@ -195,11 +195,35 @@ func (v Variant) Prefix() int {
 // TagValues returns the values that a member is limited to, or nil if they are not listed.
 func (v Variant) TagValues(name string) []any {
 	for _, n := range Flatten(v.Member(name).Nodes...) {
-		if values := n.Constants(); values != nil {
+		if values := n.listedThroughout(); values != nil {
 			return values
 		}
 	}
 	return nil
+}
+
+// listedThroughout is [Node.Constants] for unions that may be nested, or refer to their branches.
+func (n *Node) listedThroughout() []any {
+	if n.Enum != nil || n.AnyOf == nil && n.OneOf == nil {
+		return n.Enum
+	}
+	branches := func(n *Node) []*Node {
+		switch {
+		case n.Enum != nil:
+			return nil
+		case n.isAlias:
+			return n.always()
+		}
+		return slices.Concat(n.AnyOf, n.OneOf)
+	}
+	var values []any
+	for _, part := range flatten(nil, []*Node{n}, branches) {
+		if part.Enum == nil && len(branches(part)) == 0 {
+			return nil
+		}
+		values = append(values, part.Enum...)
+	}
+	return jsonv.Unique(values)
 }
 
 // Allowing returns the variants that admit a JSON type.

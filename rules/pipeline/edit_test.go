@@ -1,6 +1,9 @@
 package pipeline
 
-import "slices"
+import (
+	"reflect"
+	"slices"
+)
 
 // A site is a shape to edit, and for a model, one of its fields.
 type site struct {
@@ -145,6 +148,12 @@ func judged(e edit, at site, old, new route, d dice) step {
 	switch {
 	case e.effect == respells:
 		s.want = same
+	case e.effect == removes && old.hasEqualSibling():
+		s.want = unsure // the same as adding a branch without the field
+	case e.effect == removes && !s.output && new.hasEqualSibling():
+		s.lookForLoss(old, reader{}, s.new, d) // the same as dropping the branch
+	case e.name == dropsBranch && s.output && !isUndone && old.end().lastAddsToASibling():
+		s.want = unsure // the same as removing its own fields
 	case e.effect == removes && (!s.output || at.group.when == always && (at.field.required || at.field.defaulted)):
 		s.want = broken // whatever the siblings keep
 	case e.effect == adds, e.effect == narrows && isUndone != s.output:
@@ -155,6 +164,38 @@ func judged(e edit, at site, old, new route, d dice) step {
 		s.lookForLoss(old, reader{}, s.new, d)
 	}
 	return s
+}
+
+// hasEqualSibling reports whether the route's last shape is written twice in some union.
+func (r route) hasEqualSibling() bool {
+	isCopy := func(s *shape) bool {
+		return s != r.end() && s.kind == model && reflect.DeepEqual(s.groups, r.end().groups)
+	}
+	return slices.ContainsFunc(routesFrom(r[0]), func(to route) bool {
+		return slices.Contains(to.end().parts, r.end()) && slices.ContainsFunc(to.end().parts, isCopy)
+	})
+}
+
+// lastAddsToASibling reports whether the last branch of a union has all the names of another.
+func (s *shape) lastAddsToASibling() bool {
+	last := s.parts[len(s.parts)-1].names()
+	return slices.ContainsFunc(s.parts[:len(s.parts)-1], func(sibling *shape) bool {
+		isMissing := func(name string) bool { return !slices.Contains(last, name) }
+		return sibling.names() != nil && !slices.ContainsFunc(sibling.names(), isMissing)
+	})
+}
+
+// names returns those of a model's fields, or of a list's items.
+func (s *shape) names() (names []string) {
+	if s.kind == list {
+		return s.parts[0].names()
+	}
+	for _, g := range s.groups {
+		for _, f := range g.fields {
+			names = append(names, f.name)
+		}
+	}
+	return names
 }
 
 // lookForLoss samples values along the sender's route, until the receiver refuses one.

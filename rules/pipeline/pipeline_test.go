@@ -6,6 +6,7 @@ package pipeline
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -29,29 +30,25 @@ func TestPlantedEdits(t *testing.T) {
 	for seed := *first; seed < *first+*steps; seed++ {
 		s := plant(seed)
 		st := styles[seed%uint64(len(styles))]
-		old := encode(t, st.write(s.old, newDice(seed, 3)))
-		new := encode(t, st.write(s.new, newDice(seed, 4)))
-		v := rules.Check(s.list(t, old), s.list(t, new), rules.Policy{})
+		plain := s.run(t, st.write(s.old, newDice(seed, 3)), st.write(s.new, newDice(seed, 4)))
+		// Branches are repeated in the old schema, the new one, or both.
+		d := newDice(seed, 5)
+		sides := pick(d, [][2]bool{{true, false}, {false, true}, {true, true}})
+		repeated := s.run(t, st.repeating(sides[0]).write(s.old, d), st.repeating(sides[1]).write(s.new, d))
 
 		counts[string(s.want)]++
-		fault := s.wrongVerdict(v)
-		for _, f := range v.Findings {
-			if f.Witness == nil {
-				continue
-			}
-			counts["witnesses"]++
-			if accepts(t, old, f.Witness.Value) == s.output || accepts(t, new, f.Witness.Value) != s.output {
-				fault = "a false witness"
+		for _, r := range []run{plain, repeated} {
+			counts["witnesses"] += len(r.witnesses())
+			fault := cmp.Or(s.wrongVerdict(r.Verdict), s.wrongWitness(t, r), r.differenceFrom(plain))
+			if fault != "" {
+				counts[fault]++
+				t.Errorf("seed %d: %s (%s, %s, output %t)\nold %s\nnew %s\nlost %s\nfound %s",
+					seed, fault, s.edit.name, st.name, s.output, r.old, r.new, encode(t, s.lost), encode(t, r.Findings))
 			}
 		}
-		if slices.ContainsFunc(v.Findings, isUndecided) {
+		if !plain.isDecided() || !repeated.isDecided() {
 			counts["undecided"]++
 			t.Logf("seed %d is undecided (%s)", seed, s.want)
-		}
-		if fault != "" {
-			counts[fault]++
-			t.Errorf("seed %d: %s (%s, %s, output %t)\nold %s\nnew %s\nlost %s\nfound %s",
-				seed, fault, s.edit.name, st.name, s.output, old, new, encode(t, s.lost), encode(t, v.Findings))
 		}
 	}
 	for _, outcome := range slices.Sorted(maps.Keys(counts)) {
@@ -63,6 +60,48 @@ func TestPlantedEdits(t *testing.T) {
 		t.Errorf("of %d steps, %d are undecided and %d have no expectation", total, undecided, counts[string(unsure)])
 	}
 }
+
+// A run is the verdict on one way to write a step.
+type run struct {
+	rules.Verdict
+	old, new []byte
+}
+
+func (s step) run(t *testing.T, oldSchema, newSchema object) run {
+	t.Helper()
+	old := encode(t, oldSchema)
+	new := encode(t, newSchema)
+	return run{rules.Check(s.list(t, old), s.list(t, new), rules.Policy{}), old, new}
+}
+
+func (r run) witnesses() (values []any) {
+	for _, f := range r.Findings {
+		if f.Witness != nil {
+			values = append(values, f.Witness.Value)
+		}
+	}
+	return values
+}
+
+func (s step) wrongWitness(t *testing.T, r run) string {
+	t.Helper()
+	for _, value := range r.witnesses() {
+		if accepts(t, r.old, value) == s.output || accepts(t, r.new, value) != s.output {
+			return "a false witness"
+		}
+	}
+	return ""
+}
+
+// differenceFrom holds two spellings of a step to one verdict, even where the oracle expects none.
+func (r run) differenceFrom(other run) string {
+	if r.isDecided() && other.isDecided() && (r.Breaking() == nil) != (other.Breaking() == nil) {
+		return "a verdict that depends on the spelling"
+	}
+	return ""
+}
+
+func (r run) isDecided() bool { return !slices.ContainsFunc(r.Findings, isUndecided) }
 
 func isUndecided(f rules.Finding) bool { return f.Rule == "schema-undecided" }
 

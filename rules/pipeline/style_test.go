@@ -16,6 +16,7 @@ type style struct {
 	constEnums  bool   // an enum is a oneOf of constants
 	oneOf       bool   // an exclusive union is a oneOf
 	closes      bool   // every model is closed
+	repeats     bool   // some types, and some branches, are written as a union of two equal ones
 }
 
 const (
@@ -35,6 +36,11 @@ var styles = []style{
 		typeLists: true, constEnums: true, oneOf: true,
 	},
 	{name: "Go", definitions: "$defs", typeLists: true, closes: true},
+}
+
+func (st style) repeating(repeats bool) style {
+	st.repeats = repeats
+	return st
 }
 
 // A writer spells shapes in a style. Its dice choose what is inlined, the order
@@ -61,8 +67,28 @@ func (st style) write(root *shape, d dice) object {
 	return document
 }
 
-// schema returns a reference to s, or s in full.
+// schema returns s, written once or as a union with a copy of itself.
 func (w *writer) schema(s *shape) object {
+	branches := w.branches(s)
+	if len(branches) == 1 {
+		return branches[0].(object)
+	}
+	return object{"anyOf": branches}
+}
+
+// branches returns s, and now and then a copy of it in full.
+func (w *writer) branches(s *shape) []any {
+	original := w.once(s)
+	if !w.repeats || !w.oneIn(4) {
+		return []any{original}
+	}
+	w.repeats = false // or the copy of a recursive model would never end
+	defer func() { w.repeats = true }()
+	return w.shuffled(original, w.inline(s))
+}
+
+// once returns a reference to s, or s in full.
+func (w *writer) once(s *shape) object {
 	if s == w.root {
 		return object{"$ref": "#"}
 	}
@@ -150,13 +176,16 @@ func (w *writer) enum(s *shape) object {
 
 func (w *writer) union(s *shape) object {
 	var branches []any
-	for _, i := range w.Perm(len(s.parts)) {
-		branches = append(branches, w.schema(s.parts[i]))
-	}
 	if s.exclusive && w.oneOf {
+		for _, i := range w.Perm(len(s.parts)) {
+			branches = append(branches, w.schema(s.parts[i]))
+		}
 		return object{"oneOf": branches}
 	}
-	return object{"anyOf": branches}
+	for _, part := range s.parts {
+		branches = append(branches, w.branches(part)...)
+	}
+	return object{"anyOf": w.shuffled(branches...)}
 }
 
 func (w *writer) model(m *shape) object {

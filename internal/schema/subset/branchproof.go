@@ -26,6 +26,14 @@ func (c Pair) PartBreaks(parts []Part) []Break {
 	return e.breaks
 }
 
+// Extends reports whether every value of one branch is proven to fit another, as a receiver reads that.
+func (c Pair) Extends(branch, base schema.Variant) bool {
+	c.reserve = c.budget()
+	sent := c.all(c.exact.every(branch.Nodes)...)
+	received := c.all(c.receiver.every(base.Nodes)...)
+	return c.ask(sent, received.not()).empty()
+}
+
 // BranchBreaks returns the ways in which a value sent at each union can fail
 // its own branch, while another branch takes it and drops some of its fields.
 // It leaves out those that repeat one of the known breaks.
@@ -220,15 +228,16 @@ func withoutRepeats(breaks, known []Break) []Break {
 	type blame struct {
 		to            *schema.Node
 		keyword, name string
+		otherType     bool
 	}
 	stated := map[blame]bool{}
 	for _, b := range known {
-		stated[blame{b.To, b.Keyword, b.Name}] = true
+		stated[blame{b.To, b.Keyword, b.Name, b.OtherType}] = true
 	}
 	var fresh []Break
 	for _, catchAll := range []bool{false, true} { // the graver first
 		for _, b := range breaks {
-			key := blame{b.To, b.Keyword, b.Name}
+			key := blame{b.To, b.Keyword, b.Name, b.OtherType}
 			if b.CatchAll == catchAll && !stated[key] {
 				stated[key] = true
 				fresh = append(fresh, b)

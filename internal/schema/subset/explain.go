@@ -30,6 +30,8 @@ type Break struct {
 	Sent, Received schema.Place
 	// Guarded holds the sender's subschemas on the way to the place that apply only under a condition.
 	Guarded []*schema.Node
+	// OtherType marks a break of an enum by values of a type that none of its members has.
+	OtherType bool
 	// CatchAll marks a break of one branch, where only a branch without properties still takes the value.
 	CatchAll bool
 	// CutShort marks an undecided break that stands for other places too, which were not examined.
@@ -223,7 +225,7 @@ func (e *explainer) try(f focus, to *schema.Node, c clause) outcome {
 		return part
 	}
 	b := Break{
-		Path: f.path, Keyword: c.keyword, Name: c.name, Conditional: f.conditional,
+		Path: f.path, Keyword: c.keyword, Name: c.name, Conditional: f.conditional, OtherType: c.part == otherType,
 		From: f.variant, To: to, Trail: f.trail, Sent: f.at.from, Received: f.at.to, Guarded: f.guarded,
 	}
 	if part.found {
@@ -231,7 +233,7 @@ func (e *explainer) try(f focus, to *schema.Node, c clause) outcome {
 	}
 	goal := f.lift(failing)
 	whole := e.ask(goal)
-	demand := demandAt{jsonv.Pointer(f.path...) + jsonv.Pointer(c.keyword, c.name), to}
+	demand := demandAt{jsonv.Pointer(f.path...) + jsonv.Pointer(c.keyword, c.name, c.part), to}
 	i, again := e.recorded[demand]
 	switch {
 	case again && whole.found:
@@ -360,6 +362,10 @@ func (e *explainer) explainClause(f focus, n *schema.Node, c clause) focus {
 		e.explainCondition(e.given(f, c.not()), n, c)
 	case "unevaluatedProperties":
 		e.explainClosed(f, n, c, c.keyword)
+	case "enum":
+		if e.explainEnum(f, n, c.term) {
+			return e.given(f, c.term)
+		}
 	default:
 		if e.isAssumedBound(f, n, c) {
 			return f
@@ -370,6 +376,20 @@ func (e *explainer) explainClause(f focus, n *schema.Node, c clause) focus {
 		}
 	}
 	return f
+}
+
+// otherType is the part of an enum's clause that refuses whole types.
+const otherType = "other type"
+
+// explainEnum explains failing an enum, and reports whether the part in focus can. In a call,
+// a type that the enum refuses as a whole is a break of its own, since it has another rule.
+func (e *explainer) explainEnum(f focus, n *schema.Node, enum term) (fails bool) {
+	if e.Objects && e.task != gains && enum.possible() != 0 {
+		types := e.is(enum.possible())
+		fails = !e.try(f, n, clause{keyword: "enum", term: types, part: otherType}).empty()
+		f = e.given(f, types)
+	}
+	return !e.try(f, n, clause{keyword: "enum", term: enum}).empty() || fails
 }
 
 // isAssumedBound reports whether a clause only spells out the safe limit of integers. A sender

@@ -97,7 +97,7 @@ func (e *explainer) explainUnion(f focus, n *schema.Node, c clause, branches []*
 	union := c.term
 	f = e.given(f, union.not())
 	if union.op == opEnum {
-		e.try(f, n, clause{keyword: "enum", term: union})
+		e.explainEnum(f, n, union)
 		return
 	}
 	if f.conditional && !slices.Contains(f.at.to.Merged().Nodes, n) { // the place's variants do not split this union
@@ -147,8 +147,21 @@ func (e *explainer) explainUnmatched(f focus, to *schema.Node) bool {
 		f.trail = f.outerTrail()
 		return e.try(f, to, clause{keyword: "anyOf", term: e.is(kObject).not()}).found
 	}
+	if tag := e.unknownTag(f, p); tag != "" {
+		e.explainUnknownTag(f, tag)
+		return true
+	}
+	isResult := !e.Objects && e.task != gains
+	if isResult && p.IsExtra(f.index) {
+		return e.try(f, to, clause{keyword: "anyOf", term: e.is(kObject).not(), part: f.senderLabel()}).found
+	}
+	return false
+}
+
+// unknownTag returns a tag that the sender's variant can have, and only with values that no branch takes; or "".
+func (e *explainer) unknownTag(f focus, p *schema.Pairing) string {
 	if p.Matches(f.index) != nil {
-		return false
+		return ""
 	}
 	for _, tag := range p.TagNames() {
 		values := f.variant.TagValues(tag)
@@ -157,25 +170,10 @@ func (e *explainer) explainUnmatched(f focus, to *schema.Node) bool {
 			continue
 		}
 		if e.ask(f.lift(e.all(f.known, e.has(tag)))).found {
-			e.explainUnknownTag(f, tag)
-			e.explainMissingFields(f, p)
-			return true
+			return tag
 		}
 	}
-	return false
-}
-
-// explainMissingFields explains the fields that every result had, and that a new variant lacks.
-func (e *explainer) explainMissingFields(f focus, p *schema.Pairing) {
-	isResult := !e.Objects && e.task != gains
-	if !isResult || len(p.To) > 1 || p.To[0].Picks != nil {
-		return
-	}
-	for _, n := range p.To[0].Nodes {
-		for _, name := range n.Required {
-			e.try(f, n, clause{keyword: "required", name: name, term: e.required(name)})
-		}
-	}
+	return ""
 }
 
 // explainUnknownTag explains the objects whose tag has a value that no branch takes, and returns their class.
@@ -191,7 +189,7 @@ func (e *explainer) explainUnknownTag(f focus, tag string) term {
 	atTag.known = e.all(e.exact.every(place.Nodes)...)
 	atTag.variant = schema.Variant{Nodes: schema.Flatten(place.Nodes...)}
 	values := e.enum(taken.Enum)
-	e.try(atTag, taken, clause{keyword: "enum", term: values})
+	e.explainEnum(atTag, taken, values)
 	return e.hasFitting(tag, values.not())
 }
 

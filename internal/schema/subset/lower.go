@@ -24,6 +24,8 @@ const recursive = "recursive"
 type clause struct {
 	keyword, name string
 	term
+	// part tells apart the breaks of one keyword at one path that are stated separately.
+	part string
 }
 
 // An emitter takes the parts of a clause.
@@ -90,7 +92,7 @@ func (r *reading) strictly() *reading {
 func (r *reading) clauses(n *schema.Node, yield func(clause)) {
 	emit := func(keyword, name string, t term) {
 		if t != r.yes {
-			yield(clause{keyword, name, t})
+			yield(clause{keyword: keyword, name: name, term: t})
 		}
 	}
 	if n.Never && n.Not == nil { // else the clause for not says so
