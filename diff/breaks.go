@@ -107,7 +107,6 @@ func (r restater) change(b subset.Break, sent, received any) Change {
 	change := Change{Kind: r.kind, Path: string(path), Keyword: b.Keyword, Conditional: b.Conditional, Origin: b.To.Path}
 	change.OtherType = b.OtherType
 	r.describePlace(&change, b)
-	change.FromCondition = r.comesFromCondition(b, sent)
 	if keywordOf(b.From.Nodes, "enum") != nil {
 		change.Values = b.Values
 	}
@@ -137,21 +136,6 @@ func (r restater) change(b subset.Break, sent, received any) Change {
 		change.Witness = &Witness{Output: r.isOutput(), Value: b.Witness}
 	}
 	return change
-}
-
-// comesFromCondition reports whether the sender would not give the keyword this value without its conditions.
-func (r restater) comesFromCondition(b subset.Break, sent any) bool {
-	if b.Guarded == nil || sent == nil {
-		return false
-	}
-	for _, guarded := range b.Guarded {
-		reach := guarded.Reach()
-		b.From.Nodes = slices.DeleteFunc(slices.Clone(b.From.Nodes), func(n *schema.Node) bool {
-			return slices.Contains(reach, n)
-		})
-	}
-	always, _ := r.keywordValues(b)
-	return always == nil
 }
 
 // mayHideEdits reports whether the new schema could be edited further, and an

@@ -65,10 +65,6 @@ type Change struct {
 	Conditional bool
 	// Branch names the branches of unions that the change is in, if it is in some and not in others.
 	Branch string
-	// HasTwin means that another branch could break in a way that only Branch tells from this one.
-	HasTwin bool
-	// HasTwinCondition is HasTwin for another then, else or dependent schema, which only Origin tells from this one.
-	HasTwinCondition bool
 	// Origin points to the subschema that the change is about, in the old or the new document.
 	// It tells apart changes that have the same Path.
 	Origin string
@@ -78,9 +74,6 @@ type Change struct {
 	OldTypes, NewTypes []string
 	// Alternative means that Old and New describe one of the place's alternatives, and not the place.
 	Alternative bool
-	// FromCondition means that the sending side, which for calls is the old one, gives the keyword
-	// its value only under a condition.
-	FromCondition bool
 	// OtherType means that an enum refuses values because none of its members has their type.
 	OtherType bool
 	// Fingerprint stands for the whole new schema, if an undecided change may hide any edit to it.

@@ -81,7 +81,6 @@ func (c comparison) changes() []Change {
 	gains := proofs.Gains()
 	gains = append(gains, proofs.BranchGains(declared.unions, gains)...)
 	changes := oneForEachCause(declared.facts, broken, c.restate(gains, Relaxed))
-	c.markTwins(changes)
 	if !c.exact {
 		changes = exceptBelowRepairs(changes)
 	}

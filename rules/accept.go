@@ -102,7 +102,7 @@ func (c *change) effects() []string {
 	case c.is(diff.Broken) && c.New != nil && c.Fingerprint == "" && (c.Branch != "" || !c.Conditional):
 		return []string{effect("keyword", c.Keyword, jsonv.Key(c.New))}
 	}
-	return nil
+	return []string{c.withPlace(fingerprint(append([]string{ruleFor(c).ID}, c.identity()...)))}
 }
 
 func (c *change) removesName() bool { return c.removesItem() || c.removesProperty() }
@@ -111,14 +111,21 @@ func (c *change) removesName() bool { return c.removesItem() || c.removesPropert
 type acceptanceIndex struct {
 	byID     map[string]*Acceptance
 	byEffect map[effectAt]*Acceptance // but for those of renames
-	renames  map[spot][]acceptedRename
-	gone     map[spot]bool // the names that the step takes away
+	// byWording holds the breaks that were stored without effects, as changes of some kinds once were.
+	byWording map[wording]*Acceptance
+	renames   map[spot][]acceptedRename
+	gone      map[spot]bool // the names that the step takes away
 }
 
 type effectAt struct {
 	where  spot
 	effect string
 }
+
+// A wording is all that tells a break from others, if its id and effects do not.
+type wording struct{ rule, tool, path, message string }
+
+func (b Break) wording() wording { return wording{b.Rule, b.Tool, b.Path, b.Message} }
 
 type acceptedRename struct {
 	to spot
@@ -127,10 +134,11 @@ type acceptedRename struct {
 
 func newAcceptanceIndex(acceptances []Acceptance, step []Finding) acceptanceIndex {
 	x := acceptanceIndex{
-		byID:     map[string]*Acceptance{},
-		byEffect: map[effectAt]*Acceptance{},
-		renames:  map[spot][]acceptedRename{},
-		gone:     map[spot]bool{},
+		byID:      map[string]*Acceptance{},
+		byEffect:  map[effectAt]*Acceptance{},
+		byWording: map[wording]*Acceptance{},
+		renames:   map[spot][]acceptedRename{},
+		gone:      map[spot]bool{},
 	}
 	for i := range acceptances {
 		for _, b := range acceptances[i].Breaks {
@@ -147,6 +155,9 @@ func newAcceptanceIndex(acceptances []Acceptance, step []Finding) acceptanceInde
 
 func (x acceptanceIndex) add(b Break, a *Acceptance) {
 	x.byID[b.ID] = a
+	if b.Effects == nil && b.Rule != schemaUndecided.ID { // that rule's message is the same for any later edit
+		x.byWording[b.wording()] = a
+	}
 	if b.Successor != "" {
 		x.renames[b.spot()] = append(x.renames[b.spot()], acceptedRename{to: b.spot().Renamed(b.Successor), by: a})
 		return
@@ -160,6 +171,9 @@ func (x acceptanceIndex) add(b Break, a *Acceptance) {
 // if it is the sum of several steps, by acceptances of all that it does to its place.
 func (x acceptanceIndex) covering(b Break) *Acceptance {
 	if a := x.byID[b.ID]; a != nil {
+		return a
+	}
+	if a := x.byWording[b.wording()]; a != nil && b.Effects != nil {
 		return a
 	}
 	// What was removed may since have been given a look-alike, which it is now compared with.

@@ -101,3 +101,33 @@ func TestStoredEffects(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+// These breaks were stored without effects, and under ids that their findings no longer have.
+func TestStoredBreaksOutliveTheirIDs(t *testing.T) {
+	inBranch := func(more string) string {
+		const branch = `{"required":["k"],"properties":{"k":{"const":%q},"n":{"type":"integer"%s}}}`
+		return fmt.Sprintf(`{"out":{"type":"object","anyOf":[`+branch+`,`+branch+`]}}`, "a", more, "b", "")
+	}
+	for _, c := range []struct {
+		old, new string
+		stored   Break
+	}{
+		{`{}`, `{"_meta":{"ui":{"visibility":["app"]}}}`, Break{
+			Rule: "tool-hidden", Path: "/_meta", Message: "is now hidden from the model",
+		}},
+		{inBranch(`,"maximum":9`), inBranch(""), Break{
+			Rule:    "output-widened",
+			Path:    "/outputSchema/properties/v/properties/n",
+			Message: `result.v.n: maximum 9 removed (in {k: "a"})`,
+		}},
+	} {
+		step, _ := Find(t.Context(), snapshot(t, c.old), snapshot(t, c.new), Policy{})
+		for tool, passes := range map[string]bool{"run": true, "other": false} {
+			c.stored.Tool = tool
+			v := step.Decide(Policy{}, Evidence{Acceptances: []Acceptance{{Name: "file", Breaks: []Break{c.stored}}}})
+			if (v.Breaking() == nil) != passes {
+				t.Errorf("accepting %s in %s leaves:\n%s", c.stored.Rule, tool, lines(v.Breaking()))
+			}
+		}
+	}
+}

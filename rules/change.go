@@ -25,31 +25,9 @@ func explainAll(old, new *contract.Snapshot, changes []diff.Change) []Finding {
 		aboutTools := func(c diff.Change) bool { return c.List == contract.ToolsKey }
 		changes = slices.DeleteFunc(slices.Clone(changes), aboutTools)
 	}
-	findings := parallel.Map(changes, func(c diff.Change) Finding {
+	return parallel.Map(changes, func(c diff.Change) Finding {
 		return explain(&change{Change: c, mostToolsGone: mostGone})
 	})
-	tellApart(findings, func(i int) string { return changes[i].Branch })
-	tellApart(findings, func(i int) string { return changes[i].Origin })
-	return findings
-}
-
-// tellApart gives new ids to the findings that share one though their places differ, as
-// with one keyword in two branches of a union. None keeps it: a waiver may be for either.
-func tellApart(findings []Finding, placeOf func(i int) string) {
-	firstPlace := map[string]string{}
-	isShared := map[string]bool{}
-	for i, f := range findings {
-		if first, seen := firstPlace[f.ID]; !seen {
-			firstPlace[f.ID] = placeOf(i)
-		} else if first != placeOf(i) {
-			isShared[f.ID] = true
-		}
-	}
-	for i, f := range findings {
-		if isShared[f.ID] {
-			findings[i].ID = fingerprint([]string{f.ID, placeOf(i)})
-		}
-	}
 }
 
 // mostToolsGone reports whether half of the tools or more were removed, and few came in their place.
@@ -71,12 +49,7 @@ func explain(c *change) Finding {
 		identity = r.identity
 	}
 	f := r.findingIn(c.List, c.Item, c.Path, r.message(c), identity(c)...)
-	if c.HasTwin {
-		f.ID = fingerprint([]string{f.ID, c.Branch})
-	}
-	if c.HasTwinCondition {
-		f.ID = fingerprint([]string{f.ID, c.Origin})
-	}
+	f.ID = c.withPlace(f.ID)
 	f.Change = &c.Change
 	f.Witness = c.Witness
 	f.Kind = c.Kind
@@ -92,6 +65,20 @@ func explain(c *change) Finding {
 		f.Detail = r.detail(c)
 	}
 	return f
+}
+
+// withPlace adds the change's branch and condition to an id, so that a waiver does not cover the same change in another.
+func (c *change) withPlace(id string) string {
+	if c.is(diff.Undecided) { // its identity holds the very subschemas in question
+		return id
+	}
+	if c.Branch != "" {
+		id = fingerprint([]string{id, c.Branch})
+	}
+	if c.Conditional {
+		id = fingerprint([]string{id, c.Origin})
+	}
+	return id
 }
 
 func ruleFor(c *change) *Rule {
@@ -112,10 +99,6 @@ func (c *change) identity() []string {
 		return []string{c.Keyword, c.Fingerprint}
 	case c.is(diff.PropertyRemoved, diff.Emptied), c.Keyword == "required":
 		return nil
-	case c.FromCondition && c.inOutput() == c.is(diff.Relaxed):
-		return []string{c.Keyword, jsonv.Key(nil), jsonv.Key(c.New)}
-	case c.FromCondition:
-		return []string{c.Keyword, jsonv.Key(c.Old), jsonv.Key(nil)}
 	case c.listsValues():
 		keys := make([]string, len(c.Values))
 		for i, v := range c.Values {

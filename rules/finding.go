@@ -5,7 +5,6 @@
 package rules
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -100,7 +99,7 @@ func (f Finding) Fails() bool { return f.Severity == Breaking && f.Waived == nil
 // from others of the same rule and place; they must not change between runs.
 func (r Rule) Finding(tool, path, message string, values ...string) Finding {
 	return Finding{
-		ID:       fingerprint(append([]string{cmp.Or(r.carvedFrom, &r).ID, tool, path}, values...)),
+		ID:       fingerprint(append([]string{r.ID, tool, path}, values...)),
 		Rule:     r.ID,
 		Severity: r.Severity,
 		Tool:     tool,

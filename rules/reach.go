@@ -10,50 +10,46 @@ import (
 )
 
 var toolHidden = Rule{
-	ID:         "tool-hidden",
-	Severity:   Breaking,
-	Summary:    "A tool is still listed, but hosts that support MCP Apps must now hide it from the model.",
-	Example:    "`_meta.ui.visibility` went from `[\"model\", \"app\"]` to `[\"app\"]`.",
-	Fix:        "Put `model` back, or treat the tool as removed.",
-	carvedFrom: &otherChange,
-	match:      func(c *change) bool { return c.hidesFrom("model") },
-	impact:     Impact{Hides: true},
-	message:    func(*change) string { return "is now hidden from the model" },
-	detail:     (*change).transition,
+	ID:       "tool-hidden",
+	Severity: Breaking,
+	Summary:  "A tool is still listed, but hosts that support MCP Apps must now hide it from the model.",
+	Example:  "`_meta.ui.visibility` went from `[\"model\", \"app\"]` to `[\"app\"]`.",
+	Fix:      "Put `model` back, or treat the tool as removed.",
+	match:    func(c *change) bool { return c.hidesFrom("model") },
+	impact:   Impact{Hides: true},
+	message:  func(*change) string { return "is now hidden from the model" },
+	detail:   (*change).transition,
 }
 
 var appChanged = Rule{
-	ID:         "app-changed",
-	Severity:   Warning,
-	Summary:    "A tool of an MCP App lost its view, is hidden from the app, or is newly shown to the model.",
-	Example:    "`_meta.ui.resourceUri` is gone.",
-	Fix:        "Check that the app still works, and that the model is meant to call the tool.",
-	carvedFrom: &otherChange,
-	match:      func(c *change) bool { return !c.hidesFrom("model") && c.appChange() != "" },
-	message:    (*change).appChange,
-	detail:     (*change).transition,
+	ID:       "app-changed",
+	Severity: Warning,
+	Summary:  "A tool of an MCP App lost its view, is hidden from the app, or is newly shown to the model.",
+	Example:  "`_meta.ui.resourceUri` is gone.",
+	Fix:      "Check that the app still works, and that the model is meant to call the tool.",
+	match:    func(c *change) bool { return !c.hidesFrom("model") && c.appChange() != "" },
+	message:  (*change).appChange,
+	detail:   (*change).transition,
 }
 
 var taskForbidden = Rule{
-	ID:         "task-forbidden",
-	Severity:   Breaking,
-	Summary:    "A tool that had to be called as a task now refuses that, so every call that worked fails.",
-	Example:    "`execution.taskSupport` went from `required` to `forbidden`.",
-	Fix:        "Use `optional` until every client makes plain calls.",
-	carvedFrom: &otherChange,
-	match:      func(c *change) bool { return c.forbidsTasks() && c.Old == "required" },
-	message:    func(*change) string { return "had to be called as a task, and no longer can be" },
-	detail:     (*change).reason,
+	ID:       "task-forbidden",
+	Severity: Breaking,
+	Summary:  "A tool that had to be called as a task now refuses that, so every call that worked fails.",
+	Example:  "`execution.taskSupport` went from `required` to `forbidden`.",
+	Fix:      "Use `optional` until every client makes plain calls.",
+	match:    func(c *change) bool { return c.forbidsTasks() && c.Old == "required" },
+	message:  func(*change) string { return "had to be called as a task, and no longer can be" },
+	detail:   (*change).reason,
 }
 
 var capabilityLost = Rule{
-	ID:         "capability-lost",
-	Severity:   Warning,
-	Summary:    "The server no longer declares a capability, or a tool can no longer be called as a task.",
-	Example:    "`tools.listChanged` went from true to false, or `completions` is gone.",
-	Fix:        "Check the clients that use it.",
-	carvedFrom: &otherChange,
-	match:      func(c *change) bool { return c.losesCapability() || c.forbidsTasks() && c.Old == "optional" },
+	ID:       "capability-lost",
+	Severity: Warning,
+	Summary:  "The server no longer declares a capability, or a tool can no longer be called as a task.",
+	Example:  "`tools.listChanged` went from true to false, or `completions` is gone.",
+	Fix:      "Check the clients that use it.",
+	match:    func(c *change) bool { return c.losesCapability() || c.forbidsTasks() && c.Old == "optional" },
 	message: func(c *change) string {
 		if c.inTool() {
 			return "can no longer be called as a task"
@@ -64,14 +60,13 @@ var capabilityLost = Rule{
 }
 
 var resourceRemoved = Rule{
-	ID:         "resource-removed",
-	Severity:   Warning,
-	Summary:    "A pinned resource is no longer listed. It may or may not still be read.",
-	Example:    "`note://welcome` is gone.",
-	Fix:        "Check the clients that read it.",
-	carvedFrom: &otherChange,
-	match:      func(c *change) bool { return c.List == contract.ResourcesKey && c.removesItem() },
-	message:    (*change).removal,
+	ID:       "resource-removed",
+	Severity: Warning,
+	Summary:  "A pinned resource is no longer listed. It may or may not still be read.",
+	Example:  "`note://welcome` is gone.",
+	Fix:      "Check the clients that read it.",
+	match:    func(c *change) bool { return c.List == contract.ResourcesKey && c.removesItem() },
+	message:  (*change).removal,
 }
 
 // uiSetting returns a tool's _meta.ui.NAME before and after a change to it, or

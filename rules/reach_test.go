@@ -162,14 +162,6 @@ func TestZeroWidthCharactersOfThePin(t *testing.T) {
 	}
 }
 
-// The id is that which the first release gave this change, as an other-change.
-func TestCarvedRulesKeepTheirIDs(t *testing.T) {
-	found := Check(quoted(t, `{'execution':{'taskSupport':'optional'}}`), quoted(t, `{}`), Policy{}).Findings
-	if len(found) != 1 || found[0].ID != "de77ccf13c35" {
-		t.Errorf("got %+v", found)
-	}
-}
-
 // The diff takes a null for an absent field, but the TypeScript SDK does not.
 func TestANullThatComesOrGoesIsDrift(t *testing.T) {
 	for _, null := range []string{`{'title':null}`, `{'annotations':null}`, `{'outputSchema':null}`} {

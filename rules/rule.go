@@ -26,8 +26,6 @@ type Rule struct {
 	acceptable bool
 	// besideLeak marks a finding that still tells something where a secret or hidden text is reported.
 	besideLeak bool
-	// carvedFrom is the rule under which a release reported these changes. Their findings keep the ids they had.
-	carvedFrom *Rule
 
 	// match reports whether a change is this rule's to explain. No change matches
 	// two rules, and one that matches none is otherChange's.

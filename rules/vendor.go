@@ -24,7 +24,6 @@ var vendorToolAdded = Rule{
 	impact:     Impact{Global: true, Quotes: true},
 	feature:    true,
 	besideLeak: true,
-	carvedFrom: &itemAdded,
 }
 
 // reviewAdditions records the tools that a step adds, as the list new has them, and
@@ -65,7 +64,6 @@ func reviewed(plain Finding, t *tool.Tool, others foreignTools) Finding {
 		return plain
 	}
 	f := vendorToolAdded.Finding(plain.Tool, plain.Path, "added; it "+strings.Join(concerns, ", and "))
-	f.ID = plain.ID
 	f.Change = plain.Change
 	f.Detail = strings.TrimSpace(t.Description())
 	return f

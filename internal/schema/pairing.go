@@ -49,8 +49,8 @@ func Pair(jsonType string, from, to []Variant) *Pairing {
 		p.tags = tagsOf(p.from, p.to)
 		p.indexFeatures()
 		p.linkOneToOne()
-		p.linkSplits()
 		p.linkCopies()
+		p.linkSplits()
 	}
 	for _, o := range p.from {
 		p.byIndex[o.index] = o

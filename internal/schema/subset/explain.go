@@ -28,8 +28,6 @@ type Break struct {
 	Trail schema.Trail
 	// Sent and Received are the whole place on each side, with all its alternatives.
 	Sent, Received schema.Place
-	// Guarded holds the sender's subschemas on the way to the place that apply only under a condition.
-	Guarded []*schema.Node
 	// OtherType marks a break of an enum by values of a type that none of its members has.
 	OtherType bool
 	// CatchAll marks a break of one branch, where only a branch without properties still takes the value.
@@ -181,7 +179,6 @@ type focus struct {
 	lift        func(term) term // says of the whole value what a term says of this part
 	known       term            // of this part
 	conditional bool
-	guarded     []*schema.Node // as in a Break
 
 	at      *placePair
 	index   int            // of the sender's variant, in at
@@ -208,7 +205,6 @@ func (e *explainer) below(f focus, reach func(term) term, steps ...string) focus
 		trail:       f.trail,
 		lift:        func(t term) term { return f.lift(e.all(f.known, reach(t))) },
 		conditional: f.conditional,
-		guarded:     f.guarded,
 	}
 }
 
@@ -226,7 +222,7 @@ func (e *explainer) try(f focus, to *schema.Node, c clause) outcome {
 	}
 	b := Break{
 		Path: f.path, Keyword: c.keyword, Name: c.name, Conditional: f.conditional, OtherType: c.part == otherType,
-		From: f.variant, To: to, Trail: f.trail, Sent: f.at.from, Received: f.at.to, Guarded: f.guarded,
+		From: f.variant, To: to, Trail: f.trail, Sent: f.at.from, Received: f.at.to,
 	}
 	if part.found {
 		b.Values = e.failingValues(f, failing, part.value)
@@ -493,7 +489,6 @@ func (e *explainer) explainMember(f focus, name string, to *schema.Node) {
 			continue
 		}
 		below := e.belowMember(e.given(f, d.when), name)
-		below.guarded = append(slices.Clip(f.guarded), d.node)
 		at := schema.Place{Nodes: append(slices.Clip(from.Nodes), d.node), Maybe: from.Maybe}
 		e.budgeted(func() outcome {
 			at = e.placeUnder(d, declarations, schema.At(slices.Clip(from.Nodes)...))
