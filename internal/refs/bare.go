@@ -84,7 +84,7 @@ func (e *evidence) unknownEntries(candidates []mention) []mention {
 // mayMeanTool reports whether a name that no pin has is meant as a tool's, and is no path, variable or the like.
 func (e *evidence) mayMeanTool(m mention) bool {
 	switch {
-	case strings.HasPrefix(e.slice(m.written()), claudePrefix) || entryAt(e.entries, m.start).ofTools:
+	case strings.HasPrefix(e.slice(m.written()), claudePrefix) || e.isListedAsTool(m):
 		return true
 	case !text.IsCompound(m.tool) || e.isPartOfPath(m):
 		return false

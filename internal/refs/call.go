@@ -136,7 +136,8 @@ func (e *evidence) violations(m mention, told []reference) []reference {
 			identity: "call " + v.Keyword + " " + jsonv.Pointer(v.Field()...),
 			path:     schema.Input.Property(name),
 		}
-		r.doubtful = !m.server.onceTook(m.tool, call, name)
+		mayBeAnothers := m.form == bare && isCommon(m.tool) && !e.showsServer(m)
+		r.doubtful = mayBeAnothers || !m.server.onceTook(m.tool, call, name)
 		found = append(found, r)
 	}
 	return found
@@ -190,10 +191,18 @@ func (c literalCall) violations(t *tool.Tool) []schema.Violation {
 	})
 }
 
-// onceTook reports whether some version had no fault to find with one argument of a call, or lacked the tool.
+// onceTook reports whether an earlier form of a tool had no fault to find with one argument of a call.
+// A tool that came as another went may be a later form of that one.
 func (p *pinned) onceTook(name string, call literalCall, parameter string) bool {
 	links := p.fates[name]().links
-	return links[0].Version > 0 || slices.ContainsFunc(distinctInputs(links), func(l history.Link) bool {
-		return !slices.ContainsFunc(call.violations(l.Tool), func(v schema.Violation) bool { return v.Field()[0] == parameter })
-	})
+	if first := links[0].Version; first > 0 {
+		for other := range p.Tools[first-1] {
+			if p.Tools[first][other] == nil {
+				return true
+			}
+		}
+	}
+	isAboutIt := func(v schema.Violation) bool { return v.Field()[0] == parameter }
+	took := func(l history.Link) bool { return !slices.ContainsFunc(call.violations(l.Tool), isAboutIt) }
+	return slices.ContainsFunc(distinctInputs(links), took)
 }

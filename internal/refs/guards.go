@@ -25,6 +25,9 @@ func (e *evidence) shapedRules() []*permission.Rule {
 		pattern := e.slice(listed.span)
 		// Most entries are for clients' own tools, or are about no tools at all.
 		isPattern := listed.kind == hooked || strings.ContainsAny(pattern, "*(/:") || hasPrefixFold(pattern, "mcp_")
+		if listed.kind == hooked && !e.mayMatchTools(listed) {
+			continue
+		}
 		block := blockAt(e.blocks, listed.start)
 		if listed.isParsed || listed.kind == offered || !isPattern && !listed.ofTools && block.name == "" {
 			continue
@@ -49,6 +52,16 @@ func (e *evidence) shapedRules() []*permission.Rule {
 		rules = append(rules, permission.Guards(e.path, all)...)
 	}
 	return rules
+}
+
+// mayMatchTools reports whether a matcher is written for servers' tools. Many are for files, routes or other events.
+func (e *evidence) mayMatchTools(matcher entry) bool {
+	for word := range e.words(matcher.span) {
+		if name := e.slice(word); text.HasWord(name, "mcp") || text.IsCompound(name) && e.vocabulary.spellings[name] != nil {
+			return true
+		}
+	}
+	return false
 }
 
 // unparsed returns a fault for each server that is named in settings which cannot be parsed.

@@ -322,15 +322,18 @@ func (d *document) listOpener(value int) int {
 	return -1
 }
 
-// plainListEnd returns where a list without brackets ends: at the next flag, or with its
+// plainListEnd returns where a list without brackets ends: at the next flag, with its code span, or with its
 // line, unless a backslash or a comma carries it over to the next.
 func (d *document) plainListEnd(start int) int {
 	limit := min(start+reach, len(d.text))
+	isInCodeSpan := !d.isCode(start) && strings.Count(d.text[min(d.near(start).start, start):start], "`")%2 == 1
 	for i := start; i < limit; i++ {
 		switch {
 		case d.opensString(i):
 			i = d.stringEnd(i) - 1
 		case d.text[i] == '-' && isOneOf(d.at(i-1), spaces):
+			return i
+		case d.text[i] == '`' && isInCodeSpan:
 			return i
 		case d.text[i] == '\n' && !d.carriesOver(start, i):
 			return i

@@ -226,7 +226,8 @@ var guardExamples = []example{
 		"a.json", `{"matcher": "mcp__notes__sha(re|ve)_note$"}`, line1,
 		`{"matcher": "mcp__notes__sha(re|ve)_note$|mcp__notes__share_note_link"}`,
 	},
-	{"a.json", `{"matcher": "sha(re|ve)_note$"}`, line1, ""},
+	{"a.json", `{"matcher": "mcp.*sha(re|ve)_note$"}`, line1, ""},
+	{"a.json", `{"matcher": ".env|.note$"}`, nil, ""},
 	{
 		".codex/config.toml", "[mcp_servers.notes]\ntools.share_note.approval_mode = 'prompt'\n", line2,
 		"[mcp_servers.notes]\ntools.share_note.approval_mode = 'prompt'\ntools.share_note_link.approval_mode = 'prompt'\n",
