@@ -14,7 +14,7 @@ type evidence struct {
 	vocabulary *vocabulary
 	blocks     []serverBlock
 	entries    []entry
-	// foreign holds the names that the document defines, or gives to a server that is not pinned.
+	// foreign holds the names that the document defines, gives to servers, or qualifies with one that is not pinned.
 	foreign map[string]bool
 	// named holds, for each server, the tools that the document names beyond doubt, or tellingly.
 	named map[*pinned]map[string]bool
@@ -25,6 +25,9 @@ type evidence struct {
 func (e *evidence) mentions(candidates []mention) []mention {
 	e.named = map[*pinned]map[string]bool{}
 	e.about = map[*pinned]bool{}
+	for _, block := range e.blocks {
+		e.foreign[block.name] = true
+	}
 	for _, m := range candidates {
 		if m.form == bare && e.defines(m) {
 			e.foreign[m.tool] = true

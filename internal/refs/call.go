@@ -136,7 +136,7 @@ func (e *evidence) violations(m mention, told []reference) []reference {
 			identity: "call " + v.Keyword + " " + jsonv.Pointer(v.Field()...),
 			path:     schema.Input.Property(name),
 		}
-		mayBeAnothers := m.form == bare && isCommon(m.tool) && !e.showsServer(m)
+		mayBeAnothers := m.form == bare && slices.Contains(builtIns, m.tool) && !e.isAbout(m.server)
 		r.doubtful = mayBeAnothers || !m.server.onceTook(m.tool, call, name)
 		found = append(found, r)
 	}

@@ -1,7 +1,6 @@
 package refs
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -224,7 +223,9 @@ func (a *audit) findDeadGuards() {
 func (a *audit) checkSuccessors(guard *permission.Rule, old tool.Operation, d departure) {
 	missed := slices.DeleteFunc(slices.Clone(d.successors), func(o tool.Operation) bool {
 		isOtherChoice := d.isRename && hasOperation(o.Tool, old) && hasOperation(d.old, o) && o.Value != old.Value
-		return isOtherChoice || a.verdict(o).Honours(guard)
+		// A broader guard that an allow rule overrides is at fault only if no other held the old tool back.
+		isSpare := guard.Covers(a.call(o)) && guard != a.verdict(old).Rule
+		return isOtherChoice || isSpare || a.verdict(o).Honours(guard)
 	})
 	if len(missed) == 0 {
 		return
@@ -266,21 +267,14 @@ func (a *audit) coversListedTool(guard *permission.Rule) bool {
 
 // adviceFor says how to make a guard cover a call.
 func (a *audit) adviceFor(guard *permission.Rule, c permission.Call, isKnown bool) string {
-	name := cmp.Or(guard.Spell(c), c.Tool.Name)
-	if overriding := a.profile.Verdict(c).Rule; guard.Covers(c) && overriding != nil && !overriding.IsGuard() {
-		return adviceOf(overriding, c)
-	}
+	name := guard.Listing(c)
 	switch {
-	case guard.Pattern == "":
-		return fmt.Sprintf("In %s, hold %q back too.", guard.File, name)
+	case guard.Pattern == "" || guard.Covers(c):
+		return fmt.Sprintf("Add a %s for %q that no other rule overrides.", guard.Kind(), name)
 	case isKnown:
 		return fmt.Sprintf("Add %q to the %s.", name, guard.Kind())
 	}
 	return fmt.Sprintf("Add any that does to the %s, as in %q, and take the old name out.", guard.Kind(), name)
-}
-
-func adviceOf(allow *permission.Rule, c permission.Call) string {
-	return fmt.Sprintf("To hold it back in %s, %s.", allow.File, allow.Advice(c))
 }
 
 // toolsOf returns the names of some operations' tools, each once.
@@ -395,26 +389,26 @@ func (a *audit) findWidenings(changed [][]write) {
 func (a *audit) widening(w write) (*permission.Rule, string) {
 	now := a.verdict(w.Operation)
 	if w.before == nil {
-		if now.IsUnasked() {
-			return now.Rule, "is new, may write, and runs without asking"
-		}
-		return nil, ""
+		return now.Unasked(), "is new, may write, and runs without asking"
 	}
 	old := tool.Operation{Tool: w.before, Pointer: w.Pointer, Value: w.Value}
 	then := a.verdict(old)
 	isRespelt := w.before.Name != w.Tool.Name
+	allow := now.Unasked()
 	switch {
-	case now.IsUnasked() && !old.Writes():
-		return now.Rule, "no longer says that it only reads, and runs without asking"
-	case isRespelt && then.Effect == permission.Default && len(then.Checks) == 0 && now.Rule != nil && now.Rule.Spell(a.call(w.Operation)) == now.Rule.Pattern:
+	case allow != nil && !old.Writes():
+		return allow, "no longer says that it only reads, and runs without asking"
+	case allow != nil && isRespelt && !isGuarded(then) && allow.Spell(a.call(w.Operation)) == allow.Pattern:
 		return nil, "" // the rule has followed the new spelling
-	case now.IsUnasked() && !then.IsUnasked():
-		return now.Rule, "may write, and now runs without asking"
+	case allow != nil && (then.Unasked() == nil || now.Effect == permission.Allow && then.Effect != permission.Allow):
+		return allow, "may write, and now runs without asking"
 	case !isRespelt && then.Rule != nil && then.Rule.IsGuard() && !now.Honours(then.Rule):
 		return then.Rule, "may write, and the " + then.Rule.Kind() + " no longer covers it"
 	}
 	return nil, ""
 }
+
+func isGuarded(v permission.Verdict) bool { return v.Effect >= permission.Ask || len(v.Checks) > 0 }
 
 func (a *audit) reportWidening(rule *permission.Rule, w write, how string, values []string) {
 	message := how
@@ -425,8 +419,8 @@ func (a *audit) reportWidening(rule *permission.Rule, w write, how string, value
 	identity := "widened " + jsonv.Compact(strings.Join(values, "\n"))
 	r := a.report(rule, w.Tool.Name, fault{message: message, identity: identity, isWidening: true})
 	if rule.IsGuard() {
-		r.advice = fmt.Sprintf("In %s, add a %s that names it.", rule.File, rule.Kind())
+		r.advice = fmt.Sprintf("Add a %s that names it in %s.", rule.Kind(), rule.File)
 	} else {
-		r.advice = adviceOf(rule, a.call(w.Operation))
+		r.advice = "To hold it back, " + rule.Advice(a.call(w.Operation)) + "."
 	}
 }

@@ -119,6 +119,7 @@ func (d *document) entryOf(r *permission.Rule, alike entry) entry {
 	case alike.kind != 0:
 		e.item = alike.item
 		e.joiner = alike.joiner
+		e.isMember = alike.isMember
 	case isOneOf(d.at(d.skipBack(quoted.start, spaces)-1), "[,") && isOneOf(d.at(d.skip(quoted.end, spaces)), ",]"):
 		e.item = quoted
 		e.joiner = d.joiner(quoted, quoted, true)

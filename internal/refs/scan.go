@@ -104,9 +104,6 @@ func (e *evidence) namesakes(found []reference) []string {
 			names = append(names, strings.Clone(name))
 		}
 	}
-	for _, block := range e.blocks {
-		names = append(names, strings.Clone(block.name))
-	}
 	for _, r := range found {
 		if r.doubtful && !e.isRecord {
 			names = append(names, r.tool)

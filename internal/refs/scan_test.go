@@ -1,6 +1,7 @@
 package refs
 
 import (
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path"
@@ -36,18 +37,25 @@ func testVocabulary(t testing.TB) *vocabulary {
 
 // indexOf returns the index of a repository with one file.
 func indexOf(t testing.TB, v *vocabulary, root, file, content string) *Index {
-	if err := os.MkdirAll(filepath.Join(root, path.Dir(file)), 0o755); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(filepath.Join(root, file), []byte(content), 0o644); err != nil {
-		t.Fatal(err)
+	return indexOfFiles(t, v, root, map[string]string{file: content})
+}
+
+func indexOfFiles(t testing.TB, v *vocabulary, root string, files map[string]string) *Index {
+	for file, content := range files {
+		if err := os.MkdirAll(filepath.Join(root, path.Dir(file)), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(filepath.Join(root, file), []byte(content), 0o644); err != nil {
+			t.Fatal(err)
+		}
 	}
 	x := &Index{root: root, references: map[string][]reference{}, omitted: map[omission]int{}}
 	x.servers = map[string]*pinned{}
 	for _, server := range v.servers {
 		x.servers[server.name] = server
 	}
-	if err := x.scanFiles(t.Context(), v, []string{file}); err != nil {
+	x.tracked.Files = slices.Sorted(maps.Keys(files))
+	if err := x.scanFiles(t.Context(), v, x.tracked.Files); err != nil {
 		t.Fatal(err)
 	}
 	return x

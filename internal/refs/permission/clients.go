@@ -341,8 +341,7 @@ func hasHints(hints *node) func(Call) bool {
 }
 
 // addForArguments adds a rule for the calls whose arguments, as JSON, match a pattern. Of a call, only the
-// member that chooses its operation is known. A pattern about other members is taken at its worst:
-// an allow rule may then match any call, and a guard only some.
+// member that chooses its operation is known. A pattern about other members may match some calls.
 func addForArguments(add func() *Rule, pattern string) {
 	if pattern == "" {
 		add()
@@ -356,9 +355,7 @@ func addForArguments(add func() *Rule, pattern string) {
 		})
 	}
 	add().where(isChosen)
-	if r := add().where(isAboutOthers); r.IsGuard() {
-		r.Check = pattern
-	}
+	add().where(isAboutOthers).Check = pattern
 }
 
 // chosen returns the arguments, as JSON, that hold nothing but a value at the end of some keys.
@@ -460,16 +457,18 @@ func readCursor(f *file, root *node) {
 		}
 	}
 	for _, entry := range root.get("mcpAllowlist").strings() {
-		f.addCursorRule(entry, Allow)
+		f.addCursorRule(entry, Allow).settings = f.folder + ".cursor/cli.json"
 	}
 	readHooks(f, root)
 }
 
 // addCursorRule adds the rule of SERVER:TOOL, which counts in any letter case.
-func (f *file) addCursorRule(pattern token, effect Effect) {
+func (f *file) addCursorRule(pattern token, effect Effect) *Rule {
 	matches := func(name string) bool { return text.Glob(strings.ToLower(pattern.text), strings.ToLower(name)) }
 	r := f.addPattern(pattern, effect, float64(effect), cursorName, matches)
 	server, _, _ := strings.Cut(pattern.text, ":")
 	r.servers = []string{server}
-	r.advise = func(c Call) string { return fmt.Sprintf(`add "Mcp(%s)" to permissions.deny`, cursorName(c)) }
+	r.frame = "Mcp(%s)"
+	r.advise = func(c Call) string { return fmt.Sprintf("add %q to permissions.deny", r.Listing(c)) }
+	return r
 }

@@ -116,7 +116,7 @@ func Grants(path string, entries []Entry) []*Rule {
 		return nil
 	}
 	for _, r := range f.rules {
-		r.advise = func(c Call) string { return adviseClaude(c) + " in " + folder + ".claude/settings.json" }
+		r.settings = folder + ".claude/settings.json"
 	}
 	return f.rules
 }

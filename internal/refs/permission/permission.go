@@ -6,6 +6,7 @@ package permission
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/mcpdrift/mcpdrift/contract/tool"
@@ -53,6 +54,8 @@ type Rule struct {
 	covers        func(Call) bool
 	spell         func(Call) string // how the rule would name a call
 	advise        func(Call) string // of an allow rule: how to hold a call back
+	frame         string            // a format for the entry around a name, if there is more to it
+	settings      string            // the file for that advice, if it is not the rule's own
 	isAfterwards  bool              // a hook that cannot stop the call
 	isTrust       bool              // an allow rule that also answers the prompts of ask rules
 }
@@ -68,8 +71,13 @@ func (r *Rule) Spell(c Call) string {
 	return r.spell(c)
 }
 
-// Advice says what to add so that an allow rule no longer decides a call.
-func (r *Rule) Advice(c Call) string { return r.advise(c) }
+// Listing returns the entry by which the rule's list would cover a call.
+func (r *Rule) Listing(c Call) string {
+	return fmt.Sprintf(cmp.Or(r.frame, "%s"), cmp.Or(r.Spell(c), c.Tool.Name))
+}
+
+// Advice says what to add where, so that an allow rule no longer decides a call.
+func (r *Rule) Advice(c Call) string { return r.advise(c) + " in " + cmp.Or(r.settings, r.File) }
 
 // IsGuard reports whether the rule holds calls back.
 func (r *Rule) IsGuard() bool { return r.Effect >= Ask }
@@ -177,10 +185,19 @@ func (p Profile) Verdict(c Call) Verdict {
 	return v
 }
 
-// IsUnasked reports whether the call runs with no prompt, and with no hook before it.
-func (v Verdict) IsUnasked() bool {
-	canStop := func(r *Rule) bool { return r.IsHook && !r.isAfterwards }
-	return v.Effect == Allow && !slices.ContainsFunc(v.Checks, canStop)
+// Unasked returns the rule by which the call, with some arguments at least,
+// runs with no prompt and no hook before it. It returns nil if there is none.
+func (v Verdict) Unasked() *Rule {
+	if slices.ContainsFunc(v.Checks, func(r *Rule) bool { return r.IsHook && !r.isAfterwards }) {
+		return nil
+	}
+	if v.Effect == Allow {
+		return v.Rule
+	}
+	if i := slices.IndexFunc(v.Checks, func(r *Rule) bool { return r.Effect == Allow }); i >= 0 {
+		return v.Checks[i]
+	}
+	return nil
 }
 
 // Honours reports whether the call is guarded at least as a guard would have it.
