@@ -117,7 +117,9 @@ func TestStoredFormats(t *testing.T) {
 	}
 	got := []string{label, s.Version(), s.Protocol, *s.Instructions}
 	for _, list := range s.Lists() {
-		got = append(got, (*list.Items)[0].Name)
+		for _, item := range *list.Items {
+			got = append(got, item.Name)
+		}
 	}
 	want := []string{"1.0.0", "1.0.0", "2025-11-25", "Search first.", "search", "sum", "note://{id}", "note://1"}
 	if !slices.Equal(got, want) || s.ClientCapabilities["roots"] == nil {

@@ -49,6 +49,9 @@ func ParseWithin(data []byte, maxEntries int) (*Snapshot, error) {
 	case p.Tools == nil:
 		return nil, errors.New("holds no tool list; " + expectedForms)
 	}
+	if p.Skills == nil && p.Capabilities != nil && !p.DeclaresSkills() {
+		p.Skills = []Item{}
+	}
 	isAsServed := p.isContract || p.hasReplies || p.Protocol != ""
 	needsTranslation := p.fromFastMCP || !isAsServed && isForeign(p.Tools)
 	for _, list := range p.Lists() {
@@ -187,6 +190,7 @@ func (p *parser) addDocument(doc map[string]any) error {
 	}
 	take(unknown, "protocolVersion", &p.Protocol)
 	p.takeEras(unknown)
+	p.takeDepartures(unknown)
 	var instructions string
 	if take(unknown, "instructions", &instructions) {
 		p.Instructions = &instructions

@@ -28,8 +28,11 @@ type Snapshot struct {
 	// Eras lists the protocol eras in which the server was seen to answer. It is
 	// nil if only that of Protocol was tried.
 	Eras []Era
+	// Departures lists where the server's conversations, in those eras, were against the
+	// protocol. It is nil for a stored contract that has none, and if they were not looked for.
+	Departures []Departure
 
-	Tools, Prompts, ResourceTemplates, Resources []Item
+	Tools, Prompts, ResourceTemplates, Resources, Skills []Item
 
 	extra map[string]any // keys of a contract that this release does not know
 }
@@ -37,7 +40,7 @@ type Snapshot struct {
 // An Item is one entry of a list, such as a tool.
 type Item struct {
 	// Name identifies the item: the name of a tool or prompt, or the URI or URI
-	// template of a resource. It is empty if the entry has none.
+	// template of a resource or skill. It is empty if the entry has none.
 	Name string
 	// Value is the whole entry; an object, unless the server is faulty.
 	Value any
@@ -57,7 +60,13 @@ const (
 	PromptsKey           = "prompts"
 	ResourceTemplatesKey = "resourceTemplates"
 	ResourcesKey         = "resources"
+	SkillsKey            = "skills"
 )
+
+// DeclaresSkills reports whether the server declares the extension that lists skills.
+func (s *Snapshot) DeclaresSkills() bool {
+	return jsonv.At[map[string]any](s.Capabilities, "extensions", "io.modelcontextprotocol/skills") != nil
+}
 
 // A List is one of a snapshot's lists.
 type List struct {
@@ -69,7 +78,7 @@ type List struct {
 	Items *[]Item
 }
 
-// Lists returns the snapshot's tools, prompts, resource templates and resources,
+// Lists returns the snapshot's tools, prompts, resource templates, resources and skills,
 // in that order. A nil snapshot has the lists of an empty one.
 func (s *Snapshot) Lists() []List {
 	if s == nil {
@@ -80,6 +89,7 @@ func (s *Snapshot) Lists() []List {
 		{Key: PromptsKey, NameKey: "name", Items: &s.Prompts},
 		{Key: ResourceTemplatesKey, NameKey: "uriTemplate", Items: &s.ResourceTemplates},
 		{Key: ResourcesKey, NameKey: "uri", Items: &s.Resources},
+		{Key: SkillsKey, NameKey: "uri", Items: &s.Skills},
 	}
 }
 
@@ -112,11 +122,15 @@ func (s *Snapshot) Bytes() []byte {
 	if s.Eras != nil {
 		doc[ErasKey] = eraValues(s.Eras)
 	}
+	if len(s.Departures) > 0 {
+		doc[DeparturesKey] = departureValues(s.Departures)
+	}
 	if s.Instructions != nil {
 		doc["instructions"] = *s.Instructions
 	}
 	for _, list := range s.Lists() {
-		if *list.Items == nil {
+		isImplied := list.Key == SkillsKey && len(s.Skills) == 0 && !s.DeclaresSkills()
+		if *list.Items == nil || isImplied {
 			continue
 		}
 		values := make([]any, len(*list.Items))

@@ -57,7 +57,7 @@ var advice = mcp.Advice{
 
 // Fetch starts or reaches the server, reads every page of its lists, and ends
 // the session and all the processes that it started. It calls no tool. It also
-// tries the other protocol era, which may start the command a second time, and
+// reads the server in the other protocol era, which may start the command a second time, and
 // gives lists that may change a second to settle, unless they have all that was Pinned.
 //
 // If ctx has no deadline, Fetch gives up after three minutes. An error says what
@@ -83,8 +83,7 @@ func Fetch(ctx context.Context, s Server) (*contract.Snapshot, error) {
 	if err != nil {
 		return nil, withoutCauses(err)
 	}
-	snapshot.Eras, err = session.Eras(ctx)
-	if err != nil {
+	if err := session.AddEras(ctx, snapshot); err != nil {
 		return nil, withoutCauses(err)
 	}
 	return snapshot, nil
@@ -111,6 +110,7 @@ func (s Server) target() (mcp.Target, error) {
 		CertFile:   s.CertFile,
 		KeyFile:    s.KeyFile,
 		Advice:     &advice,
+		EveryEra:   true,
 	}
 	return target.AsPinned(s.Pinned), nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/mcp/form"
 	"github.com/mcpdrift/mcpdrift/internal/schema"
 	"github.com/mcpdrift/mcpdrift/internal/schema/ecma"
 )
@@ -45,25 +46,33 @@ type compilation struct {
 	faults map[string]string       // by path
 }
 
+func isA[T any](v any) bool {
+	_, ok := v.(T)
+	return ok
+}
+
 var (
-	aSchema = form{name: "a schema", fits: func(v any) bool { return isA[bool](v) || isA[map[string]any](v) }}
-	anArray = form{name: "an array", fits: isA[[]any]}
-	anyJSON = form{fits: func(any) bool { return true }}
+	aSchema = form.Form{Name: "a schema", Fits: func(v any) bool { return isA[bool](v) || isA[map[string]any](v) }}
+	anyJSON = form.Form{Fits: func(any) bool { return true }}
 )
 
 // ajvKeywords holds the keywords that Ajv acts on, each with the value that it insists on.
-var ajvKeywords = map[string]form{
-	"type": anyJSON, "const": anyJSON, "$comment": anyJSON, "id": anyJSON, "nullable": aBoolean, "$ref": aString,
-	"enum": anArray, "allOf": anArray, "anyOf": anArray, "oneOf": anArray,
+var ajvKeywords = map[string]form.Form{
+	"type": anyJSON, "const": anyJSON, "$comment": anyJSON, "id": anyJSON, "nullable": form.Boolean,
+	"$ref": form.String,
+	"enum": form.Array, "allOf": form.Array, "anyOf": form.Array, "oneOf": form.Array,
 	"not": aSchema, "if": aSchema, "then": aSchema, "else": aSchema,
-	"minimum": aNumber, "maximum": aNumber, "exclusiveMinimum": aNumber, "exclusiveMaximum": aNumber,
-	"multipleOf": aNumber, "minLength": aNumber, "maxLength": aNumber, "pattern": aString, "format": aString,
-	"formatMinimum": aString, "formatMaximum": aString,
-	"formatExclusiveMinimum": aString, "formatExclusiveMaximum": aString,
-	"minItems": aNumber, "maxItems": aNumber, "uniqueItems": aBoolean, "additionalItems": aSchema, "contains": aSchema,
-	"items":         {name: "a schema", fits: func(v any) bool { return aSchema.fits(v) || anArray.fits(v) }},
-	"minProperties": aNumber, "maxProperties": aNumber, "required": anArray,
-	"properties": anObject, "patternProperties": anObject, "dependencies": anObject,
+	"minimum": form.Number, "maximum": form.Number,
+	"exclusiveMinimum": form.Number, "exclusiveMaximum": form.Number,
+	"multipleOf": form.Number, "minLength": form.Number, "maxLength": form.Number,
+	"pattern": form.String, "format": form.String,
+	"formatMinimum": form.String, "formatMaximum": form.String,
+	"formatExclusiveMinimum": form.String, "formatExclusiveMaximum": form.String,
+	"minItems": form.Number, "maxItems": form.Number, "uniqueItems": form.Boolean,
+	"additionalItems": aSchema, "contains": aSchema,
+	"items":         {Name: "a schema", Fits: func(v any) bool { return aSchema.Fits(v) || form.Array.Fits(v) }},
+	"minProperties": form.Number, "maxProperties": form.Number, "required": form.Array,
+	"properties": form.Object, "patternProperties": form.Object, "dependencies": form.Object,
 	"additionalProperties": aSchema, "propertyNames": aSchema,
 }
 
@@ -88,8 +97,8 @@ func (c *compilation) compile(path string, subschema any) {
 		at := path + "/" + keyword
 		switch {
 		case !known:
-		case !want.fits(value):
-			c.faults[at] = fmt.Sprintf("%s must be %s, not %s", keyword, want.name, shown(value))
+		case !want.Fits(value):
+			c.faults[at] = fmt.Sprintf("%s must be %s, not %s", keyword, want.Name, shown(value))
 		case keyword == "$ref":
 			c.follow(path)
 		default:

@@ -6,6 +6,7 @@ import (
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
+	"github.com/mcpdrift/mcpdrift/internal/mcp/form"
 	"github.com/mcpdrift/mcpdrift/internal/schema"
 )
 
@@ -61,11 +62,23 @@ var itemInvalid = Rule{
 			it.report("", "an entry has no name: "+shown(it.Value), jsonv.Key(it.Value))
 			return
 		}
-		it.expect(entryForms[it.list], "", it.Value)
+		it.expect(form.Entry(it.list), "", it.Value)
 		if it.tool != nil {
 			it.reportMisshapenSchemas()
 		}
 	},
+}
+
+// expect reports each part of v, the item's field at path, that does not fit the form.
+func (it *inspection) expect(f form.Form, path string, v any) {
+	for _, misfit := range f.Misfits(v) {
+		at := path + misfit.Path
+		if misfit.Absent {
+			it.report(at, "has no "+at[1:])
+		} else {
+			it.report(at, fmt.Sprintf("%s must be %s, not %s", at[1:], misfit.Want, shown(misfit.Value)))
+		}
+	}
 }
 
 // reportMisshapenSchemas reports what the protocol asks of a tool's schemas beyond JSON Schema.
@@ -74,7 +87,7 @@ func (it *inspection) reportMisshapenSchemas() {
 		it.report(tool.Input.Pointer(), "has no "+tool.Input.Key())
 	}
 	if output, given := jsonv.Get(it.Value, tool.Output.Key()); given && output == nil {
-		it.expect(anObject, tool.Output.Pointer(), output)
+		it.expect(form.Object, tool.Output.Pointer(), output)
 	}
 	if it.stateless && !it.alsoHandshake {
 		return
@@ -99,7 +112,7 @@ func (it *inspection) reportMisshapenSchemas() {
 }
 
 // rootKeywords are checked in a schema's root even where JSON Schema ignores them, as beside draft-07's $ref.
-var rootKeywords = members{"properties": anObject, "required": arrayOf(aString)}
+var rootKeywords = form.Members{"properties": form.Object, "required": form.ArrayOf(form.String)}
 
 var duplicateName = Rule{
 	ID:       "duplicate-name",

@@ -58,6 +58,9 @@ func differences(pinned, live *contract.Snapshot) []string {
 	if pinned.Instructions == nil && live.Instructions != nil && *live.Instructions != "" {
 		names = append(names, "instructions")
 	}
+	if live.Departures != nil && !slices.EqualFunc(pinned.Departures, live.Departures, contract.Departure.Is) {
+		names = append(names, contract.DeparturesKey)
+	}
 	for _, c := range diff.Compare(withoutLists(pinned), withoutLists(live), diff.Options{}).Changes {
 		names = append(names, c.Keyword)
 	}

@@ -20,6 +20,8 @@ func changesOfReach() []diff.Change {
 		edit(contract.ToolsKey, "_meta.ui.resourceUri", "ui://a", nil),
 		edit(contract.ToolsKey, "execution.taskSupport", "required", "forbidden"),
 		edit(contract.ToolsKey, "execution.taskSupport", "optional", "forbidden"),
+		edit(contract.SkillsKey, "resources", []any{}, "dynamic"),
+		{Kind: diff.ItemRemoved, List: contract.SkillsKey},
 		edit(headList, "capabilities.tools.listChanged", true, false),
 	}
 }

@@ -47,26 +47,28 @@ type Rule struct {
 
 // catalogue holds every rule. Its order is that of the documentation, and decides nothing else.
 var catalogue = sync.OnceValue(func() []Rule {
-	return slices.Concat(listRules, conductRules, projectRules, referenceRules, smokeRules, replayRules)
+	return slices.Concat(listRules, projectRules, referenceRules, smokeRules, replayRules)
 })
 
 // listRules are about lists and policies; smokeRules and replayRules are about calls.
 var listRules = []Rule{
 	// Breaking changes.
 	toolRemoved, toolRenamed, noTools, promptRemoved, promptArgumentRequired, promptArgumentRemoved, taskRequired,
-	toolHidden, taskForbidden,
+	toolHidden, taskForbidden, skillRemoved,
 	parameterRemoved, parameterRenamed, schemaEmptied, protocolEraLost,
 	inputRequiredAdded, inputTypeNarrowed, inputEnumNarrowed, inputBoundNarrowed, inputPatternNarrowed, inputNarrowed,
 	outputRequiredLost, outputWidened, outputSchemaRemoved, schemaUndecided,
 
 	// Breaking defects.
 	schemaInvalid, refDangling, itemInvalid, duplicateName, headerInvalid, clientRefused, clientStrict,
+	protocolRefused, stdoutStray,
 	SecretLeaked, HiddenText, VersionTooLow, usesUnmatched, PinStale,
 
 	// Warnings.
 	descriptionMissing, descriptionChanged, instructionsChanged, defaultChanged, integerSizeChanged, annotationChanged,
 	parameterUntyped, unionCatchAll, outputRequiredDefaulted,
 	outputFieldRemoved, outputClosedGained, resourceTemplateRemoved, schemaFilled,
+	skillChanged, protocolDeparture,
 	appChanged, capabilityLost, resourceRemoved, vendorToolAdded,
 	proseStale, proseSuspicious, duplicateKey, clientLimit, waiverExpired, deprecated, PolicyWeakened,
 
@@ -98,7 +100,7 @@ func (r Rule) aboutChanges() bool { return r.message != nil }
 // aboutLists reports whether comparing or linting lists, with no server running, can raise a rule.
 func aboutLists(id string) bool {
 	hasID := func(r Rule) bool { return r.ID == id }
-	return !aboutCalls(id) && !slices.ContainsFunc(slices.Concat(conductRules, projectRules, referenceRules), hasID)
+	return !aboutCalls(id) && !slices.ContainsFunc(slices.Concat(projectRules, referenceRules), hasID)
 }
 
 // isChange reports whether the rule's findings are changes, which may be meant, and not defects.

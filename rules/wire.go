@@ -41,16 +41,3 @@ func clientsOf(era any) string {
 	}
 	return fmt.Sprintf("clients of the era %s", shown(era))
 }
-
-// conductRules are about how a running server behaves, which no list shows.
-var conductRules = []Rule{StdoutStray}
-
-// StdoutStray is raised by the lint command, for a server on stdio.
-var StdoutStray = Rule{
-	ID:       "stdout-stray",
-	Severity: Warning,
-	Summary: "A server on stdio wrote something other than a message to stdout. " +
-		"Some clients drop the connection at the first such line. Only `lint` reports it.",
-	Example: "The server prints `Listening on stdio` as it starts.",
-	Fix:     "Write banners and logs to stderr.",
-}

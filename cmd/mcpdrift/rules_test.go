@@ -127,7 +127,6 @@ func replayRaisings() map[string]raising {
 func TestEveryRuleIsRaised(t *testing.T) {
 	raisings := smokeRaisings()
 	maps.Copy(raisings, replayRaisings())
-	raisings[rules.StdoutStray.ID] = raising{commands: []string{"lint s"}, defect: "banner"}
 	raisings[rules.ReferenceStale.ID] = raising{commands: []string{"refs"}, skill: "Call mcp__s__no_such_call."}
 	const noInput = `"inputSchema":{"type":"object"}`
 	lintingBoth := []string{"lint s new.json"}

@@ -57,7 +57,6 @@ func Servers(ctx context.Context, p *server.Project, selection server.Selection,
 	if err != nil {
 		return nil, err
 	}
-	p.EveryEra = o.Locked // a pin is stale also if it lacks an era
 	c := checker{Options: o, project: p, saved: list, moved: selection.Address != nil}
 	if o.Base != "" {
 		c.base, err = p.Base(ctx, o.Base)

@@ -85,7 +85,6 @@ func (l *lintedList) lintLive(ctx context.Context, p *server.Project, s *config.
 	l.policy = policy
 	l.tools = toolNames(live.Snapshot, live.Masker)
 	outcome.Add(policy, live.LogLeaks()...)
-	outcome.Add(policy, live.StrayOutput()...)
 	outcome.To = server.Label(live.Snapshot, live.Masker)
 	if pinErr == nil {
 		outcome.File = p.ContractFile(s.Name, pin.label)

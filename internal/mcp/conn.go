@@ -25,7 +25,9 @@ type conn struct {
 	listChanges atomic.Int64  // counts the notices that a list has changed
 	listChanged chan struct{} // holds a token from such a notice until it is taken
 	probed      atomic.Bool   // server/discover was sent
-	drained     chan struct{} // closed when the pipe has died and its last message is handled
+	// triedOtherEra is set if the opening began in one era, was turned down, and went on in the other.
+	triedOtherEra atomic.Bool
+	drained       chan struct{} // closed when the pipe has died and its last message is handled
 
 	mu      sync.Mutex
 	pending jsonrpc.Pending[chan answer]
@@ -163,6 +165,7 @@ func (c *conn) roundTrip(ctx context.Context, r request) answer {
 	}
 	id := c.lastID.Add(1)
 	key := strconv.FormatInt(id, 10)
+	c.pipe.departures.noteRequest(key, r.method)
 	done := c.addWaiter(key)
 	defer c.takeWaiter(key)
 	err := c.send(ctx, map[string]any{"id": id, "method": r.method, "params": c.params(r)}, r.inputSchema)

@@ -7,116 +7,105 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/internal/base/text"
 )
 
-// Eras returns the protocol eras in which the server answers, or an *Error. It
-// may have to stop a child to start another, so only Close may follow it.
-//
-// Against a pinned list, only the pin's eras are tried, unless the target asks
-// for EveryEra: a check that passes should not pay for an era that nobody
-// relies on. The result is nil if neither the pin nor this run says more than
-// the session's own revision does.
-func (s *Session) Eras(ctx context.Context) ([]contract.Era, error) {
-	t := s.pipe.target
-	own := contract.EraOf(s.Protocol)
-	other := contract.Handshake
-	if own == contract.Handshake {
-		other = contract.Stateless
+func (s *Session) era() contract.Era { return contract.EraOf(s.Protocol) }
+
+func otherEra(era contract.Era) contract.Era {
+	if era == contract.Handshake {
+		return contract.Stateless
 	}
-	expected := slices.Contains(t.pinned.KnownEras(), other)
-	if !expected && !t.EveryEra && t.hasPinnedList() {
-		if t.pinned.Eras == nil {
-			return nil, nil
-		}
-		return []contract.Era{own}, nil
-	}
-	answers, err := s.answersIn(ctx, other, expected)
-	switch {
-	case answers:
-		return []contract.Era{contract.Handshake, contract.Stateless}, nil
-	case err == nil || ctx.Err() == nil && meansUnserved(err, expected):
-		return []contract.Era{own}, nil
-	}
-	failure, explained := errors.AsType[*Error](err)
-	if !explained {
-		failure = s.pipe.explain(StepInitialize, err)
-	}
-	failure.Message = fmt.Sprintf("trying the %s era too: %s", other, failure.Message)
-	return nil, failure
+	return contract.Handshake
 }
 
-// answersIn opens a conversation in the era that the session is not in.
-func (s *Session) answersIn(ctx context.Context, era contract.Era, expected bool) (bool, error) {
-	if era == contract.Stateless && s.probed.Load() {
-		return false, nil // the session is what came of that
+// AddEras reads the server in the other protocol era too, and sets the Eras and Departures of
+// snapshot, which the session has read. The target must have EveryEra. It may have to stop a
+// child to start another, so only Close may follow it. An error is an *Error.
+func (s *Session) AddEras(ctx context.Context, snapshot *contract.Snapshot) error {
+	departures := s.departures()
+	eras := []contract.Era{s.era()}
+	if !s.triedOtherEra.Load() {
+		answers, more, err := s.readOtherEra(ctx, snapshot)
+		if err != nil {
+			err.Message = fmt.Sprintf("trying the %s era too: %s", otherEra(s.era()), err.Message)
+			return err
+		}
+		if answers {
+			eras = []contract.Era{contract.Handshake, contract.Stateless}
+		}
+		departures = append(departures, more...)
 	}
+	snapshot.Eras = eras
+	snapshot.Departures = contract.SortedDepartures(departures)
+	return nil
+}
+
+// readOtherEra holds a second conversation, and compares its lists with those of the first.
+func (s *Session) readOtherEra(
+	ctx context.Context, first *contract.Snapshot,
+) (answers bool, departures []contract.Departure, failure *Error) {
+	era := otherEra(s.era())
 	t := s.pipe.target
+	expected := slices.Contains(t.pinned.KnownEras(), era)
 	if overHTTP, ok := s.pipe.transport.(*remote); ok {
 		t.shared = overHTTP.client
 	} else {
-		if expected && s.alsoOpensIn(ctx, era) {
-			return true, nil
-		}
-		// Two children at once could fight over a file or a port.
+		// A server may hold a connection to one era, and two children at once could fight over a file or a port.
 		_ = s.Close()
 	}
-	if era == contract.Handshake {
-		return s.acceptsInitialize(ctx, t, expected)
+	t.pinned = first // so that the lists get time to settle only if they fall short
+	second, err := s.openIn(ctx, t, era, expected)
+	if err == nil {
+		defer second.Close()
 	}
-	t.Protocol = ""
-	if expected {
-		t.Protocol = modern
+	switch {
+	case err != nil && ctx.Err() == nil && meansUnserved(err, expected):
+		if era == contract.Stateless {
+			s.pipe.departures.noteFailedProbe(err)
+		}
+		return false, s.departures(), nil
+	case err != nil:
+		return false, nil, second.pipe.explain(StepInitialize, err)
+	case second.era() != era:
+		return false, second.departures(), nil
 	}
-	second, err := Connect(ctx, t)
-	if err != nil {
-		return false, err
+	lists, err := second.Snapshot(ctx, first.Resources != nil)
+	if err == nil {
+		second.pipe.departures.noteDifferences(lists, first)
+		return true, second.departures(), nil
 	}
-	defer second.Close()
-	return second.Protocol == modern, nil
+	failure, _ = errors.AsType[*Error](err)
+	broken, inList := errors.AsType[*listError](err)
+	if !inList || ctx.Err() != nil || isOutage(err) {
+		return false, nil, failure
+	}
+	unreadable := contract.Departure{
+		Era: era, Method: broken.kind.method(), Field: contract.InReply, Found: contract.FoundError,
+		Sample: text.Line(text.Clip(failure.Message, 300)),
+	}
+	return true, append(second.departures(), unreadable), nil
 }
 
-// alsoOpensIn asks the running child, to save starting another. Only a yes
-// counts, since some servers hold a connection to the era that it began in.
-func (s *Session) alsoOpensIn(ctx context.Context, era contract.Era) bool {
-	defer s.metered()()
-	ctx, cancel := context.WithTimeout(ctx, probeWait)
-	defer cancel()
+// openIn returns a session even with an error, as open does. It may turn out to be of the handshake era.
+func (s *Session) openIn(ctx context.Context, t Target, era contract.Era, expected bool) (*Session, error) {
 	if era == contract.Stateless {
-		return newestShared(s.discover(ctx).result["supportedVersions"]) == modern
+		t.Protocol = ""
+		if expected {
+			t.Protocol = modern
+		}
+		return openEitherWay(ctx, t, (*conn).modernFirst, nil)
 	}
-	a := s.ask(ctx, s.initializeRequest(NewestLegacy))
-	if refusal, refused := errors.AsType[*RPCError](a.err); refused {
-		// The Go SDK lists its legacy revisions, and refuses only because this connection has begun.
-		listsLegacy := slices.ContainsFunc(s.offered.Array(), func(v gjson.Result) bool { return isLegacy(v.Str) })
-		return listsLegacy && !isProtocolRefusal(refusal)
-	}
-	return isLegacy(a.result["protocolVersion"].Str)
-}
-
-// isProtocolRefusal reports whether an error says that a request is not of a revision that the server speaks.
-func isProtocolRefusal(e *RPCError) bool {
-	return isModernError(e) || e.Code == CodeNoMethod || e.Code == CodeInvalidParams || e.Code == CodeInvalidRequest
-}
-
-// acceptsInitialize makes the handshake on a connection of its own.
-func (s *Session) acceptsInitialize(ctx context.Context, t Target, expected bool) (bool, error) {
 	if t.onStdio() && !expected {
 		// A child may ignore what it does not know, and must not use up the whole timeout by that.
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, 2*(s.openingTime+probeWait))
 		defer cancel()
 	}
-	second, err := open(ctx, t, func(c *conn, ctx context.Context) (greeting, error) {
+	return open(ctx, t, func(c *conn, ctx context.Context) (greeting, error) {
 		return c.initialize(ctx, NewestLegacy)
 	})
-	if err != nil {
-		return false, second.pipe.explain(StepInitialize, err)
-	}
-	defer second.Close()
-	return isLegacy(second.Protocol), nil
 }
 
 // meansUnserved reports whether an opening failed because the server does not
@@ -128,4 +117,15 @@ func meansUnserved(err error, expected bool) bool {
 	status, _ := errors.AsType[*StatusError](err)
 	rateLimited := status != nil && status.Status == http.StatusTooManyRequests
 	return !expected && !rateLimited
+}
+
+// isOutage reports whether a list failed for a cause that may pass, or that is ours, and so says nothing of the server.
+func isOutage(err error) bool {
+	status, _ := errors.AsType[*StatusError](err)
+	if status != nil {
+		return !status.isAboutRequest()
+	}
+	failure, _ := errors.AsType[*Error](err)
+	brokeOff := errors.Is(err, ErrClosed) && !errors.As(err, new(exitError))
+	return brokeOff || failure.Step != StepList || errors.As(err, new(limitError))
 }

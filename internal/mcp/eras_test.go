@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -19,7 +20,6 @@ const (
 	handshakeOnly = "[handshake]"
 	statelessOnly = "[stateless]"
 	bothEras      = "[handshake stateless]"
-	notRecorded   = "[]"
 )
 
 // pinOf returns a pin with an empty list of tools.
@@ -34,16 +34,17 @@ func pinOfBoth(revision string) *contract.Snapshot {
 // erasOf lists the tools, as a fetch does, and returns the eras or the failure.
 func erasOf(t *testing.T, target Target) string {
 	t.Helper()
+	target.EveryEra = true
 	s := connect(t, target)
 	ctx := deadline(t, time.Minute)
-	if _, err := s.List(ctx, Tools); err != nil {
+	snapshot, err := s.Snapshot(ctx, false)
+	if err != nil {
 		t.Fatal(err)
 	}
-	eras, err := s.Eras(ctx)
-	if err != nil {
+	if err := s.AddEras(ctx, snapshot); err != nil {
 		return err.Error()
 	}
-	return fmt.Sprint(eras)
+	return fmt.Sprint(snapshot.Eras)
 }
 
 func TestErasOnStdio(t *testing.T) {
@@ -59,10 +60,16 @@ func TestErasOnStdio(t *testing.T) {
 		"exits on initialize":        {"exits on initialize", nil, statelessOnly, 2},
 		"ignores initialize":         {"ignores initialize", nil, statelessOnly, 2},
 		"pinning again finds an era": {"both eras", &contract.Snapshot{Protocol: NewestLegacy}, bothEras, 2},
-		"pin without eras":           {"both eras", pinOf(modern), notRecorded, 1},
-		"pin of one era":             {"both eras", pinOf(NewestLegacy, contract.Handshake), handshakeOnly, 1},
-		"pin of both":                {"both eras", pinOfBoth(modern), bothEras, 1},
-		"legacy pin of both":         {"both eras", pinOfBoth(NewestLegacy), bothEras, 1},
+		"pin without eras":           {"both eras", pinOf(modern), bothEras, 2},
+		"stateless is new":           {"latching", pinOf(NewestLegacy, contract.Handshake), bothEras, 2},
+		"handshake is new":           {"both eras", pinOf(modern, contract.Stateless), bothEras, 2},
+		"still only handshake":       {"none", pinOf(NewestLegacy, contract.Handshake), handshakeOnly, 1},
+		"still only stateless":       {"modern only", pinOf(modern, contract.Stateless), statelessOnly, 1},
+		"still ignores initialize":   {"ignores initialize", pinOf(modern, contract.Stateless), statelessOnly, 1},
+		"still exits on initialize":  {"exits on initialize", pinOf(modern, contract.Stateless), statelessOnly, 2},
+		"still exits on the probe":   {"exits on probe", pinOf(NewestLegacy, contract.Handshake), handshakeOnly, 2},
+		"pin of both":                {"both eras", pinOfBoth(modern), bothEras, 2},
+		"legacy pin of both":         {"both eras", pinOfBoth(NewestLegacy), bothEras, 2},
 		"held to its first era":      {"latching", pinOfBoth(modern), bothEras, 2},
 		"handshake lost":             {"modern only", pinOfBoth(modern), statelessOnly, 2},
 		"lost from a pin of no eras": {"modern only", pinOf(NewestLegacy), statelessOnly, 2},
@@ -78,7 +85,7 @@ func TestErasOnStdio(t *testing.T) {
 			}
 			// A child that is slow to start may be started once more, so only the cheap cases are exact.
 			starts, _ := os.ReadFile(target.Env["STARTS"])
-			if len(starts) < c.starts || c.quirk == "none" && len(starts) != c.starts {
+			if len(starts) < c.starts || c.starts == 1 && len(starts) != c.starts {
 				t.Errorf("%d starts, want %d", len(starts), c.starts)
 			}
 		})
@@ -111,8 +118,53 @@ func TestAnOutageIsNoLostEra(t *testing.T) {
 }
 
 func TestEveryEraFindsOneThatThePinLacks(t *testing.T) {
-	notes := Target{Command: testenv.Build(t, "./examples/notes"), EveryEra: true}
+	notes := Target{Command: testenv.Build(t, "./examples/notes")}
 	if got := erasOf(t, notes.AsPinned(pinOf(NewestLegacy, contract.Handshake))); got != bothEras {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestDepartures(t *testing.T) {
+	const opening = `{handshake initialize /result/serverInfo/version nothing }`
+	for want, f := range map[string]fault{
+		"{handshake  Content-Type wrong value } " + opening: nil,
+		"tools/list /result/nextCursor null":                result("tools/list", `{"tools":[],"nextCursor":null}`),
+		"tools/list /result/tools null":                     result("tools/list", `{"tools":null}`),
+		"notifications/initialized status 200":              status(methodInitialized, 200, "null"),
+		"server/discover status 403":                        status(MethodDiscover, 403, ""),
+		"{stateless tools/list /result/ttlMs nothing }":     result(MethodDiscover, discovered),
+		"{stateless tools/list /result/tools/b unlisted }": func(w http.ResponseWriter, r *http.Request, m gjson.Result) bool {
+			isStateless := r.Header.Get(HeaderVersion) == modern
+			return result(MethodDiscover, discovered)(w, r, m) || isStateless && result("", `{"tools":[{"name":"a"}]}`)(w, r, m)
+		},
+		"{stateless tools/list reply error": func(w http.ResponseWriter, r *http.Request, m gjson.Result) bool {
+			isStateless := r.Header.Get(HeaderVersion) == modern
+			return result(MethodDiscover, discovered)(w, r, m) || isStateless && status("", 400, "")(w, r, m)
+		},
+	} {
+		target := Target{URL: listen(t, handler(f)), EveryEra: true}
+		s := connect(t, target.AsPinned(pinOf(NewestLegacy, contract.Handshake)))
+		snapshot := testenv.Must(s.Snapshot(t.Context(), false))
+		if err := s.AddEras(t.Context(), snapshot); err != nil {
+			t.Fatal(err)
+		}
+		if got := fmt.Sprint(snapshot.Departures); !strings.Contains(got, want) {
+			t.Errorf("got %s, want %s", got, want)
+		}
+		stored := testenv.Must(contract.Parse(snapshot.Bytes()))
+		if !slices.EqualFunc(stored.Departures, snapshot.Departures, contract.Departure.Is) {
+			t.Errorf("stored as %s", stored.Departures)
+		}
+	}
+}
+
+func TestLoneSurrogates(t *testing.T) {
+	for text, want := range map[string]bool{
+		`"\ud83d\ude00"`: false, `"\\ud83d"`: false, `"\u00e9\n"`: false,
+		`"\ud83d"`: true, `"\ude00"`: true, `"\ud83d \ude00"`: true, `"\ud83d\n"`: true,
+	} {
+		if hasLoneSurrogate([]byte(text)) != want {
+			t.Errorf("%s: want %t", text, want)
+		}
 	}
 }

@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+
+	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/internal/mcp/form"
 )
 
 func (c *conn) initializeRequest(revision string) request {
-	return request{method: "initialize", params: map[string]any{
+	return request{method: MethodInitialize, params: map[string]any{
 		"protocolVersion": revision,
 		"capabilities":    c.pipe.target.Capabilities,
 		"clientInfo":      c.clientInfo(),
@@ -68,8 +71,9 @@ func (c *conn) finishInitialize(ctx context.Context, offered string, a answer) (
 	if !slices.Contains(revisions, named.Str) {
 		return greeting{}, unknownRevision(named.Raw)
 	}
+	c.pipe.departures.noteResult(MethodInitialize, form.Opening(contract.Handshake), a.result, "")
 	// Some servers refuse the notification and work all the same; the next request will tell.
-	err := c.notify(ctx, "notifications/initialized", nil)
+	err := c.notify(ctx, methodInitialized, nil)
 	if err != nil && !declined(err) && !sessionExpired(err) {
 		return greeting{}, fmt.Errorf("notifications/initialized: %w", err)
 	}

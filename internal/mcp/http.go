@@ -92,10 +92,16 @@ func (r *remote) send(ctx context.Context, out outgoing) error {
 // postOneWay posts notifications or replies.
 func (r *remote) postOneWay(ctx context.Context, p *post) error {
 	resp, err := r.do(ctx, p.httpRequest) //nolint:bodyclose // by discard
+	if refusal, ok := errors.AsType[*StatusError](err); ok {
+		r.pipe.departures.noteAcknowledgement(p.method, refusal.Status)
+	}
 	if err != nil {
 		return err
 	}
 	discard(resp)
+	if !r.overSSE(p) {
+		r.pipe.departures.noteAcknowledgement(p.method, resp.StatusCode)
+	}
 	wantsStream := r.pipe.relay != nil && r.pipe.relay.Listen
 	if p.method == "notifications/initialized" && wantsStream && !r.overSSE(p) {
 		go r.listen()

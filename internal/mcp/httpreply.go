@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonrpc"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/base/web"
@@ -18,6 +19,7 @@ import (
 
 // read delivers the body of a successful POST, and closes it.
 func (r *remote) read(ctx context.Context, p *post, resp *http.Response) error {
+	r.pipe.departures.noteResponse(p, resp)
 	if isEventStream(resp) {
 		return r.readStream(ctx, p, resp)
 	}
@@ -27,11 +29,12 @@ func (r *remote) read(ctx context.Context, p *post, resp *http.Response) error {
 		return tooLarge(bodyMeter.what, bodyMeter.limit)
 	}
 	defer bodyMeter.start()()
-	body, err := io.ReadAll(text.NewReader(bodyMeter.reader(resp.Body)))
+	watched := r.pipe.departures.watchEncoding(p.method, contract.InBody, resp.Body)
+	body, err := io.ReadAll(text.NewReader(bodyMeter.reader(watched)))
 	if err != nil {
 		return r.readError(err)
 	}
-	if err := r.deliverMessages(p, body); err != nil {
+	if err := r.deliverMessages(p, contract.InBody, body); err != nil {
 		return err
 	}
 	if len(p.unanswered) == 0 {
@@ -53,8 +56,9 @@ func (r *remote) readError(err error) error {
 
 // deliverMessages delivers the messages in data, if any. In the answer to a
 // POST, an error without an id can only be about that POST, and is returned.
-func (r *remote) deliverMessages(p *post, data []byte) error {
+func (r *remote) deliverMessages(p *post, carrier string, data []byte) error {
 	messages := jsonrpc.Parse(data)
+	r.pipe.departures.noteText(p.method, carrier, data, messages)
 	for _, m := range messages {
 		i := slices.IndexFunc(p.unanswered, func(asked jsonrpc.Message) bool { return idOf(asked) == idOf(m) })
 		failure := m.Failure()

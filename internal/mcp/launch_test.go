@@ -51,7 +51,7 @@ func TestLaunchFailures(t *testing.T) {
 func TestLaunchedServerLogsFromStdout(t *testing.T) {
 	s := connect(t, launched(t, "serves HTTP"))
 	s.Close()
-	if count, _ := s.StrayLines(); count > 0 || !strings.Contains(s.Log(), "listening") {
-		t.Errorf("%d stray lines, and the log %q", count, s.Log())
+	if stray := s.pipe.stray.String(); stray != "" || !strings.Contains(s.Log(), "listening") {
+		t.Errorf("the stray output is %q, and the log %q", stray, s.Log())
 	}
 }

@@ -5,10 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonrpc"
+	"github.com/mcpdrift/mcpdrift/internal/mcp/form"
 )
 
 // A Kind is one of a server's lists, named by its key in the result.
@@ -20,6 +23,7 @@ const (
 	Prompts           Kind = "prompts"
 	Resources         Kind = "resources"
 	ResourceTemplates Kind = "resourceTemplates"
+	Skills            Kind = "skills"
 )
 
 func (k Kind) method() string {
@@ -30,10 +34,14 @@ func (k Kind) method() string {
 }
 
 func (s *Session) declares(k Kind) bool {
-	if k == ResourceTemplates {
+	capabilities := jsonrpc.Members(gjson.ParseBytes(s.Capabilities))
+	switch k {
+	case Skills:
+		return jsonrpc.Members(capabilities["extensions"])[MetaPrefix+"skills"].IsObject()
+	case ResourceTemplates:
 		k = Resources
 	}
-	v := jsonrpc.Members(gjson.ParseBytes(s.Capabilities))[string(k)]
+	v := capabilities[string(k)]
 	return v.Type != gjson.Null && v.Type != gjson.False
 }
 
@@ -61,7 +69,7 @@ func (s *Session) List(ctx context.Context, kind Kind) ([]json.RawMessage, error
 			}
 		}
 		if err != nil {
-			return nil, s.pipe.explain(StepList, fmt.Errorf("%s: %w", l.position(), s.pipe.diagnose(err)))
+			return nil, s.pipe.explain(StepList, &listError{kind, l.page, s.pipe.diagnose(err)})
 		}
 		changedBetweenPages := l.page > 1 && s.listChanges.Load() != changes
 		if !changedBetweenPages || try > 0 {
@@ -83,22 +91,34 @@ type listing struct {
 func (s *Session) readPages(ctx context.Context, l *listing) error {
 	defer s.metered()()
 	r := request{revision: s.Protocol, method: l.kind.method()}
+	afterEmptyCursor := false
 	for {
 		l.page++
 		a := s.ask(ctx, r)
 		if l.page == 1 && s.hasNoList(l.kind, a) {
+			if l.kind != Tools && l.kind != ResourceTemplates { // which nothing promised
+				s.pipe.departures.note(r.method, contract.InReply, contract.FoundNoMethod)
+			}
+			return nil
+		}
+		if afterEmptyCursor && (declined(a.err) || a.err == nil && !l.gainsFrom(a)) {
+			s.pipe.departures.note(r.method, "/result/nextCursor", contract.FoundEmptyAtEnd)
 			return nil
 		}
 		if a.err != nil {
 			return a.err
 		}
+		if afterEmptyCursor {
+			s.pipe.departures.note(r.method, "/result/nextCursor", contract.FoundEmpty)
+		}
+		s.notePage(l.kind, a)
 		if err := s.checkComplete(a.result); err != nil {
 			return err
 		}
 		if err := l.addPage(a); err != nil {
 			return err
 		}
-		// The modern revision counts "" as a cursor; legacy servers end lists with it.
+		// The modern revision counts "" as a cursor; legacy servers end lists with it, and so do some modern ones.
 		cursor := a.result["nextCursor"]
 		if cursor.Type == gjson.Null || cursor.String() == "" && s.Protocol != modern {
 			return nil
@@ -106,8 +126,34 @@ func (s *Session) readPages(ctx context.Context, l *listing) error {
 		if err := l.addCursor(cursor); err != nil {
 			return err
 		}
+		afterEmptyCursor = cursor.String() == ""
 		r.params = map[string]any{"cursor": jsonrpc.Raw(cursor)}
 	}
+}
+
+// notePage notes the departures in what surrounds a page's entries.
+func (s *Session) notePage(kind Kind, a answer) {
+	log := s.pipe.departures
+	log.noteResult(kind.method(), form.Page(s.era()), a.result, kind)
+	if a.result[string(kind)].Raw == "null" {
+		log.note(kind.method(), "/result/"+string(kind), "null")
+	}
+	if kind == Tools && !s.declares(Tools) {
+		opening := MethodInitialize
+		if s.era() == contract.Stateless {
+			opening = MethodDiscover
+		}
+		log.note(opening, "/result/capabilities/tools", contract.FoundNothing)
+	}
+}
+
+// gainsFrom reports whether a page has an entry that the list does not have yet.
+func (l *listing) gainsFrom(a answer) bool {
+	known := map[string]bool{}
+	for _, entry := range l.entries {
+		known[string(entry)] = true
+	}
+	return slices.ContainsFunc(a.result[string(l.kind)].Array(), func(entry gjson.Result) bool { return !known[entry.Raw] })
 }
 
 func (l *listing) addPage(a answer) error {
@@ -146,13 +192,21 @@ func (l *listing) addCursor(cursor gjson.Result) error {
 	return nil
 }
 
-// position names the request that the reading got to.
-func (l *listing) position() string {
-	if l.page > 1 {
-		return fmt.Sprintf("%s, page %d", l.kind.method(), l.page)
-	}
-	return l.kind.method()
+// A listError names the request at which the reading of a list failed.
+type listError struct {
+	kind Kind
+	page int
+	err  error
 }
+
+func (e *listError) Error() string {
+	if e.page > 1 {
+		return fmt.Sprintf("%s, page %d: %v", e.kind.method(), e.page, e.err)
+	}
+	return fmt.Sprintf("%s: %v", e.kind.method(), e.err)
+}
+
+func (e *listError) Unwrap() error { return e.err }
 
 // hasNoList reports whether a first answer means that the server has no such list.
 // Many declare prompts or resources and implement only some of the methods.

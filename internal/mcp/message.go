@@ -23,6 +23,13 @@ var revisions = []string{modern, NewestLegacy, "2025-06-18", "2025-03-26", "2024
 // Revisions returns those that we speak, the newest first.
 func Revisions() []string { return slices.Clone(revisions) }
 
+// The methods that open a conversation.
+const (
+	MethodDiscover    = "server/discover"
+	MethodInitialize  = "initialize"
+	methodInitialized = "notifications/initialized"
+)
+
 // MetaPrefix starts the keys of _meta that the specification defines.
 const MetaPrefix = "io.modelcontextprotocol/"
 

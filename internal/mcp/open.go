@@ -12,7 +12,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonrpc"
+	"github.com/mcpdrift/mcpdrift/internal/mcp/form"
 )
 
 // probeWait is how long a child may ignore the probe, server/discover, before
@@ -22,6 +24,9 @@ var probeWait = 2 * time.Second
 // errHeldToLegacy reports a modern child that was slow to start, was therefore
 // sent initialize, and now refuses modern requests.
 var errHeldToLegacy = errors.New("the server changed eras while starting")
+
+// errIgnored stands for the answer to a request that a child passed over.
+var errIgnored = errors.New("the server did not answer")
 
 // A greeting is a server's answer to initialize or server/discover.
 type greeting struct {
@@ -40,31 +45,62 @@ func Connect(ctx context.Context, t Target) (*Session, error) {
 	if !gjson.ValidBytes(t.Capabilities) || !gjson.ParseBytes(t.Capabilities).IsObject() {
 		return nil, errorAt(StepInitialize, "capabilities must be a JSON object")
 	}
-	first := (*conn).modernFirst
-	second := (*conn).legacyFirst
-	if isLegacy(t.Protocol) {
-		first = (*conn).legacyFirst
-		second = (*conn).modernFirst
-	}
-	s, err := open(ctx, t, first)
-	heldToLegacy := errors.Is(err, errHeldToLegacy)
-	if heldToLegacy {
-		second = (*conn).probePatiently
-	}
-	// A child may exit on an opening of the wrong era, so it gets a second start.
-	if (heldToLegacy || errors.As(err, new(exitError))) && ctx.Err() == nil {
-		restarted, secondErr := open(ctx, t, second)
-		restarted.earlierLog = s.Log()
-		// If both fail, the failure to report is that of the opening that once worked.
-		if secondErr == nil || !isLegacy(t.Protocol) {
-			s = restarted
-			err = secondErr
-		}
-	}
+	first, second := t.openers()
+	s, err := openEitherWay(ctx, t, first, second)
 	if err != nil {
 		return nil, s.pipe.explain(StepInitialize, err)
 	}
 	return s, nil
+}
+
+// openers returns how to open, and how to open a second connection if the first will not do.
+// The pinned era comes first, unless the server is known to answer in no other and every era is
+// wanted: a refusal of the other then costs one request, and no second start.
+func (t Target) openers() (first, second opener) {
+	switch {
+	case t.triesOtherEraFirst() && isLegacy(t.Protocol):
+		return (*conn).modernFirst, (*conn).legacyFirst
+	case t.triesOtherEraFirst():
+		return (*conn).legacyBriefly, (*conn).modernFirst
+	case isLegacy(t.Protocol):
+		return (*conn).legacyFirst, (*conn).modernFirst
+	}
+	return (*conn).modernFirst, (*conn).legacyFirst
+}
+
+func (t Target) triesOtherEraFirst() bool {
+	return t.EveryEra && t.Protocol != "" && len(t.pinned.KnownEras()) == 1
+}
+
+// openEitherWay opens in the first way, and in the second if that fails as the wrong era may, or
+// finds an era that was only being tried. It returns a session even with an error, as open does.
+func openEitherWay(ctx context.Context, t Target, first, second opener) (*Session, error) {
+	s, err := open(ctx, t, first)
+	exited := errors.As(err, new(exitError)) // as a child may on an opening of the wrong era
+	switch {
+	case ctx.Err() != nil:
+		return s, err
+	case errors.Is(err, errHeldToLegacy) && !(t.triesOtherEraFirst() && isLegacy(t.Protocol)):
+		second = (*conn).probePatiently
+	case second == nil:
+		return s, err
+	case t.triesOtherEraFirst() && err == nil && s.era() != contract.EraOf(t.Protocol):
+		_ = s.Close()
+	case t.triesOtherEraFirst() && err != nil && !unauthorized(err) && !errors.As(err, new(*Error)):
+	case !exited:
+		return s, err
+	}
+	restarted, secondErr := open(ctx, t, second)
+	restarted.earlierLog = s.Log()
+	// If both fail, the failure to report is that of the opening that once worked.
+	if secondErr != nil && isLegacy(t.Protocol) && !t.triesOtherEraFirst() {
+		return s, err
+	}
+	if secondErr == nil && exited && s.probed.Load() && restarted.era() == contract.Handshake {
+		restarted.pipe.departures.noteFailedProbe(err)
+		restarted.triedOtherEra.Store(true)
+	}
+	return restarted, secondErr
 }
 
 func isLegacy(revision string) bool {
@@ -87,7 +123,6 @@ func open(ctx context.Context, t Target, greet opener) (*Session, error) {
 		return s, err
 	}
 	s.openingTime = time.Since(began)
-	s.offered = hello.result["supportedVersions"]
 	s.Protocol = hello.revision
 	s.ServerInfo = jsonrpc.Raw(hello.serverInfo)
 	s.Capabilities = jsonrpc.Raw(hello.result["capabilities"])
@@ -97,15 +132,61 @@ func open(ctx context.Context, t Target, greet opener) (*Session, error) {
 
 // legacyFirst sends initialize, and probes only if that is declined.
 func (c *conn) legacyFirst(ctx context.Context) (greeting, error) {
-	revision := c.pipe.target.Protocol
-	if !isLegacy(revision) {
-		revision = NewestLegacy
+	return c.afterInitialize(ctx, c.ask(ctx, c.initializeRequest(c.legacyRevision(""))))
+}
+
+// legacyBriefly is legacyFirst for a server that is not expected to answer initialize,
+// and that may ignore it if it is a child.
+func (c *conn) legacyBriefly(ctx context.Context) (greeting, error) {
+	if !c.pipe.target.onStdio() {
+		return c.legacyFirst(ctx)
 	}
-	hello, err := c.initialize(ctx, revision)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	initialized := inBackground(func() answer { return c.ask(ctx, c.initializeRequest(NewestLegacy)) })
+	select {
+	case a := <-initialized:
+		return c.afterInitialize(ctx, a)
+	case <-time.After(min(probeWait, timeLeft(ctx)/3)):
+	}
+	var probed answer
+	select {
+	case a := <-initialized:
+		return c.afterInitialize(ctx, a)
+	case probed = <-inBackground(func() answer { return c.discover(ctx) }):
+	}
+	select {
+	case a := <-initialized:
+		return c.afterInitialize(ctx, a)
+	case <-time.After(briefWait):
+		c.triedOtherEra.Store(true)
+		return c.afterProbe(ctx, probed)
+	}
+}
+
+func inBackground(ask func() answer) <-chan answer {
+	answered := make(chan answer, 1)
+	go func() { answered <- ask() }()
+	return answered
+}
+
+// afterInitialize goes on from the answer to an initialize that came first.
+func (c *conn) afterInitialize(ctx context.Context, a answer) (greeting, error) {
+	hello, err := c.finishInitialize(ctx, c.legacyRevision(""), a)
 	if declined(err) {
+		c.triedOtherEra.Store(true)
 		return c.modernFirst(ctx)
 	}
 	return hello, err
+}
+
+// legacyRevision returns the revision to offer in initialize: the pinned one, or
+// else the one that the server has named, if any.
+func (c *conn) legacyRevision(named string) string {
+	if pinned := c.pipe.target.Protocol; isLegacy(pinned) {
+		return pinned
+	}
+	return cmp.Or(named, NewestLegacy)
 }
 
 // modernFirst probes. Only a child can ignore a request, so only a child's silence is timed.
@@ -113,7 +194,17 @@ func (c *conn) modernFirst(ctx context.Context) (greeting, error) {
 	if !c.pipe.target.onStdio() {
 		return c.probePatiently(ctx)
 	}
+	if c.pipe.target.pinnedIgnoringProbe() {
+		return c.probeWithin(ctx, briefWait/10)
+	}
 	return c.probeWithin(ctx, min(probeWait, timeLeft(ctx)/3))
+}
+
+func (t Target) pinnedIgnoringProbe() bool {
+	ignored := contract.Departure{
+		Era: contract.Handshake, Method: MethodDiscover, Field: contract.InReply, Found: contract.FoundNothing,
+	}
+	return t.pinned != nil && slices.ContainsFunc(t.pinned.Departures, ignored.Is)
 }
 
 // probePatiently probes, and waits for the answer as long as ctx allows.
@@ -125,8 +216,7 @@ func (c *conn) probePatiently(ctx context.Context) (greeting, error) {
 func (c *conn) probeWithin(ctx context.Context, limit time.Duration) (greeting, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	probe := make(chan answer, 1)
-	go func() { probe <- c.discover(ctx) }()
+	probe := inBackground(func() answer { return c.discover(ctx) })
 	select {
 	case a := <-probe:
 		return c.afterProbe(ctx, a)
@@ -135,13 +225,20 @@ func (c *conn) probeWithin(ctx context.Context, limit time.Duration) (greeting, 
 
 	// The child either ignores the probe or is still starting. In the second
 	// case both answers come together.
-	initialized := c.ask(ctx, c.initializeRequest(NewestLegacy))
+	initialized := c.ask(ctx, c.initializeRequest(c.legacyRevision("")))
 	select {
 	case a := <-probe:
 		return c.afterLateProbe(ctx, a, initialized)
 	case <-time.After(briefWait):
-		return c.finishInitialize(ctx, NewestLegacy, initialized)
+		c.giveUpProbe(errIgnored)
+		return c.finishInitialize(ctx, c.legacyRevision(""), initialized)
 	}
+}
+
+// giveUpProbe notes that the opening goes on in the handshake era. err is the probe's failure, if any.
+func (c *conn) giveUpProbe(err error) {
+	c.triedOtherEra.Store(true)
+	c.pipe.departures.noteFailedProbe(err)
 }
 
 // afterLateProbe reaches the revision that a prompt answer to the probe would have given.
@@ -160,12 +257,13 @@ func (c *conn) afterLateProbe(ctx context.Context, probed, initialized answer) (
 	if isModern || sharesNoRevision {
 		return c.afterProbe(ctx, probed)
 	}
-	return c.finishInitialize(ctx, NewestLegacy, initialized)
+	c.giveUpProbe(probed.err)
+	return c.finishInitialize(ctx, c.legacyRevision(""), initialized)
 }
 
 func (c *conn) discover(ctx context.Context) answer {
 	c.probed.Store(true)
-	return c.ask(ctx, request{revision: modern, method: "server/discover"})
+	return c.ask(ctx, request{revision: modern, method: MethodDiscover})
 }
 
 // afterProbe goes on from the answer to server/discover.
@@ -185,19 +283,22 @@ func (c *conn) afterProbe(ctx context.Context, a answer) (greeting, error) {
 	}
 	revision := newestShared(offered)
 	if revision == modern {
+		c.pipe.departures.noteResult(MethodDiscover, form.Opening(contract.Stateless), a.result, "")
 		serverInfo := jsonrpc.Members(a.result["_meta"])[MetaPrefix+"serverInfo"]
 		return greeting{modern, serverInfo, a.result}, nil
 	}
 	if revision == "" && len(offered.Array()) > 0 {
 		return greeting{}, unknownRevision(offered.Raw)
 	}
-	return c.initialize(ctx, cmp.Or(revision, NewestLegacy))
+	c.giveUpProbe(a.err)
+	return c.initialize(ctx, c.legacyRevision(revision))
 }
 
 // afterForbiddenProbe tries initialize before the credentials are blamed: some
 // gateways answer 401 or 403 to any method that they do not know.
 func (c *conn) afterForbiddenProbe(ctx context.Context, refusal error) (greeting, error) {
-	hello, err := c.initialize(ctx, NewestLegacy)
+	c.giveUpProbe(refusal)
+	hello, err := c.initialize(ctx, c.legacyRevision(""))
 	if declined(err) {
 		return greeting{}, fmt.Errorf("opening the session: %w", refusal)
 	}

@@ -32,11 +32,11 @@ type Pipe struct {
 	replyMeter   meter
 	stderrMeter  meter
 	stderr       proc.Log
-	stray        proc.Log     // what came in place of messages
-	strayLines   atomic.Int64 // counts the lines of stdout among that
-	copying      sync.Mutex   // held while writing to the relay's Stderr
-	heardMessage atomic.Bool  // the server has sent one
-	calledTool   atomic.Bool  // so the server may have state to save
+	stray        proc.Log      // what came in place of messages
+	departures   *departureLog // nil unless the target has EveryEra
+	copying      sync.Mutex    // held while writing to the relay's Stderr
+	heardMessage atomic.Bool   // the server has sent one
+	calledTool   atomic.Bool   // so the server may have state to save
 }
 
 // A transport is a child or a remote. It hands what it receives to its pipe's deliver.
@@ -95,6 +95,9 @@ func dial(ctx context.Context, t Target, r *Relay) (p *Pipe, err error) {
 	p = &Pipe{target: t, relay: r, inbox: make(chan Incoming)}
 	p.replyMeter = meter{what: "the server's reply", limit: t.Limits.Bytes}
 	p.stderrMeter = meter{what: "the server's output on stderr", limit: max(t.Limits.Bytes, DefaultBytes)}
+	if t.EveryEra {
+		p.departures = newDepartureLog()
+	}
 	p.life, p.die = context.WithCancelCause(context.Background())
 	switch {
 	case t.Command == "" && t.URL == "":

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonrpc"
-	"github.com/mcpdrift/mcpdrift/internal/base/text"
 )
 
 // A Session is an open conversation with one server. It is safe for concurrent use.
@@ -26,7 +24,6 @@ type Session struct {
 	*conn
 	earlierLog  string // of a child that had to be restarted
 	openingTime time.Duration
-	offered     gjson.Result // the revisions that server/discover listed, in a modern session
 	renewing    sync.Mutex
 	renewals    atomic.Int64 // counts the HTTP sessions opened in place of expired ones
 }
@@ -34,17 +31,6 @@ type Session struct {
 // Log returns the start and end of a child's stderr, and of the lines on its
 // stdout that were not messages. It is unmasked, and complete after Close.
 func (s *Session) Log() string { return s.earlierLog + s.pipe.Log() }
-
-// StrayLines returns how many lines on a child's stdout were not messages, and
-// the start of the first, masked and safe to show.
-func (s *Session) StrayLines() (count int, first string) {
-	count = int(s.pipe.strayLines.Load())
-	if count == 0 {
-		return 0, ""
-	}
-	first, _, _ = strings.Cut(s.pipe.target.fullMasker().Mask(s.pipe.stray.String()), "\n")
-	return count, text.Line(text.Clip(first, 200))
-}
 
 // Close ends the HTTP session, or the child and its whole process tree.
 func (s *Session) Close() error { return s.pipe.Close() }

@@ -54,6 +54,9 @@ func (s *Session) readLists(ctx context.Context, withResources bool) (*contract.
 	if withResources {
 		kinds = append(kinds, Resources)
 	}
+	if s.declares(Skills) {
+		kinds = append(kinds, Skills)
+	}
 	for _, kind := range kinds {
 		entries, err := s.List(ctx, kind)
 		if err != nil {

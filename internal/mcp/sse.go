@@ -68,7 +68,7 @@ func (r *remote) openSSE(ctx context.Context, cancel func()) (*jsonrpc.EventRead
 	if err != nil {
 		return nil, nil, errNotSSE
 	}
-	events := r.events(resp)
+	events := r.events("", resp)
 	timer := time.AfterFunc(endpointWait, cancel)
 	event, err := events.Next()
 	inTime := timer.Stop()

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonrpc"
 	"github.com/mcpdrift/mcpdrift/internal/base/wait"
 	"github.com/mcpdrift/mcpdrift/internal/mcp/proc"
@@ -126,10 +127,11 @@ func (c *child) readStdout() {
 
 func (c *child) deliverLines() error {
 	limits := c.pipe.target.Limits
-	lines := jsonrpc.NewLineReader(c.pipe.replyMeter.reader(c.watchFraming(c.output(c.stdout))), limits.Bytes)
+	stdout := c.pipe.departures.watchEncoding("", contract.InStdout, c.watchFraming(c.output(c.stdout)))
+	lines := jsonrpc.NewLineReader(c.pipe.replyMeter.reader(stdout), limits.Bytes)
 	for {
 		line, readErr := lines.Next()
-		lineErr := c.deliverLine(bytes.TrimSpace(line))
+		lineErr := c.deliverLine(bytes.TrimSuffix(line, []byte("\r")))
 		if over := limits.exceeded(readErr); over != nil {
 			return over
 		}
@@ -144,10 +146,17 @@ func (c *child) deliverLines() error {
 
 // deliverLine delivers a message, and logs any other line. It fails for a reply that cannot be read.
 func (c *child) deliverLine(line []byte) error {
-	if len(line) == 0 {
+	line, isMarked := bytes.CutPrefix(line, []byte(byteOrderMark))
+	if isMarked {
+		c.pipe.departures.note("", contract.InStdout, contract.FoundMark)
+	}
+	if len(bytes.TrimSpace(line)) == 0 {
 		return nil
 	}
-	if messages := jsonrpc.Parse(line); messages != nil {
+	messages := jsonrpc.Parse(line)
+	c.pipe.departures.noteText("", contract.InStdout, line, messages)
+	line = bytes.TrimSpace(line)
+	if messages != nil {
 		c.pipe.deliver(line, messages, nil)
 		return nil
 	}
@@ -160,6 +169,7 @@ func (c *child) deliverLine(line []byte) error {
 		messages := jsonrpc.Parse(line[i:])
 		if len(messages) == 1 && messages[0].IsReply() {
 			c.logStray(line[:i])
+			c.pipe.departures.note("", contract.InStdout, contract.FoundPrefix)
 			c.pipe.deliver(line[i:], messages, nil)
 			return nil
 		}
@@ -194,7 +204,6 @@ func (c *child) readStderr() {
 }
 
 func (c *child) logStray(line []byte) {
-	c.pipe.strayLines.Add(1)
 	c.pipe.keepOutput(&c.pipe.stray, slices.Concat(line, []byte("\n")))
 }
 

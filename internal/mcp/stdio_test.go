@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"errors"
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -81,14 +82,16 @@ func TestDeadConnectionFailsLaterRequests(t *testing.T) {
 }
 
 func TestLogHoldsStrayOutput(t *testing.T) {
-	s := connect(t, quirky("banner"))
+	target := quirky("banner")
+	target.EveryEra = true
+	s := connect(t, target)
 	s.Close()
 	log := s.Log()
 	if !strings.Contains(log, "Welcome") || !strings.Contains(log, `"level"`) || strings.Contains(log, "jsonrpc") {
 		t.Errorf("got %q", log)
 	}
-	if count, first := s.StrayLines(); count != 4 || first != "Welcome" {
-		t.Errorf("%d stray lines, from %q", count, first)
+	if noted := fmt.Sprint(s.departures()); !strings.Contains(noted, "stdout stray text Welcome") {
+		t.Errorf("noted %s", noted)
 	}
 }
 

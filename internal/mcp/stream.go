@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonrpc"
 	"github.com/mcpdrift/mcpdrift/internal/base/wait"
 )
@@ -14,8 +15,10 @@ import (
 // maxStalls bounds how often in a row a stream is resumed without a new event.
 const maxStalls = 20
 
-func (r *remote) events(resp *http.Response) *jsonrpc.EventReader {
-	return jsonrpc.NewEventReader(r.pipe.replyMeter.reader(resp.Body), r.target.Limits.Bytes)
+// events reads the stream that answers a request of the given method, or "" for one that stands alone.
+func (r *remote) events(method string, resp *http.Response) *jsonrpc.EventReader {
+	watched := r.pipe.departures.watchEncoding(method, contract.InEvent, resp.Body)
+	return jsonrpc.NewEventReader(r.pipe.replyMeter.reader(watched), r.target.Limits.Bytes)
 }
 
 // openStream opens an event stream, after the event lastID if that is not "".
@@ -39,7 +42,7 @@ func (r *remote) readStream(ctx context.Context, p *post, resp *http.Response) e
 	_, hasDeadline := ctx.Deadline()
 	mayPollOn := p.noRetry && hasDeadline
 	isModern := p.header.Get(HeaderVersion) >= modern
-	events := r.events(resp)
+	events := r.events(p.method, resp)
 	for stalls := 0; ; stalls++ {
 		before := events.LastID
 		streamErr := r.deliverEvents(p, events)
@@ -63,7 +66,7 @@ func (r *remote) readStream(ctx context.Context, p *post, resp *http.Response) e
 		if err != nil {
 			return fmt.Errorf("%w, and could not be resumed (%s)", streamErr, err.Error())
 		}
-		resumed := r.events(resp)
+		resumed := r.events(p.method, resp)
 		resumed.LastID = events.LastID
 		resumed.Retry = events.Retry
 		events = resumed
@@ -97,11 +100,17 @@ func (r *remote) deliverEvents(p *post, events *jsonrpc.EventReader) error {
 // deliverEvent fails for a whole event that holds an unreadable reply. One that
 // was cut off is no fault of its JSON, and a relayed client judges for itself.
 func (r *remote) deliverEvent(p *post, data []byte, whole bool) error {
+	if !whole && len(jsonrpc.Parse(data)) == 0 {
+		return nil
+	}
+	if !whole {
+		r.pipe.departures.note(p.method, contract.InEvent, contract.FoundUnfinished)
+	}
 	before := len(p.unanswered)
-	if err := r.deliverMessages(p, data); err != nil {
+	if err := r.deliverMessages(p, contract.InEvent, data); err != nil {
 		return err
 	}
-	if whole && len(p.unanswered) == before && r.pipe.relay == nil {
+	if len(p.unanswered) == before && r.pipe.relay == nil {
 		return malformedReply(data)
 	}
 	return nil
@@ -115,7 +124,7 @@ func (r *remote) listen() {
 		if err != nil {
 			return
 		}
-		events := r.events(resp)
+		events := r.events("", resp)
 		events.LastID = lastID
 		_ = r.deliverEvents(&post{}, events) // whatever ended it, it is opened again
 		resp.Body.Close()

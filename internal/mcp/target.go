@@ -36,7 +36,7 @@ type Target struct {
 
 	Capabilities json.RawMessage // client capabilities to declare; nil means {}
 	Protocol     string          // revision to try first; "" if unknown
-	EveryEra     bool            // try the eras that the pin lacks, too
+	EveryEra     bool            // open so that Session.AddEras can follow
 	Limits       Limits
 	Version      string         // mcpdrift's version, for clientInfo and User-Agent
 	Masker       *secret.Masker // is told of every token obtained; may be nil

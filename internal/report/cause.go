@@ -120,6 +120,7 @@ var itemNouns = map[string]string{
 	contract.PromptsKey:           "prompt",
 	contract.ResourceTemplatesKey: "template",
 	contract.ResourcesKey:         "resource",
+	contract.SkillsKey:            "skill",
 }
 
 func fullSubject(f rules.Finding) string {

@@ -30,6 +30,7 @@ var listHeadings = map[string]string{
 	contract.PromptsKey:           "Prompts",
 	contract.ResourceTemplatesKey: "Resource templates",
 	contract.ResourcesKey:         "Resources",
+	contract.SkillsKey:            "Skills",
 }
 
 // ContractPage renders a contract as Markdown whose diff is the review of a change.

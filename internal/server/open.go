@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/mcpdrift/mcpdrift/contract"
-	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/internal/mcp"
 	"github.com/mcpdrift/mcpdrift/internal/report"
@@ -35,6 +34,12 @@ func (p *Project) Deadline(ctx context.Context, s *config.Server) (context.Conte
 // Open reads a server's lists and leaves the session open. If pinned is not
 // nil, the server is asked as it was then: same revision, same capabilities.
 func (p *Project) Open(ctx context.Context, s *config.Server, pinned *contract.Snapshot) (*Live, *report.Error) {
+	return p.open(ctx, s, pinned, false)
+}
+
+func (p *Project) open(
+	ctx context.Context, s *config.Server, pinned *contract.Snapshot, everyEra bool,
+) (*Live, *report.Error) {
 	masker := new(secret.Masker)
 	target, err := s.Target(masker)
 	if err != nil {
@@ -42,7 +47,7 @@ func (p *Project) Open(ctx context.Context, s *config.Server, pinned *contract.S
 	}
 	target.Limits = p.Limits
 	target.Version = p.Version
-	target.EveryEra = p.EveryEra
+	target.EveryEra = everyEra
 	if p.Waiting != nil {
 		done := p.Waiting(s.Name)
 		defer done()
@@ -60,36 +65,22 @@ func (p *Project) Open(ctx context.Context, s *config.Server, pinned *contract.S
 }
 
 // Fetch is Open under the server's timeout, with the session closed again. It
-// also finds the protocol eras that answer.
+// also reads the server in the other protocol era, and notes its departures from the protocol.
 //
 // If pinned is nil or has no list of tools, the result is fit to be pinned: the
-// list has settled, and every era was tried.
+// list has settled.
 func (p *Project) Fetch(ctx context.Context, s *config.Server, pinned *contract.Snapshot) (*Live, *report.Error) {
 	ctx, cancel := p.Deadline(ctx, s)
 	defer cancel()
-	live, failure := p.Open(ctx, s, pinned)
+	live, failure := p.open(ctx, s, pinned, true)
 	if failure != nil {
 		return nil, failure
 	}
 	defer live.Session.Close()
-	eras, err := live.Session.Eras(ctx)
-	if err != nil {
+	if err := live.Session.AddEras(ctx, live.Snapshot); err != nil {
 		return nil, Failure(err, live.Masker)
 	}
-	live.Snapshot.Eras = eras
 	return live, nil
-}
-
-// StrayOutput reports the lines on the server's stdout that were not messages. The session must be closed.
-func (l *Live) StrayOutput() []rules.Finding {
-	count, first := l.Session.StrayLines()
-	if count == 0 {
-		return nil
-	}
-	message := "wrote " + text.Count(count, "line") + " to stdout that some clients cannot skip"
-	finding := rules.StdoutStray.Finding("", "/stdout", message)
-	finding.Detail = "The first is: " + first
-	return []rules.Finding{finding}
 }
 
 // LogLeaks reports each kind of secret in the start-up log. The session must be closed.

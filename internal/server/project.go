@@ -32,7 +32,6 @@ type Project struct {
 	Jobs       int
 	Limits     mcp.Limits
 	Version    string // of mcpdrift
-	EveryEra   bool   // try the protocol eras that a pin lacks, too
 	// Waiting, if set, is told when a server is first waited for; done is called afterwards.
 	Waiting func(name string) (done func())
 

@@ -35,10 +35,14 @@ func Raw(v gjson.Result) json.RawMessage {
 	return json.RawMessage(v.Raw)
 }
 
+// Version is what the member "jsonrpc" must hold.
+const Version = "2.0"
+
 // A Message is one request, notification or reply. An absent member is the zero value.
 type Message struct {
-	Method                    string // "" in a reply
-	ID, Params, Result, Error gjson.Result
+	Method                             string // "" in a reply
+	Version, ID, Params, Result, Error gjson.Result
+	HasOthers                          bool // it has a member that JSON-RPC does not define
 }
 
 // IsRequest reports whether m asks for a reply.
@@ -75,13 +79,12 @@ func (e *Error) Error() string { return fmt.Sprintf("error %d: %q", e.Code, e.Me
 // like JSON-RPC at all, as a line of a JSON log does not; the members are
 // filled in either way.
 func Read(v gjson.Result) (m Message, ok bool) {
-	versioned := false
 	count := 0
 	for name, value := range v.ForEach {
 		count++
 		switch name.Str {
 		case "jsonrpc":
-			versioned = true
+			m.Version = value
 		case "method":
 			m.Method = value.Str
 		case "id":
@@ -92,9 +95,11 @@ func Read(v gjson.Result) (m Message, ok bool) {
 			m.Result = value
 		case "error":
 			m.Error = value
+		default:
+			m.HasOthers = true
 		}
 	}
-	if !versioned {
+	if !m.Version.Exists() {
 		// Some servers leave "jsonrpc" out of their replies.
 		return m, count == 2 && m.ID.Exists() && m.Result.IsObject()
 	}
@@ -134,12 +139,12 @@ type reply struct {
 
 // Reply returns the reply to the request with the given id.
 func Reply(id gjson.Result, result any) json.RawMessage {
-	return Encode(reply{Version: "2.0", ID: Raw(id), Result: result})
+	return Encode(reply{Version: Version, ID: Raw(id), Result: result})
 }
 
 // ErrorReply returns an error reply to the request with the given id.
 func ErrorReply(id gjson.Result, e *Error) json.RawMessage {
-	return Encode(reply{Version: "2.0", ID: Raw(id), Error: e})
+	return Encode(reply{Version: Version, ID: Raw(id), Error: e})
 }
 
 // Encode returns v as one line. The raw parts of v must be valid JSON.
