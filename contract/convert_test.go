@@ -73,7 +73,7 @@ func TestWhatIsNotJSONIsRefused(t *testing.T) {
 
 func TestNilSnapshotIsEmpty(t *testing.T) {
 	var s *Snapshot
-	if s.Version() != "" || len(s.Lists()) != 4 || !bytes.Equal(s.Bytes(), new(Snapshot).Bytes()) {
+	if s.Version() != "" || len(s.Lists()) != 5 || !bytes.Equal(s.Bytes(), new(Snapshot).Bytes()) {
 		t.Errorf("got %s", s.Bytes())
 	}
 	_, err := Store{Dir: t.TempDir()}.Save("notes", "1", s)
