@@ -14,15 +14,15 @@ type evidence struct {
 	vocabulary *vocabulary
 	blocks     []serverBlock
 	entries    []entry
-	// foreign holds the names that the document defines, gives to servers, or qualifies with one that is not pinned.
-	foreign map[string]bool
+	survey
 	// named holds, for each server, the tools that the document names beyond doubt, or tellingly.
 	named map[*pinned]map[string]bool
 	about map[*pinned]bool // what isAbout has found
 }
 
 // mentions returns the candidates that may name their server's tool, and the unknown names in lists of tools.
-func (e *evidence) mentions(candidates []mention) []mention {
+func (e *evidence) mentions() []mention {
+	candidates := e.candidates
 	e.named = map[*pinned]map[string]bool{}
 	e.about = map[*pinned]bool{}
 	for _, block := range e.blocks {
@@ -162,6 +162,16 @@ func (e *evidence) isShownAsTool(m mention) bool {
 	return text.HasWord(nearby, "tool", "tools", "mcp") || len(e.named[m.server]) > 1
 }
 
+// isShownAsOther reports whether prose takes a bare name for something else: it links it, or calls it a skill or the like.
+func (e *evidence) isShownAsOther(m mention) bool {
+	after := e.skip(m.end, "`*")
+	next := e.skip(after, blanks)
+	isLink := e.at(after) == ']' && isOneOf(e.at(after+1), "([") && e.at(after+2) != '#'
+	return isLink || slices.Contains(otherThings, e.text[next:e.wordEnd(next)]) || slices.Contains(otherThings, e.previousWord(m))
+}
+
+var otherThings = []string{"skill", "agent", "subagent", "plugin", "package", "server", "script", "secret", "service"}
+
 var callingWords = []string{"call", "calls", "calling", "invoke"}
 
 // builtIns are names that clients give to tools of their own.
@@ -250,12 +260,19 @@ var (
 // defines reports whether the name is being given to a function, a variable, a skill or a tool of the repository's own.
 func (e *evidence) defines(m mention) bool {
 	if isOneOf(e.quoteAround(m.span), `"'`) {
-		return registration().MatchString(e.before(m))
+		return registration().MatchString(e.before(m)) || nameKey().MatchString(e.before(m)) && e.isDescribed(m)
 	}
 	if e.isFrontMatter(m.start) {
 		return e.trimmed(span{e.line(m.start).start, m.start}) == "name:"
 	}
 	return slices.Contains(definingWords, e.previousWord(m)) && e.isCode(m.start)
+}
+
+var definitionKey = text.LazyRegexp(`^["'],\s*["']?(description|title|inputSchema|input_schema)["']?\s*:`)
+
+// isDescribed reports whether a quoted name is followed by the rest of a tool's definition.
+func (e *evidence) isDescribed(m mention) bool {
+	return !e.isProse() && definitionKey().MatchString(e.text[m.end:min(m.end+100, len(e.text))])
 }
 
 // isCalledByName reports whether an SDK's call is given the name, as in call_tool("add").

@@ -100,10 +100,20 @@ func (v *vocabulary) serverCalled(written string) *pinned {
 	return nil
 }
 
-// candidates returns every word of a document that spells a tool, in order. It
-// also returns the names that the document qualifies with a server that is not pinned.
-func (v *vocabulary) candidates(d *document) (found []mention, foreign map[string]bool) {
-	foreign = map[string]bool{}
+// A survey is what the words of a document spell.
+type survey struct {
+	candidates []mention // in order
+	// foreign holds the names that the document defines, gives to servers, or qualifies with one that is not pinned.
+	foreign map[string]bool
+	// inPaths are the names that stand in a path, an address or a slash command.
+	inPaths []string
+}
+
+// survey finds every word of a document that spells a tool, or starts with a server's name.
+func (v *vocabulary) survey(d *document) survey {
+	var found []mention
+	var inPaths []string
+	foreign := map[string]bool{}
 	done := 0
 	for word := range d.words(d.whole()) {
 		if word.start < done {
@@ -126,13 +136,15 @@ func (v *vocabulary) candidates(d *document) (found []mention, foreign map[strin
 			m := mention{span: span{word.start + s.prefix, word.end}, from: word.start, server: s.server, tool: s.tool, form: s.form}
 			if s.form == qualified || s.form == loose && d.allowsLoose(m) || s.form == bare && v.readQualifier(d, &m) {
 				found = append(found, m)
+			} else if s.form == bare && d.at(word.start-1) == '/' {
+				inPaths = append(inPaths, s.tool)
 			}
 		}
 		if m := v.readUnknown(d, word); m.server != nil && spellings == nil {
 			found = append(found, m)
 		}
 	}
-	return found, foreign
+	return survey{candidates: found, foreign: foreign, inPaths: inPaths}
 }
 
 // readUnknown reads a name that has a server's in any letter case, as mcp_SERVER_X, SERVER__X, SERVER/X and SERVER:X do.

@@ -25,8 +25,8 @@ type reference struct {
 	doubtful bool
 	// inRule says that the place holds the tool back, or covers it by a pattern. It is then no use of the tool.
 	inRule bool
-	// unqualified says that the name could be that of something else in the repository.
-	// If it is, the place is not edited, and it is doubtful unless it is shown as a tool's.
+	// unqualified says that the tool's name could be that of something else in the repository. If it is, the
+	// place is not edited. If that is a file or folder, it is also doubtful, unless it is shown as a tool's.
 	unqualified, shownAsTool bool
 }
 
@@ -47,31 +47,32 @@ func (d *document) referenceAt(offset int, server *pinned, tool string) referenc
 func (e *evidence) referenceTo(m mention, offset int) reference {
 	r := e.referenceAt(offset, m.server, m.tool)
 	isOwned := blockAt(e.blocks, m.start).name != "" && e.isListedAsTool(m)
-	r.unqualified = m.form != qualified && !isOwned && offset == m.start
-	r.shownAsTool = m.form != bare && e.isListedAsTool(m) || e.isShownAsTool(m)
-	isInCode := m.form == bare && !isOwned && !e.isProse()
-	r.doubtful = e.isRecord || isInCode && !r.shownAsTool && offset == m.start
+	r.unqualified = m.form != qualified && !isOwned
+	r.shownAsTool = offset != m.start || e.isShownAsTool(m) // an argument beside a name shows it too
+	mayBeOther := r.unqualified && !r.shownAsTool && (m.form == bare && !e.isProse() || e.isShownAsOther(m))
+	r.doubtful = e.isRecord || mayBeOther
 	return r
 }
 
 // A reading is what one file holds.
 type reading struct {
 	references []reference
-	// namesakes are the names of tools that the file gives to something else, such as a function, a skill or a server.
-	namesakes []string
-	rules     []*permission.Rule
-	evidence  *evidence // kept only if there are rules
+	// defined are the names of tools that the file gives to something else, such as a function, a skill or a server.
+	// namesakes are those that it may use for something else.
+	defined, namesakes []string
+	rules              []*permission.Rule
+	evidence           *evidence // kept only if there are rules
 }
 
 // scan reads a document.
 func (v *vocabulary) scan(d *document) reading {
-	candidates, foreign := v.candidates(d)
+	words := v.survey(d)
 	parsed, err := permission.Read(d.path, d.text)
-	if len(candidates)+len(parsed) == 0 && !v.mayGuard(d) {
-		return reading{}
+	if len(words.candidates)+len(parsed) == 0 && !v.mayGuard(d) {
+		return reading{namesakes: words.inPaths}
 	}
-	e := &evidence{document: d, vocabulary: v, blocks: v.serverBlocks(d), entries: d.entries(parsed), foreign: foreign}
-	mentions := e.mentions(candidates)
+	e := &evidence{document: d, vocabulary: v, blocks: v.serverBlocks(d), entries: d.entries(parsed), survey: words}
+	mentions := e.mentions()
 
 	var found []reference
 	for i, m := range mentions {
@@ -88,7 +89,12 @@ func (v *vocabulary) scan(d *document) reading {
 	if err != nil {
 		found = append(found, e.unparsed(err)...)
 	}
-	r := reading{rules: slices.Concat(parsed, e.shapedRules()), namesakes: e.namesakes(found)}
+	r := reading{rules: slices.Concat(parsed, e.shapedRules()), defined: e.definedNames(), namesakes: words.inPaths}
+	for _, at := range found {
+		if at.doubtful && at.unqualified && !at.shownAsTool && !d.isRecord {
+			r.namesakes = append(r.namesakes, at.tool)
+		}
+	}
 	r.references = slices.DeleteFunc(found, func(r reference) bool { return d.isIgnored(r.offset) })
 	if len(r.rules) > 0 {
 		r.evidence = e
@@ -96,17 +102,12 @@ func (v *vocabulary) scan(d *document) reading {
 	return r
 }
 
-// namesakes returns the names of tools that the document may give to something else.
-func (e *evidence) namesakes(found []reference) []string {
+// definedNames returns the names of tools that the document gives to something else.
+func (e *evidence) definedNames() []string {
 	var names []string
 	for name := range e.foreign {
 		if e.vocabulary.spellings[name] != nil {
 			names = append(names, strings.Clone(name))
-		}
-	}
-	for _, r := range found {
-		if r.doubtful && !e.isRecord {
-			names = append(names, r.tool)
 		}
 	}
 	return names
@@ -124,15 +125,20 @@ func (v *vocabulary) settle(readings []reading, files []string) []reference {
 		}
 	}
 	shared := maps.Clone(inPaths)
+	defined := map[string]bool{}
 	var all []reference
 	for _, r := range readings {
 		all = append(all, r.references...)
 		for _, name := range r.namesakes {
 			shared[name] = true
 		}
+		for _, name := range r.defined {
+			defined[name] = true
+		}
 	}
 	for i, r := range all {
-		if r.unqualified && shared[r.tool] {
+		isName := r.loss == loss{}
+		if r.unqualified && (defined[r.tool] || isName && shared[r.tool]) {
 			all[i].edit = nil
 			all[i].doubtful = r.doubtful || inPaths[r.tool] && !r.shownAsTool
 		}
