@@ -20,6 +20,10 @@ var ErrNotPinned = errors.New("no contract")
 
 const indexFile = "versions.txt"
 
+// Unreleased labels the pin of a server whose version is one that has been released.
+// It is only ever the baseline: the next pin that is saved as the baseline replaces it.
+const Unreleased = "unreleased"
+
 // A Store holds contracts as NAME/VERSION.json, with NAME/versions.txt listing
 // the labels in pin order.
 type Store struct {
@@ -31,6 +35,9 @@ type Store struct {
 
 // Path returns the name of a contract's file.
 func (s Store) Path(name, label string) string { return filepath.Join(s.Dir, name, label+".json") }
+
+// IndexPath returns the name of the file that lists a server's labels.
+func (s Store) IndexPath(name string) string { return filepath.Join(s.Dir, name, indexFile) }
 
 // Versions returns a server's labels in pin order; the last is the baseline.
 // If there are none, the error is ErrNotPinned.
@@ -188,6 +195,10 @@ func (s Store) SaveBefore(name, label, next string, snapshot *Snapshot) (string,
 		label = labels[known]
 		labels = slices.Delete(labels, known, known+1)
 	}
+	replacesUnreleased := next == "" && slices.Contains(labels, Unreleased)
+	if replacesUnreleased {
+		labels = slices.DeleteFunc(labels, func(l string) bool { return l == Unreleased })
+	}
 	place := len(labels)
 	if next != "" {
 		place = slices.Index(labels, next)
@@ -205,6 +216,9 @@ func (s Store) SaveBefore(name, label, next string, snapshot *Snapshot) (string,
 			os.Remove(s.Path(name, label))
 		}
 		return "", err
+	}
+	if replacesUnreleased {
+		os.Remove(s.Path(name, Unreleased)) // if it stays, the index does not list it
 	}
 	return label, nil
 }

@@ -25,7 +25,8 @@ func TestStoredAcceptanceStillCovers(t *testing.T) {
 	if len(verdict.Breaking()) != len(acceptance.Breaks) {
 		t.Errorf("it names %d breaks of %d", len(acceptance.Breaks), len(verdict.Breaking()))
 	}
-	if left := verdict.Accept(acceptance).Breaking(); len(left) > 0 {
+	evidence := rules.Evidence{Acceptances: []rules.Acceptance{acceptance}}
+	if left := verdict.Decide(rules.Policy{}, evidence).Breaking(); len(left) > 0 {
 		t.Errorf("it does not cover %v", left)
 	}
 }

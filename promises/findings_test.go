@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/mcpdrift/mcpdrift/contract"
+	versioning "github.com/mcpdrift/mcpdrift/internal/base/release"
 	"github.com/mcpdrift/mcpdrift/rules"
 )
 
@@ -29,9 +30,8 @@ func TestFindingIDs(t *testing.T) {
 		check(t, err)
 
 		verdict := rules.Check(old, new, step.Policy)
-		if old.Version() != "" {
-			verdict, err = verdict.Release(old.Version(), new.Version())
-			check(t, err)
+		if versions := versioning.Among(old.Version(), new.Version()); len(versions) == 2 {
+			verdict.Findings = append(rules.Release{From: versions[0], To: versions[1]}.TooLow(verdict), verdict.Findings...)
 		}
 		for _, finding := range append(verdict.Findings, step.Policy.Audit(verdict.Findings)...) {
 			offered = append(offered, step.ID+" "+finding.Rule+" "+finding.ID)

@@ -68,7 +68,7 @@ func TestAcceptedStepsCoverTheirSum(t *testing.T) {
 				acceptances = append(acceptances, Acceptance{Name: "file", Reason: "meant", Breaks: step(i-1, i).Breaks()})
 			}
 		}
-		sum := step(0, len(c.steps)-1).Accept(acceptances...)
+		sum := step(0, len(c.steps)-1).Decide(Policy{}, Evidence{Acceptances: acceptances})
 		if passes := len(sum.Breaking()) == 0; passes != c.passes || sum.Bump() != "major" {
 			t.Errorf("%s needs a %s version, and gives:\n%s", c.name, sum.Bump(), lines(sum.Breaking()))
 		}
@@ -82,7 +82,7 @@ func TestAnAcceptanceExcusesNoDefect(t *testing.T) {
 	for _, f := range v.Breaking() {
 		forged.Breaks = append(forged.Breaks, Break{ID: f.ID})
 	}
-	left := ruleIDs(v.Accept(forged).Breaking())
+	left := ruleIDs(v.Decide(Policy{}, Evidence{Acceptances: []Acceptance{forged}}).Breaking())
 	if !slices.Contains(left, HiddenText.ID) || !slices.Contains(left, refDangling.ID) {
 		t.Errorf("only %q still fail", left)
 	}

@@ -85,9 +85,9 @@ func TestRelease(t *testing.T) {
 		"defect 1.4.0 2.0.0 fails",
 	} {
 		words := strings.Fields(c)
-		v, err := steps[words[0]].Release(words[1], words[2])
-		if err != nil || (v.Breaking() == nil) != (words[3] == "passes") {
-			t.Errorf("%s: %v\n%s", c, err, lines(v.Findings))
+		v := released(t, steps[words[0]], Policy{}, words[1], words[2])
+		if (v.Breaking() == nil) != (words[3] == "passes") {
+			t.Errorf("%s:\n%s", c, lines(v.Findings))
 		}
 	}
 	if got := check(t, `{'v':{}}`, `{}`, Policy{Uses: []string{}}).Bump(); got != "major" {

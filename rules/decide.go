@@ -181,7 +181,7 @@ func (d decision) excuse(f *Finding) {
 		f.Accepted = a.Name
 		return
 	}
-	if d.Release != nil && d.Release.allowsBreaks() && f.bump() == majorBump {
+	if d.Release != nil && d.Release.AllowsBreaks() && f.bump() == majorBump {
 		f.pass(ByVersion, fmt.Sprintf("the step from %s to %s allows breaking changes", d.Release.From, d.Release.To))
 	}
 }

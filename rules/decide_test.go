@@ -19,6 +19,13 @@ func releaseOf(t *testing.T, from, to string) *Release {
 	return &Release{From: earlier, To: later}
 }
 
+// released decides a verdict's step again, as a release.
+func released(t *testing.T, v Verdict, p Policy, from, to string) Verdict {
+	t.Helper()
+	step := releaseOf(t, from, to)
+	return v.Decide(p, Evidence{Release: step}, step.TooLow(v)...)
+}
+
 func findStep(t *testing.T, old, new string, p Policy) Step {
 	t.Helper()
 	step, err := Find(t.Context(), snapshot(t, old), snapshot(t, new), p)

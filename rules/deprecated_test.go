@@ -70,7 +70,8 @@ func TestRetire(t *testing.T) {
 			past = append(past, Period{Snapshot: snapshot(t, states[c.past[i]]), Start: start, Releases: 1})
 		}
 		p := Policy{Deprecation: c.asked, Now: now}
-		f := Check(snapshot(t, states[c.old]), snapshot(t, states['-']), p).Retire(p, past).Findings[0]
+		evidence := Evidence{Past: &Past{Baseline: snapshot(t, states[c.old]), Periods: past}}
+		f := Check(snapshot(t, states[c.old]), snapshot(t, states['-']), p).Decide(p, evidence).Findings[0]
 		got := f.Detail
 		if f.Waived != nil {
 			got = strings.TrimSpace(got + " waived: " + f.Waived.Reason)

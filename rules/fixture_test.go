@@ -16,6 +16,7 @@ import (
 
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
+	"github.com/mcpdrift/mcpdrift/internal/base/testenv"
 	"github.com/mcpdrift/mcpdrift/internal/schema"
 )
 
@@ -155,14 +156,10 @@ func (f fixture) findings(t *testing.T, side string) []Finding {
 	p := f.policy(t, side)
 	v := Check(old, new, p)
 	if old.Version() != "" {
-		var err error
-		v, err = v.Release(old.Version(), new.Version())
-		if err != nil {
-			t.Fatal(err)
-		}
+		v = released(t, v, p, old.Version(), new.Version())
 	}
 	if f.has("base-policy") {
-		v.Findings = append(v.Findings, p.WeakerThan(f.policy(t, "base"), old, new)...)
+		v.Findings = append(v.Findings, testenv.Must(p.WeakerThan(t.Context(), f.policy(t, "base"), old, new))...)
 	}
 	if f.has("locked") {
 		v.Findings = append(v.Findings, Stale(old, new, p)...)

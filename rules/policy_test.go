@@ -27,9 +27,8 @@ func TestNoPolicyHidesDrift(t *testing.T) {
 		if !v.Drifted() || v.Bump() != c.bump {
 			t.Errorf("%s: drifted %v, and needs %q", c.rule, v.Drifted(), v.Bump())
 		}
-		released, err := v.Release("1.0.0", "1.0.0")
-		if err != nil || !slices.Equal(ruleIDs(released.Breaking()), []string{VersionTooLow.ID}) {
-			t.Errorf("%s: the same version passes: %v", c.rule, err)
+		if releaseOf(t, "1.0.0", "1.0.0").TooLow(v) == nil {
+			t.Errorf("%s: the same version passes", c.rule)
 		}
 	}
 }

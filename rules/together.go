@@ -3,7 +3,7 @@ package rules
 import "fmt"
 
 // projectRules are about a project's servers as a set.
-var projectRules = []Rule{ToolNameShared, TotalLimit, ServerSkipped}
+var projectRules = []Rule{ToolNameShared, TotalLimit, ServerSkipped, ServerRemoved}
 
 // ToolNameShared is raised by the lint command, for a name that several of its servers have.
 var ToolNameShared = Rule{

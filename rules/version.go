@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -82,8 +83,8 @@ func bumpBetween(from, to *semver.Version) bump {
 // A Release is the step from one version of a server to the next.
 type Release struct{ From, To release.Version }
 
-// allowsBreaks reports whether the step is a major one. Below 1.0.0, a minor one is.
-func (r Release) allowsBreaks() bool { return shortfall(r.From, r.To, majorBump) == "" }
+// AllowsBreaks reports whether the step is a major one. Below 1.0.0, a minor one is.
+func (r Release) AllowsBreaks() bool { return shortfall(r.From, r.To, majorBump) == "" }
 
 // TooLow returns an undecided finding if the release is too small a step for the verdict's changes.
 func (r Release) TooLow(v Verdict) []Finding {
@@ -94,15 +95,35 @@ func (r Release) TooLow(v Verdict) []Finding {
 	return []Finding{VersionTooLow.Finding("", versionPath, message, r.From.String(), r.To.String())}
 }
 
+// Owed is TooLow for a step across a later release, which did not pass or has no tag. The finding's
+// id rests on the changes alone, so a waiver of it holds whichever version comes next.
+func (r Release) Owed(v Verdict) []Finding {
+	message := shortfall(r.From, r.To, v.bump())
+	if message == "" {
+		return nil
+	}
+	var causes []string
+	for _, f := range v.Findings {
+		if f.bump() == v.bump() {
+			causes = append(causes, f.ID)
+		}
+	}
+	slices.Sort(causes)
+	owed := VersionTooLow.Finding("", versionPath, message, append(causes, r.From.Number)...)
+	const format = "No release since %s has announced these changes. If one was published with them all the same, waive the id %s."
+	owed.Detail = fmt.Sprintf(format, r.From, owed.ID)
+	return []Finding{owed}
+}
+
 const versionPath = "/serverInfo/version"
 
-// Next returns the lowest version after old that fits the changes. It is empty if old is no version.
-func (v Verdict) Next(old string) string {
-	from, ok := release.Parse(old)
-	if !ok {
-		return ""
+// Next returns the lowest version that fits the changes since a release. Without any, it is that release's.
+func (v Verdict) Next(from release.Version) release.Version {
+	if v.bump() == noBump {
+		return from
 	}
-	return v.bump().from(from).after(from.Version).String()
+	next := v.bump().from(from).after(from.Version)
+	return release.Version{Version: &next, Prefix: from.Prefix, Number: next.String()}
 }
 
 // from returns the step that b takes from a version: below 1.0.0, the next smaller one.
@@ -130,7 +151,19 @@ func shortfall(from, to release.Version, needed bump) string {
 var VersionTooLow = Rule{
 	ID:       "version-too-low",
 	Severity: Breaking,
-	Summary:  "Under `check --semver`, the version step is smaller than the changes need.",
+	Summary:  "A release, or a pull request that sets the version, takes a smaller step than the changes need.",
 	Example:  "A tool is removed between 1.4.0 and 1.5.0.",
 	Fix:      "Release the version that the finding names.",
+}
+
+// ServerRemoved is raised by the check command, for a server of our own that the base has and the config lacks.
+var ServerRemoved = Rule{
+	ID:         "server-removed",
+	Severity:   Breaking,
+	Summary:    "One of your own servers is no longer in the config, so its users lose every tool.",
+	Example:    "The entry `admin` is deleted, or is renamed while its command changes too.",
+	Fix:        "Restore the entry, or run `mcpdrift accept NAME`. To rename one, move its folder of contracts along.",
+	impact:     Impact{Global: true},
+	feature:    true,
+	meansDrift: true,
 }

@@ -74,6 +74,11 @@ func (p Policy) expired(w Waiver) bool {
 	return err != nil || !p.now().Before(lastDay.AddDate(0, 0, 1))
 }
 
+// Waives reports whether one of the policy's waivers holds for a finding.
+func (p Policy) Waives(f Finding) bool {
+	return slices.ContainsFunc(p.Waivers, func(w Waiver) bool { return w.covers(f) && !p.expired(w) })
+}
+
 // Audit returns a finding for each of the policy's waivers that has expired, or
 // that covers none of the given findings and is not for smoke or replay.
 func (p Policy) Audit(findings []Finding) []Finding {

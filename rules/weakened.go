@@ -1,12 +1,14 @@
 package rules
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/internal/base/cancellable"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/secret"
@@ -32,28 +34,29 @@ type weakening struct {
 }
 
 // WeakerThan returns a finding for each way in which p checks less than an earlier policy.
-// Each names what that hides in the step from old to new.
-func (p Policy) WeakerThan(earlier Policy, old, new *contract.Snapshot) []Finding {
+// Each names what that hides in the step from old to new. The error says that ctx has ended.
+func (p Policy) WeakerThan(ctx context.Context, earlier Policy, old, new *contract.Snapshot) ([]Finding, error) {
 	all := slices.Concat(
 		p.lowerSeverities(earlier), p.newMasks(earlier), p.narrowerUses(earlier, old),
 		p.droppedClients(earlier), p.shorterNotice(earlier),
 	)
 	if len(all) == 0 {
-		return nil
+		return nil, nil
 	}
-	shownEarlier := Check(old, new, earlier).Findings
+	shownEarlier, _ := CheckContext(ctx, old, new, earlier) // the one error is returned below
 	var findings []Finding
 	for _, w := range all {
 		message := secret.Mask(w.message)
 		f := PolicyWeakened.Finding("", "", message, message)
-		if w.apply != nil && len(shownEarlier) > 0 {
+		if w.apply != nil && len(shownEarlier.Findings) > 0 {
 			weakened := earlier
 			w.apply(&weakened)
-			f.Detail = hiddenAmong(shownEarlier, Check(old, new, weakened).Findings)
+			shown, _ := CheckContext(ctx, old, new, weakened)
+			f.Detail = hiddenAmong(shownEarlier.Findings, shown.Findings)
 		}
 		findings = append(findings, f)
 	}
-	return findings
+	return findings, cancellable.Err(ctx)
 }
 
 // hiddenAmong names the findings that a weaker policy no longer shows, or shows as less. It is empty if there are none.

@@ -104,9 +104,9 @@ func baseOfUntaggedRelease(ctx context.Context) ([]string, error) {
 }
 
 func baseBefore(releases history.Releases, version release.Version) []string {
-	previous, found := releases.Before(version)
-	if found {
-		return []string{"--base=" + previous.String()}
+	earlier := releases.Before(version).Where(func(r history.Release) bool { return r.Series() == version.Series() })
+	if len(earlier) > 0 {
+		return []string{"--base=" + earlier[len(earlier)-1].String()}
 	}
 	semver, _ := enabled("semver") // checkArgs has refused a bad value
 	if _, isVersion := release.Parse(input("as")); semver && isVersion && hasOtherSeries(releases, version) {

@@ -33,7 +33,7 @@ func accept(c *cli.Context, p *server.Project, out *output) error {
 	if err != nil {
 		return err
 	}
-	base, err := baseRef(c, p)
+	base, err := baseRef(c)
 	if err != nil {
 		return err
 	}

@@ -1,14 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/mcpdrift/mcpdrift/internal/base/release"
 	"github.com/mcpdrift/mcpdrift/internal/check"
+	"github.com/mcpdrift/mcpdrift/internal/history"
 	"github.com/mcpdrift/mcpdrift/internal/server"
 )
 
@@ -20,16 +24,17 @@ var checkCommand = &cli.Command{
 
 Example:
   mcpdrift check
-  mcpdrift check --merge-base origin/main --locked --unreleased
+  mcpdrift check --pr origin/main
   mcpdrift check --release v2.0.0 --locked
-  mcpdrift check notes --base v1.4.0 --semver --as v2.0.0
   mcpdrift check notes --watch src`,
-	Flags: slices.Concat(baseFlags(), []cli.Flag{
+	Flags: slices.Concat([]cli.Flag{
+		&cli.StringFlag{Name: "pr", Usage: "gate a pull request into `REF`: --locked --merge-base REF --unreleased"},
+		&cli.StringFlag{Name: "release", Usage: "gate the release of `VERSION`, against the last release that passed"},
+	}, baseFlags(), []cli.Flag{
 		switchFlag("locked", "fail if the live list differs at all from the pin in the working tree"),
 		switchFlag("semver", "pass breaking changes under a major version, and fail if the version step is too small"),
-		switchFlag("unreleased", "report the version step needed since the last release's tag, and require none"),
+		switchFlag("unreleased", "report the version step needed since the last release; no version excuses a break"),
 		&cli.StringFlag{Name: "as", Usage: "take the live server to be `VERSION`", DefaultText: declaredVersion},
-		&cli.StringFlag{Name: "release", Usage: "gate the release of `VERSION`: --semver, against the release before it"},
 		&cli.StringFlag{Name: "from", Usage: "check the saved list in `FILE`, or - for standard input"},
 		&cli.StringSliceFlag{
 			Name: "watch", KeepSpace: true,
@@ -54,27 +59,8 @@ func checkServers(c *cli.Context, p *server.Project, out *output) error {
 }
 
 func checkOnce(c *cli.Context, p *server.Project, chosen server.Selection, out *output) error {
-	base, err := baseRef(c, p)
+	options, err := checkOptions(c)
 	if err != nil {
-		return err
-	}
-	from, err := savedList(c)
-	if err != nil {
-		return err
-	}
-	options := check.Options{
-		Base:        base,
-		From:        from,
-		Locked:      c.Bool("locked"),
-		Unreleased:  c.Bool("unreleased"),
-		Semver:      c.Bool("semver"),
-		As:          c.String("as"),
-		Save:        c.String("save"),
-		AcceptFlags: flagsToRepeat(c),
-
-		ProjectFlags: flagsAsGiven(c, "config", "contracts"),
-	}
-	if err := applyRelease(c, p, &options); err != nil {
 		return err
 	}
 	outcomes, err := check.Servers(c.Context, p, chosen, options)
@@ -84,6 +70,44 @@ func checkOnce(c *cli.Context, p *server.Project, chosen server.Selection, out *
 	return out.finish(outcomes...)
 }
 
+// exclusiveFlags lists, for each of the two gates, the flags whose work it does.
+var exclusiveFlags = [][]string{
+	{"release", "pr", "base", "merge-base", "unreleased"},
+	{"pr", "base", "merge-base"},
+}
+
+func checkOptions(c *cli.Context) (check.Options, error) {
+	for _, flags := range exclusiveFlags {
+		if i := slices.IndexFunc(flags[1:], c.IsSet); c.IsSet(flags[0]) && i >= 0 {
+			return check.Options{}, fmt.Errorf("give either --%s or --%s, not both", flags[0], flags[1+i])
+		}
+	}
+	base, baseErr := baseRef(c)
+	from, fromErr := savedList(c)
+	o := check.Options{
+		Base:       base,
+		From:       from,
+		Locked:     c.Bool("locked") || c.IsSet("pr"),
+		Unreleased: c.Bool("unreleased") || c.IsSet("pr"),
+		Semver:     c.Bool("semver") || c.IsSet("release"),
+		Release:    c.IsSet("release"),
+		As:         c.String("as"),
+		Save:       c.String("save"),
+		Repeat:     check.Flags{Project: flagsAsGiven(c, "config", "contracts"), List: flagsToRepeat(c)},
+	}
+	if err := cmp.Or(baseErr, fromErr); err != nil || !o.Release {
+		return o, err
+	}
+	if c.IsSet("as") && o.As != c.String("release") {
+		return o, errors.New("give either --release or --as, not both")
+	}
+	o.As = strings.TrimPrefix(c.String("release"), history.TagsPrefix)
+	if _, ok := release.Parse(o.As); !ok {
+		return o, fmt.Errorf("--release needs a version or a tag such as v2.0.0, not %q", c.String("release"))
+	}
+	return o, nil
+}
+
 func baseFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "base", Usage: "compare with the contracts as of the git `REF`"},
@@ -91,20 +115,21 @@ func baseFlags() []cli.Flag {
 	}
 }
 
-// baseRef returns the ref that baseFlags choose, or "" for the working tree.
-func baseRef(c *cli.Context, p *server.Project) (string, error) {
-	for _, name := range []string{"base", "merge-base"} {
-		if c.IsSet(name) && c.String(name) == "" { // an unset variable in CI must not turn the gate off
-			return "", fmt.Errorf("--%s needs a git ref, as in: --%[1]s origin/main", name)
+// baseRef returns what the flags choose to compare with.
+func baseRef(c *cli.Context) (check.BaseRef, error) {
+	if c.IsSet("base") && c.IsSet("merge-base") {
+		return check.BaseRef{}, errors.New("give either --base or --merge-base, not both")
+	}
+	for _, name := range []string{"base", "merge-base", "pr"} {
+		switch {
+		case !c.IsSet(name):
+		case c.String(name) == "": // an unset variable in CI must not turn the gate off
+			return check.BaseRef{}, fmt.Errorf("--%s needs a git ref, as in: --%[1]s origin/main", name)
+		default:
+			return check.BaseRef{Ref: c.String(name), MergeBase: name != "base"}, nil
 		}
 	}
-	switch {
-	case !c.IsSet("merge-base"):
-		return c.String("base"), nil
-	case c.IsSet("base"):
-		return "", errors.New("give either --base or --merge-base, not both")
-	}
-	return p.MergeBase(c.Context, c.String("merge-base"))
+	return check.BaseRef{}, nil
 }
 
 // savedList returns what --from names, or "" if the live list is wanted.

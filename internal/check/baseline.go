@@ -1,60 +1,83 @@
 package check
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/mcpdrift/mcpdrift/contract"
-	"github.com/mcpdrift/mcpdrift/contract/tool"
+	"github.com/mcpdrift/mcpdrift/internal/accepted"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
+	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/internal/history"
 	"github.com/mcpdrift/mcpdrift/internal/server"
+	"github.com/mcpdrift/mcpdrift/rules"
 )
 
-// A baseline is the contract that a live list is compared with.
+// A baseline is a contract that a list is compared with.
 type baseline struct {
 	snapshot *contract.Snapshot
 	label    string
-	inBase   *history.Folder // where the base has it; nil if it is the working tree's
-	notes    []string        // why it is not the one that the user would expect
+	// at is the revision that has it, in folder. It is nil for the working tree.
+	at     *server.Revision
+	folder history.Folder
+	// release is the one that it stands for, if that is known.
+	release *pastRelease
+	// standsIn marks a pin that takes the place of a tag which has no contract.
+	standsIn bool
+	notes    []string // why it is not the one that the user would expect
 }
-
-const comparedWithThat = ", so it was compared with that contract."
 
 func loadBaseline(store contract.Store, name string) (baseline, error) {
 	snapshot, label, err := store.Load(name, "")
 	return baseline{snapshot: snapshot, label: label}, err
 }
 
-func loadFromBase(folder history.Folder) (baseline, error) {
+func loadFrom(base *server.Revision, folder history.Folder) (baseline, error) {
 	pin, err := loadBaseline(folder.Store, folder.Name)
-	pin.inBase = &folder
+	pin.at = base
+	pin.folder = folder
 	return pin, err
+}
+
+// config returns the config of the baseline's revision, and the server's entry in it. Either may be nil.
+func (b baseline) config() (*config.File, *config.Server, error) {
+	if b.at == nil {
+		return nil, nil, nil
+	}
+	file, err := b.at.Config()
+	return file, file.Server(b.folder.Name), err
 }
 
 // findBaseline returns a server's last pin: in the base if there is one and it has the
 // server, under whatever name or folder, and otherwise in the working tree.
-func findBaseline(p *server.Project, base *history.Base, name string) (baseline, error) {
+func findBaseline(p *server.Project, base *server.Revision, s *config.Server) (baseline, error) {
 	if base == nil {
-		return loadBaseline(p.Store, name)
+		return loadBaseline(p.Store, s.Name)
 	}
-	folder, err := base.Find(name)
+	folder, err := base.Find(s.Name)
 	if err != nil {
 		return baseline{}, err
 	}
-	pin, err := loadFromBase(folder)
+	pin, err := loadFrom(base, folder)
 	if folder.Moved {
-		pin.notes = []string{"The base has this server in " + folder.String() + comparedWithThat}
+		pin.notes = foundAs("in " + folder.String())
 	}
-	if !errors.Is(err, contract.ErrNotPinned) {
-		return pin, err
+	if errors.Is(err, contract.ErrNotPinned) {
+		return findRenamed(p, base, s)
 	}
-	return withoutNamesake(p, base, name)
+	return pin, err
 }
 
-// withoutNamesake returns the baseline of a server whose name the base does not know.
-func withoutNamesake(p *server.Project, base *history.Base, name string) (baseline, error) {
-	current, err := loadBaseline(p.Store, name)
+func foundAs(where string) []string {
+	return []string{"The base has this server " + where + ", so it was compared with that contract."}
+}
+
+// findRenamed returns the baseline of a server whose name the base does not know, so that renaming
+// its entry or copying its folder hides no break. If it finds none, the old name counts as dropped.
+func findRenamed(p *server.Project, base *server.Revision, s *config.Server) (baseline, error) {
+	current, err := loadBaseline(p.Store, s.Name)
 	if err != nil {
 		return baseline{}, err
 	}
@@ -63,63 +86,70 @@ func withoutNamesake(p *server.Project, base *history.Base, name string) (baseli
 		return baseline{}, err
 	}
 	current.notes = []string{"The base has no contract for this server, so it was compared with the working tree's."}
-	var departed, namesakes []history.Folder
 	for _, folder := range folders {
+		hasLeft := !folder.Foreign && p.Config.Server(folder.Name) == nil
+		isNamesake := folder.Foreign && folder.Name == s.Name
+		if !hasLeft && !isNamesake {
+			continue
+		}
+		former, err := loadFrom(base, folder)
 		switch {
-		case folder.Foreign && folder.Name == name:
-			namesakes = append(namesakes, folder)
+		case err != nil: // a folder that holds no contract is no server's
+		case hasLeft && (former.isLaunchedAs(s) || former.sharesFileWith(p.Store, s.Name)):
+			former.notes = foundAs("as " + folder.Name)
+			return former, nil
+		// Several projects may each depend on a vendor, at different versions.
+		case isNamesake && !s.Vendor && ownName(former.snapshot) == ownName(current.snapshot):
+			former.notes = foundAs("in " + folder.String())
+			return former, nil
+		case isNamesake:
 			const foreign = "It has one in %s, which is taken for another project's while that folder exists."
 			current.notes = append(current.notes, fmt.Sprintf(foreign, folder))
-		case !folder.Foreign && p.Config.Server(folder.Name) == nil:
-			departed = append(departed, folder)
 		}
-	}
-	renamed, found := firstOf(departed, current.snapshot, haveOneName)
-	if !found {
-		renamed, found = firstOf(departed, current.snapshot, shareMostTools)
-	}
-	if found {
-		renamed.notes = []string{"The base has this server as " + renamed.inBase.Name + comparedWithThat}
-		return renamed, nil
-	}
-	// Several projects may each depend on a vendor, at different versions.
-	if copied, found := firstOf(namesakes, current.snapshot, haveOneName); found && !p.Entry(name).Vendor {
-		copied.notes = []string{"The base has this server in " + copied.inBase.String() + comparedWithThat}
-		return copied, nil
 	}
 	return current, nil
 }
 
-// A sameServer test tells whether two lists are of one server.
-type sameServer func(former, current *contract.Snapshot) bool
-
-// firstOf finds a server's contract among a base's folders, so that renaming its entry or
-// copying its folder hides no break.
-func firstOf(folders []history.Folder, current *contract.Snapshot, isSame sameServer) (baseline, bool) {
-	for _, folder := range folders {
-		former, err := loadFromBase(folder)
-		if err == nil && isSame(former.snapshot, current) {
-			return former, true
-		}
-	}
-	return baseline{}, false
+func (b baseline) isLaunchedAs(s *config.Server) bool {
+	_, entry, _ := b.config() // without the config, the launch is not known
+	return hasAddress(s) && s.SameLaunch(entry)
 }
 
-func haveOneName(former, current *contract.Snapshot) bool {
-	return ownName(current) != "" && ownName(former) == ownName(current)
-}
+func hasAddress(s *config.Server) bool { return s.Command != "" || s.URL != "" }
 
-// shareMostTools reports whether over half of the tools of each list are in the other.
-func shareMostTools(former, current *contract.Snapshot) bool {
-	tools := tool.Index(former, current)
-	shared := 0
-	for name := range tools[0] {
-		if tools[1][name] != nil {
-			shared++
-		}
-	}
-	return 2*shared > max(len(tools[0]), len(tools[1]))
+// sharesFileWith reports whether a server's folder holds the baseline under the same label, as after git mv.
+func (b baseline) sharesFileWith(store contract.Store, name string) bool {
+	stored, _, err := store.Load(name, b.label)
+	return err == nil && bytes.Equal(stored.Bytes(), b.snapshot.Bytes())
 }
 
 // ownName returns the name that a server gives itself, or "".
 func ownName(s *contract.Snapshot) string { return jsonv.At[string](s.Server, "name") }
+
+// unspentIn returns the acceptances in a server's folder that the baseline's revision lacks.
+// Against the working tree's own pin all are spent, since that has taken their breaks in.
+func (b baseline) unspentIn(folder history.Folder) ([]rules.Acceptance, error) {
+	if b.at == nil {
+		return nil, nil
+	}
+	files, err := accepted.Names(folder.Store, folder.Name)
+	if err != nil || len(files) == 0 {
+		return nil, err
+	}
+	spent, err := accepted.Names(b.folder.Store, b.folder.Name)
+	if err != nil {
+		return nil, err
+	}
+	var unspent []rules.Acceptance
+	for _, file := range files {
+		if slices.Contains(spent, file) {
+			continue
+		}
+		acceptance, err := accepted.Load(folder.Store, folder.Name, file)
+		if err != nil {
+			return nil, err
+		}
+		unspent = append(unspent, acceptance)
+	}
+	return unspent, nil
+}

@@ -118,23 +118,6 @@ func TestAnInterruptedPinWritesNothing(t *testing.T) {
 	}
 }
 
-func TestLogIgnoresOurWaiversAndUses(t *testing.T) {
-	p := newProject(t, `
-servers:
-  a: {command: NOTES, uses: [get_note], waivers: [{rule: input-enum-narrowed, reason: not ours}]}
-`)
-	testenv.Must(Pin(t.Context(), p, server.Selection{}, PinOptions{}))
-	releases := testenv.Must(Log(t.Context(), p, "a", LogOptions{})).Steps
-	if len(releases) != 2 || releases[0].From != "1.4.0" || releases[0].Bump != "major" {
-		t.Fatalf("got %+v", releases)
-	}
-	for _, f := range releases[0].Findings {
-		if f.Waived != nil || f.Severity == rules.Info {
-			t.Errorf("the policy softened %+v", f)
-		}
-	}
-}
-
 func TestDiffNamesEachBadSideOnce(t *testing.T) {
 	for newRef, want := range map[string]int{"old.json": 1, "new.json": 2} {
 		_, err := Diff(t.Context(), &server.Project{Store: contract.Store{Dir: t.TempDir()}}, "old.json", newRef)

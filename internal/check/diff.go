@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/internal/history"
 	"github.com/mcpdrift/mcpdrift/internal/report"
 	"github.com/mcpdrift/mcpdrift/internal/secret"
 	"github.com/mcpdrift/mcpdrift/internal/server"
@@ -24,16 +25,33 @@ func Diff(ctx context.Context, p *server.Project, oldRef, newRef string) (report
 		return report.Server{}, err
 	}
 	name := cmp.Or(new.Name, old.Name)
-	verdict, err := server.Check(ctx, old.Snapshot, new.Snapshot, offlinePolicy(p, name))
+	c, err := compareSources(ctx, p, old, new, name)
 	if err != nil {
 		return report.Server{}, err
 	}
-	outcome := compared(old.Snapshot, new.Snapshot, verdict)
+	outcome := compared(old.Snapshot, new.Snapshot, c.decide())
+	outcome.Notes = c.notes
 	outcome.Name = cmp.Or(name, nameOfSaved(new))
 	outcome.From = cmp.Or(old.Label, oldRef)
 	outcome.To = cmp.Or(new.Label, newRef)
 	outcome.File = cmp.Or(new.File, old.File)
 	return outcome, nil
+}
+
+// compareSources compares two lists as the named server's, or under the top-level policy if there is no name.
+func compareSources(ctx context.Context, p *server.Project, old, new server.Source, name string) (comparison, error) {
+	policy := offlinePolicy(p, name)
+	if name == "" {
+		step, err := rules.Find(ctx, old.Snapshot, new.Snapshot, policy)
+		return comparison{step: step, policy: policy}, err
+	}
+	git := p.Git(ctx)
+	defer git.Close()
+	t := newTimeline(ctx, p, git, p.Entry(name))
+	if tag, isReleased := git.TagOf(t.entry, new.Label); isReleased {
+		policy = t.policyOn(tag.Date, history.TagsPrefix+tag.String())
+	}
+	return t.compare(ctx, baseline{snapshot: old.Snapshot}, t.subject(new.Snapshot, policy))
 }
 
 // readBoth reads the two sides at once. Its error tells of both, unless they fail alike.

@@ -3,10 +3,17 @@ package check
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"slices"
+	"time"
 
+	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/internal/report"
+	"github.com/mcpdrift/mcpdrift/internal/secret"
 	"github.com/mcpdrift/mcpdrift/internal/server"
+	"github.com/mcpdrift/mcpdrift/rules"
 )
 
 // Lint reports every defect of the selected lists, alone and together. A name with an address,
@@ -38,16 +45,23 @@ func Lint(ctx context.Context, p *server.Project, selection server.Selection) ([
 	if err != nil {
 		return nil, err
 	}
-	live := map[*config.Server]*lintedList{}
-	for _, s := range servers {
-		live[s] = &lintedList{}
-		lists = append(lists, live[s])
-	}
-	outcomes := p.Each(servers, func(s *config.Server) report.Server { return live[s].lintLive(ctx, p, s) })
-	for i, s := range servers {
-		live[s].outcome = outcomes[i]
-	}
-	return lintTogether(lists), nil
+	live := each(p, servers, func(s *config.Server) *lintedList { return lintLive(ctx, p, s) })
+	return lintTogether(append(lists, live...)), nil
+}
+
+// A lintedList is one server's part of a lint run.
+type lintedList struct {
+	outcome report.Server // all but what is decided
+	policy  rules.Policy
+	found   []rules.Finding
+	tools   []string // their names, each once and masked
+}
+
+func findDefects(ctx context.Context, list *contract.Snapshot, policy rules.Policy, masker *secret.Masker) (*lintedList, error) {
+	l := &lintedList{outcome: compared(nil, list, rules.Verdict{}), policy: policy, tools: toolNames(list, masker)}
+	var err error
+	l.found, err = rules.Defects(ctx, list, policy)
+	return l, err
 }
 
 func lintSaved(ctx context.Context, p *server.Project, ref string) (*lintedList, error) {
@@ -57,37 +71,96 @@ func lintSaved(ctx context.Context, p *server.Project, ref string) (*lintedList,
 	if err != nil {
 		return nil, err
 	}
-	policy := offlinePolicy(p, source.Name)
-	outcome, err := server.Compute(ctx, func() (report.Server, error) { return linted(source.Snapshot, policy), nil })
-	if err != nil {
-		return nil, err
-	}
-	outcome.Name = cmp.Or(source.Name, nameOfSaved(source))
-	outcome.To = source.Label
-	outcome.File = source.File
-	return &lintedList{outcome: outcome, policy: policy, tools: toolNames(source.Snapshot, nil)}, nil
+	l, err := findDefects(ctx, source.Snapshot, offlinePolicy(p, source.Name), nil)
+	l.outcome.Name = cmp.Or(source.Name, nameOfSaved(source))
+	l.outcome.To = source.Label
+	l.outcome.File = source.File
+	return l, err
 }
 
 // lintLive needs no pin. If there is one, the server is asked as it was then, and findings point into it.
-func (l *lintedList) lintLive(ctx context.Context, p *server.Project, s *config.Server) report.Server {
+func lintLive(ctx context.Context, p *server.Project, s *config.Server) (l *lintedList) {
+	start := time.Now()
+	defer func() {
+		l.outcome.Name = s.Name
+		l.outcome.Duration = time.Since(start)
+	}()
 	ctx, cancel := p.Deadline(ctx, s)
 	defer cancel()
 	pin, pinErr := loadBaseline(p.Store, s.Name)
-	live, failure := p.Fetch(ctx, s, pin.snapshot)
-	if failure != nil {
-		return report.Server{Error: failure}
+	live, err := p.Fetch(ctx, s, pin.snapshot)
+	if err == nil {
+		l, err = findDefects(ctx, live.Snapshot, p.Policy(s, live.Masker), live.Masker)
 	}
-	policy := p.Policy(s, live.Masker)
-	outcome, err := server.Compute(ctx, func() (report.Server, error) { return linted(live.Snapshot, policy), nil })
 	if err != nil {
-		return failed(err)
+		return &lintedList{outcome: failed(err)}
 	}
-	l.policy = policy
-	l.tools = toolNames(live.Snapshot, live.Masker)
-	outcome.Add(policy, live.LogLeaks()...)
-	outcome.To = server.Label(live.Snapshot, live.Masker)
+	l.found = append(l.found, live.LogLeaks()...)
+	l.outcome.To = server.Label(live.Snapshot, live.Masker)
 	if pinErr == nil {
-		outcome.File = p.ContractFile(s.Name, pin.label)
+		l.outcome.File = p.ContractFile(s.Name, pin.label)
 	}
-	return outcome
+	return l
+}
+
+// toolNames returns the masked names of a list's tools, in order and each once. The masker may be nil.
+func toolNames(list *contract.Snapshot, masker *secret.Masker) []string {
+	var names []string
+	for _, item := range list.Tools {
+		names = append(names, masker.Mask(item.Name))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// lintTogether returns the lists' outcomes, with what only a client that has all of the servers
+// would meet. Of several versions of one server, the first counts.
+func lintTogether(lists []*lintedList) []report.Server {
+	var together []*lintedList
+	seen := map[string]bool{}
+	for _, l := range lists {
+		if l.outcome.Error == nil && !seen[l.outcome.Name] {
+			seen[l.outcome.Name] = true
+			together = append(together, l)
+		}
+	}
+	if len(together) > 1 {
+		addSharedNames(together)
+		addTotals(together)
+	}
+	var outcomes []report.Server
+	for _, l := range lists {
+		verdict := rules.Decide(l.found, l.policy, rules.Evidence{})
+		l.outcome.Findings = verdict.Findings
+		l.outcome.Silenced = len(verdict.Silenced)
+		outcomes = append(outcomes, l.outcome)
+	}
+	return outcomes
+}
+
+// addSharedNames reports a shared name under each server but the first that has it.
+func addSharedNames(lists []*lintedList) {
+	owners := map[string][]string{}
+	for _, l := range lists {
+		for _, name := range l.tools {
+			if earlier := owners[name]; name != "" && earlier != nil {
+				l.found = append(l.found, rules.ToolNameShared.Finding(name, "", "also a tool of "+text.List(earlier, 5)))
+			}
+			owners[name] = append(owners[name], l.outcome.Name)
+		}
+	}
+}
+
+// addTotals reports the totals under the last server.
+func addTotals(lists []*lintedList) {
+	tools := 0
+	tokens := 0
+	for _, l := range lists {
+		tools += l.outcome.Tools
+		tokens += l.outcome.NewTokens
+	}
+	last := lists[len(lists)-1]
+	last.found = append(last.found, rules.PastTotals(tools, tokens)...)
+	const format = "Together, the %d servers read list %s, at about %d tokens."
+	last.outcome.Notes = append(last.outcome.Notes, fmt.Sprintf(format, len(lists), text.Count(tools, "tool"), tokens))
 }

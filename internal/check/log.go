@@ -5,10 +5,11 @@ import (
 	"errors"
 	"io/fs"
 	"path"
-	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/mcpdrift/mcpdrift/internal/accepted"
+	"github.com/mcpdrift/mcpdrift/internal/base/release"
 	"github.com/mcpdrift/mcpdrift/internal/history"
 	"github.com/mcpdrift/mcpdrift/internal/report"
 	"github.com/mcpdrift/mcpdrift/internal/server"
@@ -29,46 +30,65 @@ func Log(ctx context.Context, p *server.Project, name string, o LogOptions) (rep
 	if err != nil {
 		return report.Log{}, err
 	}
-	entry := p.Entry(name)
-	past.KeepReleasesOf(entry.Tags())
+	git := p.Git(ctx)
+	defer git.Close()
+	t := newTimeline(ctx, p, git, p.Entry(name))
+	t.past = func() (*history.Past, error) { return past, nil }
+	past.KeepReleasesOf(t.tags)
 	pins := past.Pins
 	if o.ByRelease {
-		releases, _ := history.ReadReleases(ctx, filepath.Dir(p.ConfigPath)) // if they are not to be had, a gap says why
-		tagFirstPin(pins, releases.Of(entry.Tags()))
+		pins = slices.Clone(pins)
+		t.tagFirstPin(pins)
 		pins = releasedPins(pins)
 		sortReleases(pins)
 	}
-	// A log is for all of a server's users, whatever we use or waive.
-	policy := p.Policy(entry, nil)
-	policy.Uses = nil
-	policy.Waivers = nil
 
 	log := report.Log{Name: name, Gaps: past.Gaps}
 	var unplaced []rules.Acceptance
 	for i, pin := range slices.Backward(pins) {
-		acceptances, err := acceptancesOf(ctx, p, name, pin)
-		if err != nil {
-			return report.Log{}, err
-		}
 		step := report.Step{Server: report.Server{Tools: len(pin.Snapshot.Tools)}, New: pin.Snapshot}
 		if i == 0 && o.Pictured {
-			step.Sides.New = rules.Check(pin.Snapshot, pin.Snapshot, policy).Sides().New
+			step.Sides.New = rules.Redacted(pin.Snapshot, p.Policy(t.entry, nil))
 			step.NewTokens = tokens(pin.Snapshot)
 		}
 		if i > 0 {
 			previous := pins[i-1]
-			verdict := rules.Check(previous.Snapshot, pin.Snapshot, policy)
-			step.Server = compared(previous.Snapshot, pin.Snapshot, verdict)
+			c, err := t.compare(ctx, baseline{snapshot: previous.Snapshot}, t.subject(pin.Snapshot, t.policyOf(pin, i == len(pins)-1)))
+			if err != nil {
+				return report.Log{}, err
+			}
+			acceptances, err := t.acceptancesOf(pin)
+			if err != nil {
+				return report.Log{}, err
+			}
+			step.Server = compared(previous.Snapshot, pin.Snapshot, c.decide())
 			step.Old = previous.Snapshot
 			step.From = previous.Label
-			step.Accepted, unplaced = splitAcceptances(slices.Concat(acceptances, unplaced), verdict)
-			step.News = verdict.Accept(step.Accepted...).News()
+			c.evidence.Acceptances = slices.Concat(acceptances, unplaced)
+			withReasons := c.decide()
+			step.Accepted, unplaced = splitAcceptances(c.evidence.Acceptances, withReasons)
+			step.News = withReasons.News()
 		}
 		step.Name = name
 		describePin(&step, pin)
 		log.Steps = append(log.Steps, step)
 	}
 	return log, ctx.Err()
+}
+
+// policyOf returns the policy for the step that led to a pin: as of its release if it has
+// one, and otherwise as of its commit. The baseline may yet be released, so for that it is today's.
+func (t *timeline) policyOf(pin history.Pin, isBaseline bool) rules.Policy {
+	if i := slices.IndexFunc(pin.Tags, isStable); i >= 0 {
+		return t.policyOn(pin.Tags[i].Date, history.TagsPrefix+pin.Tags[i].Name)
+	}
+	switch {
+	case pin.Commit == "":
+		return t.project.Policy(t.entry, nil)
+	case isBaseline:
+		return t.policyOn(time.Time{}, pin.Commit)
+	}
+	return t.policyOn(pin.Date, pin.Commit)
 }
 
 func describePin(step *report.Step, pin history.Pin) {
@@ -85,15 +105,15 @@ func describePin(step *report.Step, pin history.Pin) {
 }
 
 // acceptancesOf returns the acceptances that came with a pin. One that has been deleted since is read from its commit.
-func acceptancesOf(ctx context.Context, p *server.Project, name string, pin history.Pin) ([]rules.Acceptance, error) {
+func (t *timeline) acceptancesOf(pin history.Pin) ([]rules.Acceptance, error) {
 	var all []rules.Acceptance
 	for _, file := range pin.Added {
 		if path.Dir(file) != accepted.Folder || path.Ext(file) != ".json" {
 			continue
 		}
-		acceptance, err := accepted.Load(p.Store, name, path.Base(file))
+		acceptance, err := accepted.Load(t.project.Store, t.entry.Name, path.Base(file))
 		if errors.Is(err, fs.ErrNotExist) && pin.Commit != "" {
-			acceptance, err = acceptanceAt(ctx, p, name, pin.Commit, path.Base(file))
+			acceptance, err = t.acceptanceAt(pin.Commit, path.Base(file))
 		}
 		switch {
 		case err == nil:
@@ -105,12 +125,12 @@ func acceptancesOf(ctx context.Context, p *server.Project, name string, pin hist
 	return all, nil
 }
 
-func acceptanceAt(ctx context.Context, p *server.Project, name, commit, file string) (rules.Acceptance, error) {
-	base, err := p.Base(ctx, commit)
+func (t *timeline) acceptanceAt(commit, file string) (rules.Acceptance, error) {
+	base, err := t.git.At(commit)
 	if err != nil {
 		return rules.Acceptance{}, err
 	}
-	folder, err := base.Find(name)
+	folder, err := base.Find(t.entry.Name)
 	if err != nil {
 		return rules.Acceptance{}, err
 	}
@@ -122,7 +142,7 @@ func acceptanceAt(ctx context.Context, p *server.Project, name, commit, file str
 func splitAcceptances(acceptances []rules.Acceptance, verdict rules.Verdict) (about, rest []rules.Acceptance) {
 	ids := map[string]bool{}
 	used := map[string]bool{}
-	for _, f := range verdict.Accept(acceptances...).Findings {
+	for _, f := range verdict.Findings {
 		ids[f.ID] = true
 		used[f.Accepted] = true
 	}
@@ -134,4 +154,72 @@ func splitAcceptances(acceptances []rules.Acceptance, verdict rules.Verdict) (ab
 		}
 	}
 	return about, rest
+}
+
+func isStable(tag history.Tag) bool {
+	version, ok := release.Parse(tag.Name)
+	return ok && version.Stable()
+}
+
+// releasedPins returns the pins that a stable release has, and the baseline. Before the first
+// such release nothing tells a draft from a release, so every pin counts.
+func releasedPins(pins []history.Pin) []history.Pin {
+	var kept []history.Pin
+	var added []string // by the pins left out
+	tagsHaveBegun := false
+	for i, pin := range pins {
+		released := slices.ContainsFunc(pin.Tags, isStable)
+		tagsHaveBegun = tagsHaveBegun || released
+		added = append(added, pin.Added...)
+		if released || !tagsHaveBegun || i == len(pins)-1 {
+			pin.Added = added
+			added = nil
+			kept = append(kept, pin)
+		}
+	}
+	return kept
+}
+
+// firstVersion returns the version of the first stable release that has a pin.
+func firstVersion(pin history.Pin) (version release.Version, isReleased bool) {
+	i := slices.IndexFunc(pin.Tags, isStable)
+	if i < 0 {
+		return version, false
+	}
+	return release.Parse(pin.Tags[i].Name)
+}
+
+// tagFirstPin lets the first pin stand for the last release that is older than the contracts, as the gate does.
+func (t *timeline) tagFirstPin(pins []history.Pin) {
+	cameWithLater := len(pins) > 1 && pins[0].Commit == pins[1].Commit // then it is a record of an older version
+	if len(pins[0].Tags) > 0 || cameWithLater {
+		return
+	}
+	releases, _ := t.taggedReleases() // if they are not to be had, a gap says why
+	for _, tag := range slices.Backward(releases) {
+		served, _ := t.contractsOf(pastRelease{Version: tag.Version, tag: &tag})
+		if tag.Merged && len(served) > 0 && served[0].standsIn {
+			pins[0].Tags = []history.Tag{{Name: tag.String()}}
+			return
+		}
+	}
+}
+
+// sortReleases orders the pins of releases by version, since a merge can bring in an older one late.
+// They stand together in what releasedPins returns.
+func sortReleases(pins []history.Pin) {
+	isReleased := func(pin history.Pin) bool { return slices.ContainsFunc(pin.Tags, isStable) }
+	first := slices.IndexFunc(pins, isReleased)
+	if first < 0 {
+		return
+	}
+	end := len(pins)
+	if !isReleased(pins[end-1]) {
+		end--
+	}
+	slices.SortStableFunc(pins[first:end], func(a, b history.Pin) int {
+		x, _ := firstVersion(a)
+		y, _ := firstVersion(b)
+		return x.Compare(y.Version)
+	})
 }

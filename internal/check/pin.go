@@ -5,8 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/internal/base/cancellable"
+	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/internal/report"
 	"github.com/mcpdrift/mcpdrift/internal/secret"
@@ -29,13 +33,15 @@ func Pin(ctx context.Context, p *server.Project, selection server.Selection, o P
 	if err != nil {
 		return nil, err
 	}
-	return p.Each(servers, func(s *config.Server) report.Server {
-		outcome := (&pinner{PinOptions: o, project: p, entry: s}).pin(ctx)
+	git := p.Git(ctx)
+	defer git.Close()
+	return eachOutcome(p, servers, func(s *config.Server) report.Server {
+		outcome := newPinner(newTimeline(ctx, p, git, s), o, nil).pin(ctx)
 		if selection.Address != nil && outcome.Error == nil && p.Config.Server(s.Name) == nil {
 			notes, err := config.Add(p.ConfigPath, s.Name, *selection.Address)
 			outcome.Notes = append(outcome.Notes, notes...)
 			if err != nil {
-				outcome.Error = server.Failure(err, nil)
+				outcome.Error = report.Failure(err, nil)
 			}
 		}
 		return outcome
@@ -51,21 +57,24 @@ func PinSaved(ctx context.Context, p *server.Project, name, ref string, o PinOpt
 	if err != nil {
 		return nil, err
 	}
-	return p.Each([]*config.Server{p.Entry(name)}, func(s *config.Server) report.Server {
-		return (&pinner{PinOptions: o, project: p, entry: s, list: source.Snapshot}).pin(ctx)
+	git := p.Git(ctx)
+	defer git.Close()
+	return eachOutcome(p, []*config.Server{p.Entry(name)}, func(s *config.Server) report.Server {
+		return newPinner(newTimeline(ctx, p, git, s), o, source.Snapshot).pin(ctx)
 	}), nil
 }
 
 // A pinner is the state of pinning one server.
 type pinner struct {
 	PinOptions
-	project *server.Project
-	entry   *config.Server
+	*timeline
 
-	mending  mending  // of the merge conflicts in the server's folder
-	labels   []string // of the versions pinned so far
-	next     string   // the label that this pin goes before; empty if it becomes the baseline
-	previous baseline // its snapshot is nil for a first pin, or a damaged one
+	resolver conflictResolver // of the merge conflicts in the server's folder
+	label    string           // what the list is pinned as, once that is known
+	released string           // the label that it would have had, if that version has been released
+	labels   []string         // of the versions pinned so far
+	next     string           // the label that this pin goes before; empty if it becomes the baseline
+	previous baseline         // its snapshot is nil for a first pin, or a damaged one
 
 	list     *contract.Snapshot // what is pinned; fetched if nil
 	masker   *secret.Masker     // nil for a saved list
@@ -73,28 +82,36 @@ type pinner struct {
 	notes    []string
 }
 
+// newPinner returns a pinner of a saved list or, if that is nil, of the live one.
+func newPinner(t *timeline, o PinOptions, list *contract.Snapshot) *pinner {
+	return &pinner{PinOptions: o, timeline: t, list: list}
+}
+
 func (p *pinner) pin(ctx context.Context) report.Server {
 	if err := p.loadPrevious(); err != nil {
 		return failed(err)
 	}
+	isGiven := p.As != ""
 	if err := p.declareLabel(ctx); err != nil {
 		return failed(err)
 	}
 	if p.list == nil {
-		if failure := p.fetch(ctx); failure != nil {
-			return report.Server{From: p.previous.label, Error: failure}
+		if err := p.fetch(ctx); err != nil {
+			return report.Server{From: p.previous.label, Error: report.Failure(err, nil)}
 		}
+	}
+	if err := p.place(isGiven); err != nil {
+		return failed(err)
 	}
 	policy := p.project.Policy(p.entry, p.masker)
-	if p.KeepBaseline {
-		if err := p.placeAsOlder(); err != nil {
-			return failed(err)
-		}
-	}
-	outcome, secrets, err := p.examine(ctx, policy)
-	switch {
-	case err != nil:
+	c, err := p.examine(ctx, policy)
+	if err != nil {
 		return failed(fmt.Errorf("not pinned: %w", err))
+	}
+	outcome := compared(p.previous.snapshot, p.list, c.decide(p.logLeaks...))
+	outcome.From = p.previous.label
+	outcome.To = p.label
+	switch secrets := secretsAmong(c.step.Found, policy); {
 	case len(secrets) > 0:
 		outcome.Findings = secrets
 		outcome.Blocked = true
@@ -104,11 +121,11 @@ func (p *pinner) pin(ctx context.Context) report.Server {
 		outcome.Findings = nil
 		err = errors.New("not pinned: the list has no tools. Check the server's credentials, or pass --allow-empty")
 	default:
-		err = p.write(&outcome, policy)
+		err = p.write(ctx, &outcome, policy)
 	}
 	outcome.Notes = p.notes
 	if err != nil {
-		outcome.Error = server.Failure(err, p.masker)
+		outcome.Error = report.Failure(err, p.masker)
 	}
 	return outcome
 }
@@ -120,16 +137,16 @@ func (p *pinner) note(format string, args ...any) {
 // loadPrevious reads the pin that this one follows. A damaged one is no error,
 // since pinning again is how it is repaired. One from a newer release is.
 func (p *pinner) loadPrevious() error {
-	p.mending = newMending(p.project.Store.Dir, p.entry.Name)
+	p.resolver = newConflictResolver(p.project.Store.Dir, p.entry.Name)
 	var err error
-	p.labels, err = p.mending.store().Versions(p.entry.Name)
+	p.labels, err = p.resolver.store().Versions(p.entry.Name)
 	if err != nil && !errors.Is(err, contract.ErrNotPinned) {
 		return err
 	}
 	if len(p.labels) == 0 {
 		return nil
 	}
-	p.previous, err = loadBaseline(p.mending.store(), p.entry.Name)
+	p.previous, err = loadBaseline(p.resolver.store(), p.entry.Name)
 	if errors.Is(err, contract.ErrNewerFormat) {
 		return err
 	}
@@ -152,14 +169,14 @@ func (p *pinner) declareLabel(ctx context.Context) error {
 
 // fetch reads the live list. It keeps the previous pin's protocol revision, but
 // not its client capabilities: those are the config's to change.
-func (p *pinner) fetch(ctx context.Context) *report.Error {
+func (p *pinner) fetch(ctx context.Context) error {
 	var revision *contract.Snapshot
 	if p.previous.snapshot != nil && !p.KeepBaseline {
 		revision = &contract.Snapshot{Protocol: p.previous.snapshot.Protocol, Eras: p.previous.snapshot.Eras}
 	}
-	live, failure := p.project.Fetch(ctx, p.entry, revision)
-	if failure != nil {
-		return failure
+	live, err := p.project.Fetch(ctx, p.entry, revision)
+	if err != nil {
+		return err
 	}
 	p.list = live.Snapshot
 	p.masker = live.Masker
@@ -168,50 +185,62 @@ func (p *pinner) fetch(ctx context.Context) *report.Error {
 	return nil
 }
 
-// examine returns what describe does, and the secrets in the list. It has the server's timeout to itself.
-func (p *pinner) examine(ctx context.Context, policy rules.Policy) (report.Server, []rules.Finding, error) {
+// examine finds the drift from the previous pin, or the defects of a first one. It has the server's timeout to itself.
+func (p *pinner) examine(ctx context.Context, policy rules.Policy) (comparison, error) {
 	ctx, cancel := p.project.Deadline(ctx, p.entry)
 	defer cancel()
-	outcome, err := server.Compute(ctx, func() (report.Server, error) { return p.describe(ctx, policy) })
-	if err != nil {
-		return outcome, nil, err
+	if p.previous.snapshot == nil {
+		defects, err := rules.Defects(ctx, p.list, policy)
+		return comparison{step: rules.Step{Found: defects}, policy: policy}, err
 	}
-	secrets, err := server.Compute(ctx, func() ([]rules.Finding, error) { return secretsIn(p.list, policy), nil })
-	return outcome, secrets, err
+	// A past that cannot be read excuses nothing, and a pin may be what repairs it.
+	c, _ := p.compare(ctx, p.previous, p.subject(p.list, policy))
+	return c, cancellable.Err(ctx)
 }
 
-// describe returns the drift from the previous pin, or the defects of a first one.
-func (p *pinner) describe(ctx context.Context, policy rules.Policy) (report.Server, error) {
-	var outcome report.Server
-	if old := p.previous.snapshot; old != nil {
-		verdict, err := rules.CheckContext(ctx, old, p.list, policy)
-		if err != nil {
-			return outcome, err
-		}
-		outcome = compared(old, p.list, verdict)
-	} else {
-		outcome = linted(p.list, policy)
-	}
-	outcome.Add(policy, p.logLeaks...)
-	outcome.From = p.previous.label
-	outcome.To = p.label()
-	return outcome, nil
-}
-
-// label returns what the list is pinned as.
-func (p *pinner) label() string {
-	return contract.Label(cmp.Or(p.As, server.Label(p.list, p.masker)))
-}
-
-// secretsIn returns the leaks that keep a list from being stored. Only a waiver
+// secretsAmong returns the leaks that keep a list from being stored. Only a waiver
 // lifts that; a lower severity does not.
-func secretsIn(list *contract.Snapshot, policy rules.Policy) []rules.Finding {
-	policy.Severities = nil
-	var leaks []rules.Finding
-	for _, f := range rules.Check(list, list, policy).Breaking() {
-		if f.Rule == rules.SecretLeaked.ID {
-			leaks = append(leaks, f)
+func secretsAmong(found []rules.Finding, policy rules.Policy) []rules.Finding {
+	mayBeStored := func(f rules.Finding) bool { return f.Rule != rules.SecretLeaked.ID || policy.Waives(f) }
+	return slices.DeleteFunc(slices.Clone(found), mayBeStored)
+}
+
+// findVolatileText fetches a list again, and returns a note on each thing that
+// differs, such as a time stamp: it would fail every later check.
+func findVolatileText(ctx context.Context, p *server.Project, s *config.Server, first *server.Live) []string {
+	const most = 10
+	second, err := p.Fetch(ctx, s, first.Snapshot)
+	if err != nil {
+		line, _, _ := strings.Cut(report.Failure(err, nil).Message, "\n")
+		return []string{"A second fetch, to look for volatile text, failed: " + line}
+	}
+	policy := rules.Policy{Masks: p.Policy(s, nil).Masks, Credentials: first.Masker.Given()}
+	step, err := rules.Find(ctx, first.Snapshot, second.Snapshot, policy)
+	if err != nil {
+		return nil // nothing is pinned after an interruption
+	}
+	var notes []string
+	for _, f := range step.Found {
+		// These two are reported whether or not anything changed.
+		if f.Rule != rules.SecretLeaked.ID && f.Rule != rules.HiddenText.ID {
+			notes = append(notes, volatileNote(f))
 		}
 	}
-	return leaks
+	if len(notes) > most {
+		return append(notes[:most], fmt.Sprintf("They differ in %d more places.", len(notes)-most))
+	}
+	return notes
+}
+
+// volatileNote says what differs, and gives the mask that would ignore it.
+func volatileNote(f rules.Finding) string {
+	difference := strings.TrimSpace(f.Message + " " + text.Clip(f.Detail, 200))
+	note := fmt.Sprintf("Two fetches in a row differ: %s %s.", cmp.Or(f.Tool, "the server's"), difference)
+	switch {
+	case f.Path == "":
+		return note
+	case f.Tool == "":
+		return fmt.Sprintf("%s To ignore that, add to masks: {path: %q}", note, f.Path)
+	}
+	return fmt.Sprintf("%s To ignore that, add to masks: {tool: %q, path: %q}", note, f.Tool, f.Path)
 }

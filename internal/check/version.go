@@ -1,10 +1,13 @@
 package check
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/internal/base/release"
 	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/internal/history"
@@ -12,217 +15,297 @@ import (
 	"github.com/mcpdrift/mcpdrift/rules"
 )
 
-// A liveVersion is the version that the live server is taken to be.
-type liveVersion struct {
-	label string // empty if there is none that counts
-	own   bool   // the server said it, so it may be that of a library
+// A versionPlan says which version a list has, and what that version must or may do.
+type versionPlan struct {
+	rule stepRule
+	// label is the version that was given or is declared. If it is empty, the server's own is taken.
+	label   string
+	isGiven bool
+	// manifest is the declared version, if another was given.
+	manifest string
+	// atBase is the declared version in the base, if that is known.
+	atBase string
+	err    error // why the version is not known; the list is compared all the same
 }
 
-// judgeVersion labels the live list and, as the options ask, requires or reports a version step.
-func (c *comparison) judgeVersion(ctx context.Context) error {
-	if c.role.isGated() {
-		// The options are about this repository's release. A vendor owes no step, and its major version excuses nothing.
-		c.outcome.To = server.Label(c.list, c.masker)
-		c.outcome.Bump = ""
-		return nil
+// A stepRule says what is asked of the step between versions.
+type stepRule int
+
+const (
+	noStep stepRule = iota
+	// stepReported names the step since the last release, and requires it only of a change that moves the version.
+	stepReported
+	// stepExcuses lets a major step since the baseline pass its breaks, and requires none.
+	stepExcuses
+	// stepFromBaseline requires a step that fits, from the baseline and from the releases before.
+	stepFromBaseline
+	// stepFromReleases requires one from the releases before alone.
+	stepFromReleases
+)
+
+func (p planner) planVersion(ctx context.Context, pl *plan) {
+	s := pl.entry
+	v := versionPlan{}
+	var declared string
+	if p.As == "" || p.Semver {
+		declared, v.err = p.project.DeclaredVersion(ctx, s)
 	}
-	as, err := c.versionGiven()
-	if err != nil {
-		return err
+	pl.timeline.known = release.Among(declared)
+	v.label = declared
+	isAnothers := p.As != "" && !p.isVersionOf(pl, declared)
+	if isAnothers {
+		note := p.As + " is not a release of this server, so no version step is required of it."
+		if p.mayClaim(s) {
+			note += " If it is one, set tag_prefix."
+		}
+		pl.notes = append(pl.notes, note)
+	} else if p.As != "" {
+		v = versionPlan{label: p.As, isGiven: true}
+		pl.timeline.known = release.Among(declared, p.As)
+		// That is no error: some projects write the version into the manifest only as they publish.
+		if s.VersionFrom != "" && declared != "" && !isSameVersion(declared, p.As) {
+			v.manifest = declared
+			pl.notes = append(pl.notes, fmt.Sprintf("version_from gives %s, and not %s. Set it before you publish.", declared, p.As))
+		}
 	}
-	version, err := c.liveVersion(ctx, as)
-	if err != nil {
-		return err
-	}
-	c.outcome.To = version.label
-	declared := c.otherDeclaredVersion(ctx, as)
-	if version.own && !c.pin.hasOwnLabel() {
-		version.label = ""
-	}
-	releasesAnother := as != c.As
 	switch {
-	case c.Unreleased:
-		return c.measureFromLastRelease(ctx, version)
-	case !c.Semver:
-		return nil
-	case c.isFirstRelease(version):
-		return c.judgeTag(ctx, as)
-	case releasesAnother:
-		// The base is another's tag, and this server may have had a major release since.
-		c.verdict = c.verdict.Unreleased(c.pin.label, version.label)
-		return nil
-	case version.label == "":
-		return fmt.Errorf("--semver: the pin's label, %s, is not the server's own version, which may be that of a library; "+
-			"give the version with --as, or set version_from", c.pin.label)
+	case p.Unreleased:
+		v.rule = stepReported
+	case !p.Semver, isAnothers && p.Release:
+	case isAnothers: // the base is another's tag, and this server may have had a major release since
+		v.rule = stepExcuses
+	case p.Release && !s.Vendor:
+		v.rule = stepFromReleases
+	default:
+		v.rule = stepFromBaseline
 	}
-	from := c.baseVersion(version)
-	if !isSameVersion(from, c.pin.label) {
-		c.outcome.From = from
+	if p.base != nil {
+		v.atBase = s.VersionAt(p.base)
 	}
-	// A manifest that has moved on since the last release is what gets published, whatever the tag says.
-	if isAtMost(declared, as) && !isAtMost(declared, from) {
-		version.label = declared
-	}
-	c.verdict, err = c.verdict.Release(from, version.label)
-	if err != nil {
-		return fmt.Errorf("--semver: %w; label the pin and this check with --as", err)
-	}
-	return c.judgeTag(ctx, as)
+	pl.version = v
 }
 
-// judgeTag holds a version that was given to the server's other tags.
-func (c *comparison) judgeTag(ctx context.Context, as string) error {
-	version, isVersion := release.Parse(as)
-	if !isVersion || c.entry.Vendor {
-		return nil
+// isVersionOf reports whether the version given is a server's, and not the tag of something else.
+// A tag that names no server is taken for its own if it has no others, or if that is its next declared version.
+func (p planner) isVersionOf(pl *plan, declared string) bool {
+	s := pl.entry
+	tag, isVersion := release.Parse(p.As)
+	if !isVersion || pl.timeline.tags.Claim(tag) != release.Foreign || tag.Prefix == "" && !s.Vendor {
+		return true
 	}
-	err := c.requireOwedMajor(ctx, version)
-	c.noteRefusedTag(version)
-	return err
+	all, _ := p.git.Releases() // where the tags cannot be read, there are none to go by
+	if tag.Prefix == "" {      // a vendor must not be given the number of one of this repository's releases
+		return !slices.ContainsFunc(all, func(r history.Release) bool { return r.String() == p.As })
+	}
+	if !p.mayClaim(s) {
+		return false
+	}
+	if len(all.Of(pl.timeline.tags)) > 0 && (pl.timeline.isReleased(declared) || !isSameVersion(declared, p.As)) {
+		return false
+	}
+	pl.timeline.tags.Peers = append(pl.timeline.tags.Peers, release.Server{TagPrefix: tag.Prefix})
+	return true
 }
 
-// versionGiven returns --as, or "" if that is the tag of something other than this server.
-func (c *comparison) versionGiven() (string, error) {
-	tag, isVersion := release.Parse(c.As)
-	if !isVersion || !c.looksLikeTag(tag) || c.entry.Tags().Claim(tag) != release.Foreign {
-		return c.As, nil
-	}
-	owns := func(s *config.Server) bool { return s.Tags().Claim(tag) == release.Own }
-	isAnothers := c.project.Config != nil && slices.ContainsFunc(c.project.Config.Servers, owns)
+// mayClaim reports whether the config leaves it open that the tag given is a server's.
+func (p planner) mayClaim(s *config.Server) bool {
+	tag, _ := release.Parse(p.As)
+	file := p.project.Config
+	owns := func(other *config.Server) bool { return file.Tags(other).Claim(tag) == release.Own }
+	return !s.Vendor && s.TagPrefix == "" && (file == nil || !slices.ContainsFunc(file.Servers, owns))
+}
+
+func isSameVersion(a, b string) bool {
+	both := release.Among(a, b)
+	return a == b || len(both) == 2 && both[0].Equal(both[1].Version)
+}
+
+// versioned is what a list's version adds to its comparison with the baseline.
+type versioned struct {
+	label string // the list's
+	// shown is the comparison that the report is about, and rest are those with other releases.
+	shown comparison
+	rest  []comparison
+	// sinceRelease is the step that the next release needs, if that was asked for and is known.
+	sinceRelease *string
+	notes        []string
+}
+
+// judgeVersion labels the list and, as the plan asks, requires or reports a version step.
+func (r *reading) judgeVersion(ctx context.Context, c comparison) (versioned, error) {
+	v := versioned{label: cmp.Or(r.version.label, server.Label(r.list, r.masker)), shown: c}
+	version, err := r.trustedVersion(v.label)
 	switch {
-	case isAnothers || c.entry.TagPrefix != "" || c.entry.Vendor:
-		c.note(c.As + " is not a release of this server, so no version step is required of it.")
-		return "", nil
-	case c.Semver: // to take it for this server's could excuse a break, and not to could skip the gate
-		return "", fmt.Errorf("--as: the tag %s names no server; set tag_prefix to what the tags of %s start with, "+
-			"as in tag_prefix: %q", c.As, c.entry.Name, tag.Prefix)
+	case r.version.err != nil || r.version.rule == noStep:
+		return v, r.version.err
+	case r.version.rule == stepReported:
+		return r.reportStep(ctx, v, version)
+	case r.version.rule == stepExcuses:
+		if from, fromErr := r.baselineVersion(version); fromErr == nil {
+			v.shown.evidence.Release = &rules.Release{From: from, To: *version}
+		}
+		return v, nil
+	case err != nil:
+		return v, err
 	}
-	return c.As, nil
+	return r.requireStep(ctx, v, *version)
 }
 
-// looksLikeTag reports whether a version may be a tag. A bare number is a plain version,
-// but a vendor must not be given that of one of this repository's releases.
-func (c *comparison) looksLikeTag(version release.Version) bool {
-	if version.Prefix != "" || !c.entry.Vendor {
-		return version.Prefix != ""
+// trustedVersion returns the list's version, or nil and why it has none that counts.
+func (r *reading) trustedVersion(label string) (*release.Version, error) {
+	own := server.Label(r.baseline.snapshot, nil)
+	isLabelledByOwn := isSameVersion(own, r.baseline.label) || r.baseline.label == contract.Unreleased && r.timeline.isReleased(own)
+	if r.version.label == "" && !isLabelledByOwn {
+		return nil, fmt.Errorf("--semver: the pin's label, %s, is not the server's own version, which may be that of a library; "+
+			"give the version with --as, or set version_from", r.baseline.label)
 	}
-	ours, _ := c.releases() // where the tags cannot be read, it is a plain version
-	return slices.ContainsFunc(ours, func(r history.Release) bool { return r.String() == version.String() })
+	version, err := parseVersion(label)
+	if err != nil {
+		return nil, err
+	}
+	return &version, nil
 }
 
-func (c *comparison) liveVersion(ctx context.Context, as string) (liveVersion, error) {
+func parseVersion(label string) (release.Version, error) {
+	version, ok := release.Parse(label)
+	if !ok {
+		return version, fmt.Errorf("--semver: %q is not a semantic version; label the pin and this check with --as", label)
+	}
+	return version, nil
+}
+
+// baselineVersion returns the version that the baseline stands for, in a step to the given one. A base
+// that is the server's release says that better than the pin's label, which a release need not have refreshed.
+func (r *reading) baselineVersion(to *release.Version) (release.Version, error) {
+	if to == nil {
+		return release.Version{}, errors.New("the list has no version")
+	}
+	label, err := parseVersion(r.baseline.label)
+	if tag := r.baseline.release; tag != nil && !tag.GreaterThan(to.Version) {
+		// A version of the server's own that was already past the tag when that was made is not the project's.
+		isLibrarys := r.version.label == "" && err == nil && label.GreaterThan(tag.Version.Version)
+		if !isLibrarys {
+			return tag.Version, nil
+		}
+	}
+	if r.baseline.label != contract.Unreleased {
+		return label, err
+	}
+	tags, _ := r.timeline.taggedReleases() // without them, the label is no version
+	follows := func(tag history.Release) bool { return tag.Order(*to) < 0 || tag.Order(*to) == 0 && !r.version.isGiven }
+	if earlier := tags.Where(follows); len(earlier) > 0 {
+		return earlier[len(earlier)-1].Version, nil
+	}
+	return label, err
+}
+
+// requireStep holds a version to the baseline and to the releases before it.
+func (r *reading) requireStep(ctx context.Context, v versioned, version release.Version) (versioned, error) {
+	var bases []baseline
+	var err error
+	if _, tagsErr := r.timeline.taggedReleases(); errors.Is(tagsErr, history.ErrShallow) {
+		v.notes = append(v.notes, "Earlier releases were not compared: "+tagsErr.Error()+".")
+	} else if !r.entry.Vendor {
+		bases, err = r.timeline.basesOfRelease(ctx, version)
+	}
+	if err != nil {
+		return v, err
+	}
+	if r.version.rule == stepFromBaseline {
+		from, err := r.baselineVersion(&version)
+		if err != nil {
+			return v, err
+		}
+		v.shown = v.shown.asRelease(from, r.published(from, version), nil)
+	}
+	if len(bases) == 0 {
+		return v, nil
+	}
+	to := r.timeline.subject(r.list, v.shown.policy)
+	v.rest, err = r.timeline.compareWithReleases(ctx, bases, to, r.published(bases[0].release.Version, version))
+	if err != nil {
+		return v, err
+	}
+	refusals := slices.DeleteFunc(slices.Clone(v.rest), func(c comparison) bool { return !c.isRefused() })
 	switch {
-	case as != "":
-		return liveVersion{label: as}, nil
-	case c.entry.DeclaresVersion():
-		declared, err := c.project.DeclaredVersion(ctx, c.entry)
-		return liveVersion{label: declared}, err
+	case r.version.rule == stepFromBaseline && (len(refusals) == 0 || v.shown.isRefused()):
+		return v, nil
+	case len(refusals) > 0:
+		v.rest = append(v.rest, v.shown)
+		v.shown, _ = strictest(refusals)
+	default:
+		v.shown = v.rest[len(v.rest)-1]
 	}
-	return liveVersion{label: server.Label(c.list, c.masker), own: true}, nil
+	if tag := v.shown.from.release.tag; tag != nil && len(refusals) > 0 && r.timeline.refused[tag.String()] {
+		v.notes = append(v.notes, fmt.Sprintf("%s would itself have been refused. If it was not published, delete its tag.", tag))
+	}
+	return v, nil
 }
 
-// otherDeclaredVersion returns the manifest's version, with a note, if that is not the one given.
-// That is no error: some projects write the version into it only as they publish.
-func (c *comparison) otherDeclaredVersion(ctx context.Context, as string) string {
-	if as == "" || !c.Semver || c.entry.VersionFrom == "" {
-		return ""
+// published returns the version that a release will have. A manifest that has moved
+// on since the last release is what gets published, whatever the tag says.
+func (r *reading) published(last, given release.Version) release.Version {
+	manifest, ok := release.Parse(r.version.manifest)
+	if ok && manifest.GreaterThan(last.Version) && manifest.LessThan(given.Version) {
+		return manifest
 	}
-	declared, err := c.project.DeclaredVersion(ctx, c.entry)
-	if err != nil || isSameVersion(declared, as) {
-		return ""
-	}
-	c.note(fmt.Sprintf("version_from gives %s, and not %s. Set it before you publish.", declared, as))
-	return declared
+	return given
 }
 
-// hasOwnLabel reports whether the pin is labelled with the version that the server gave itself.
-func (b baseline) hasOwnLabel() bool {
-	own := server.Label(b.snapshot, nil)
-	return isSameVersion(own, b.label)
-}
-
-func isSameVersion(a, b string) bool { return a == b || isAtMost(a, b) && isAtMost(b, a) }
-
-// isAtMost reports whether a and b are versions, and a is not the higher.
-func isAtMost(a, b string) bool {
-	low, lowOK := release.Parse(a)
-	high, highOK := release.Parse(b)
-	return lowOK && highOK && !low.GreaterThan(high.Version)
-}
-
-// baseVersion returns the version that the baseline stands for. A base that is the server's
-// release says that better than the pin's label, which a release need not have refreshed.
-func (c *comparison) baseVersion(live liveVersion) string {
-	if c.pin.inBase == nil {
-		return c.pin.label
+// reportStep names the step that the next release needs. A change that moves the version must take it whole.
+func (r *reading) reportStep(ctx context.Context, v versioned, current *release.Version) (versioned, error) {
+	const unknown = "The version step is measured from the pin, not from a release: "
+	if _, err := r.timeline.taggedReleases(); errors.Is(err, history.ErrShallow) && r.movesTo(current) {
+		return v, fmt.Errorf("the version is now %s, and its step cannot be judged: %w", current, err)
+	} else if err != nil {
+		v.notes = append(v.notes, unknown+err.Error()+".")
+		return v, nil
 	}
-	tag, isRelease := c.base.Release()
-	if !isRelease || c.entry.Tags().Claim(tag) == release.Foreign {
-		return c.pin.label
+	releases, err := r.timeline.releasesSoFar(current)
+	if len(releases) == 0 {
+		v.notes = append(v.notes, unknown+"no tag is a release of this server.")
+		return v, err
 	}
-	countsAlike := isAtMost(tag.String(), live.label) && (!live.own || isAtMost(c.pin.label, tag.String()))
-	if !countsAlike {
-		return c.pin.label
+	last := releases[len(releases)-1].Version
+	isBinding := r.movesTo(current) && current.GreaterThan(last.Version)
+	next := last
+	if isBinding {
+		next = *current
+		next.Prefix = cmp.Or(next.Prefix, last.Prefix) // so that one waiver serves the release too
 	}
-	return tag.String()
-}
-
-// measureFromLastRelease reports the step that the next release needs. Under
-// --semver, breaks pass if the version has already taken a step that allows them.
-func (c *comparison) measureFromLastRelease(ctx context.Context, version liveVersion) error {
-	last, released, err := c.lastRelease(ctx, version)
+	bases, err := r.timeline.backToLastPassed(ctx, releases, next)
+	if err != nil || len(bases) == 0 {
+		return v, err
+	}
+	v.rest, err = r.timeline.compareWithReleases(ctx, bases, r.timeline.subject(r.list, v.shown.policy), next)
 	if err != nil {
-		return err
+		return v, err
 	}
-	if released.snapshot == nil {
-		last = c.pin.label
-	} else if err := c.reportStepSince(ctx, last, released); err != nil {
-		return err
-	}
-	// A version that was already past the tag when that was made is not the project's.
-	isLibrarys := version.own && released.snapshot != nil && !isAtMost(released.snapshot.Version(), last)
-	if c.Semver && !isLibrarys {
-		c.verdict = c.verdict.Unreleased(last, version.label)
-	}
-	return nil
-}
-
-// lastRelease returns the tag of the server's last release, and its contract there.
-// If either is not to be had, the contract's snapshot is nil and a note says why.
-func (c *comparison) lastRelease(ctx context.Context, version liveVersion) (string, baseline, error) {
-	none := func(why string) (string, baseline, error) {
-		c.note("The version step is measured from the pin, not from a release: " + why + ".")
-		return "", baseline{}, nil
-	}
-	releases, err := c.releases()
-	if err != nil {
-		return none(err.Error())
-	}
-	var current *release.Version
-	if parsed, ok := release.Parse(version.label); ok {
-		current = &parsed
-	}
-	last, found := releases.Of(c.entry.Tags()).Last(current)
-	if !found {
-		return none("no tag is a release of this server")
-	}
-	base, err := c.project.Base(ctx, "refs/tags/"+last.String())
-	if err != nil {
-		return "", baseline{}, err
-	}
-	released, err := releasedBaseline(ctx, c.project, base, c.entry.Name)
-	if err == nil && released.inBase == nil {
-		return none(last.String() + " has no contract for this server")
-	}
-	return last.String(), released, err
-}
-
-func (c *comparison) reportStepSince(ctx context.Context, tag string, released baseline) error {
-	since, err := c.retire(ctx, rules.Check(released.snapshot, c.list, c.policy))
-	c.outcome.Bump = since.Bump()
-	if since.Drifted() {
+	since, needed := strictest(v.rest)
+	verdict := since.decide()
+	v.sinceRelease = new(verdict.Bump())
+	v.notes = append(v.notes, since.from.notes...)
+	if verdict.Drifted() {
 		const format = "With all changes since %s, the next release needs a %s version: %s or higher."
-		c.note(fmt.Sprintf(format, tag, since.Bump(), since.Next(tag)))
+		v.notes = append(v.notes, fmt.Sprintf(format, since.from.release, verdict.Bump(), needed.Number))
 	}
-	return err
+	// A version of the server's own binds only if it was the tag's at the last release, and so is no library's.
+	isProjects := r.version.label != "" || isSameVersion(server.Label(bases[0].snapshot, nil), last.String())
+	if isBinding && isProjects {
+		v.shown.tooLow = since.tooLow
+	}
+	return v, nil
+}
+
+// movesTo reports whether the change under review sets the version. A build
+// tool may give each commit a prerelease of its own, which is no such decision.
+func (r *reading) movesTo(current *release.Version) bool {
+	if current == nil || !r.hasBase || !current.Stable() && r.entry.VersionFrom == "" {
+		return false
+	}
+	before := cmp.Or(r.version.atBase, r.baseline.label)
+	if r.version.label == "" {
+		before = server.Label(r.baseline.snapshot, nil)
+	}
+	return !isSameVersion(before, current.String()) && !r.timeline.isReleased(current.String())
 }

@@ -2,23 +2,89 @@ package check
 
 import (
 	"bytes"
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/internal/base/atomicfile"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/history"
 	"github.com/mcpdrift/mcpdrift/internal/report"
+	"github.com/mcpdrift/mcpdrift/internal/server"
 	"github.com/mcpdrift/mcpdrift/rules"
 )
 
+// place chooses the pin's label, and its place among the others.
+//
+// What a release served is never overwritten. While the version is one that has been released, the
+// label is "unreleased", unless it was given by name and has no file yet.
+func (p *pinner) place(isGiven bool) error {
+	version := cmp.Or(p.As, server.Label(p.list, p.masker))
+	p.label = contract.Label(version)
+	stored := slices.IndexFunc(p.labels, func(known string) bool { return strings.EqualFold(known, p.label) })
+	mayCreate := stored < 0 && (isGiven || p.KeepBaseline)
+	isStoredAlike := func() bool {
+		pin, _, err := p.resolver.store().Load(p.entry.Name, p.label)
+		return err == nil && bytes.Equal(pin.Bytes(), p.list.Bytes())
+	}
+	isReleased := !mayCreate && !p.entry.Vendor && p.isReleased(version)
+	switch {
+	case p.KeepBaseline && isReleased && !isStoredAlike():
+		return fmt.Errorf("not pinned: %s has been released, and %s holds another list. If that file is wrong, "+
+			"delete it and its line in versions.txt", version, p.project.ContractFile(p.entry.Name, p.label))
+	case p.KeepBaseline:
+		return p.placeAsOlder()
+	case isReleased:
+		p.released = p.label
+		p.label = contract.Unreleased
+	}
+	return nil
+}
+
+// placeAsOlder finds the two versions that an older release goes between. A known label
+// keeps its place. A new one goes before the first higher version, or else before the baseline.
+func (p *pinner) placeAsOlder() error {
+	if len(p.labels) == 0 {
+		return nil
+	}
+	label := p.label
+	last := len(p.labels) - 1
+	place := slices.IndexFunc(p.labels, func(known string) bool { return strings.EqualFold(known, label) })
+	switch {
+	case place == last:
+		return fmt.Errorf("not pinned: %s is the baseline, which --keep-baseline leaves alone. "+
+			"Name the older release with --as", label)
+	case place >= 0:
+		p.next = p.labels[place+1]
+	default:
+		place = slices.IndexFunc(p.labels, func(known string) bool { return isLower(label, known) })
+		if place < 0 {
+			place = last
+		}
+		p.next = p.labels[place]
+	}
+	p.previous = baseline{}
+	if place == 0 {
+		return nil
+	}
+	var err error
+	p.previous.snapshot, p.previous.label, err = p.resolver.store().Load(p.entry.Name, p.labels[place-1])
+	return err
+}
+
 // write mends the server's folder, saves the contract unless it is up to date, and refreshes the page.
-func (p *pinner) write(outcome *report.Server, policy rules.Policy) error {
+func (p *pinner) write(ctx context.Context, outcome *report.Server, policy rules.Policy) error {
 	if err := p.checkNotUnlisted(); err != nil {
 		return err
 	}
-	mended, err := p.mending.apply()
+	mended, err := p.resolver.apply()
 	if err != nil {
 		return err
 	}
@@ -26,31 +92,35 @@ func (p *pinner) write(outcome *report.Server, policy rules.Policy) error {
 		p.note("Mended the merge conflicts in %s; mark them resolved with git add.", text.List(mended, 20))
 	}
 	if p.isUpToDate(*outcome, policy) {
+		outcome.To = p.previous.label
 		outcome.File = p.project.ContractFile(p.entry.Name, p.previous.label)
 		p.note("%s is up to date.", outcome.File)
 	} else if err := p.save(outcome); err != nil {
 		return err
 	}
-	page, err := refreshPage(p.project, p.entry.Name)
-	if page != "" && err == nil {
-		p.note("Wrote %s, whose diff is the review.", page)
+	page, err := refreshPage(p.project.Store, p.entry.Name)
+	if err != nil {
+		return err
 	}
-	return err
+	if !page.current {
+		p.note("Wrote %s, whose diff is the review.", server.Relative(page.path))
+	}
+	return history.RefuseIgnored(ctx, outcome.File, server.Relative(p.project.Store.IndexPath(p.entry.Name)))
 }
 
 // checkNotUnlisted refuses to overwrite a contract that versions.txt omits, since no
 // report would show what it held. An interrupted pin of the same list may leave one.
 func (p *pinner) checkNotUnlisted() error {
-	isLabel := func(label string) bool { return strings.EqualFold(label, p.label()) }
+	isLabel := func(label string) bool { return strings.EqualFold(label, p.label) }
 	if slices.ContainsFunc(p.labels, isLabel) {
 		return nil
 	}
-	stored, err := os.ReadFile(p.project.Store.Path(p.entry.Name, p.label()))
+	stored, err := os.ReadFile(p.project.Store.Path(p.entry.Name, p.label))
 	if err != nil || bytes.Equal(stored, p.list.Bytes()) {
 		return nil
 	}
 	return fmt.Errorf("not pinned: %s holds another list, and versions.txt does not name it. "+
-		"Add the line %s to versions.txt, or delete the file", p.project.ContractFile(p.entry.Name, p.label()), p.label())
+		"Add the line %s to versions.txt, or delete the file", p.project.ContractFile(p.entry.Name, p.label), p.label)
 }
 
 // isUpToDate reports whether the previous pin already says all that the list does.
@@ -58,7 +128,7 @@ func (p *pinner) checkNotUnlisted() error {
 func (p *pinner) isUpToDate(outcome report.Server, policy rules.Policy) bool {
 	old := p.previous.snapshot
 	switch {
-	case old == nil || outcome.From != outcome.To:
+	case old == nil || p.previous.label != p.label && p.previous.label != p.released:
 		return false
 	case bytes.Equal(old.Bytes(), p.list.Bytes()):
 		return true
@@ -93,8 +163,54 @@ func (p *pinner) save(outcome *report.Server) error {
 	switch {
 	case p.next != "":
 		p.note("The baseline is still %s.", p.labels[len(p.labels)-1])
+	case label == contract.Unreleased && p.previous.label != label:
+		p.note("%s has been released, so the label is %s until the version moves on.", cmp.Or(p.released, "Its version"), label)
+	case label == contract.Unreleased:
 	case outcome.Drifted && slices.Contains(p.labels, label) && !p.entry.DeclaresVersion():
 		p.note("That replaces the earlier %s. To keep each version, name it with --as.", label)
 	}
 	return nil
+}
+
+// pageName is the file in a server's folder that shows its baseline to reviewers.
+const pageName = "pinned.md"
+
+// A contractPage is a server's page, as it is and as it should be.
+type contractPage struct {
+	path    string
+	exists  bool
+	current bool   // the file shows the baseline
+	wanted  []byte // what it should hold
+}
+
+func readPage(store contract.Store, name string, pin baseline) (contractPage, error) {
+	page := contractPage{
+		path:   filepath.Join(store.Dir, name, pageName),
+		wanted: report.ContractPage(name, pin.label, pin.snapshot),
+	}
+	content, err := os.ReadFile(page.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return page, nil
+	}
+	page.exists = true
+	page.current = report.IsContractPage(content, name, pin.label, pin.snapshot)
+	return page, err
+}
+
+// refreshPage makes a server's page show its baseline, and returns the page as it was.
+func refreshPage(store contract.Store, name string) (contractPage, error) {
+	lock, err := atomicfile.LockFolder(filepath.Join(store.Dir, name))
+	if err != nil {
+		return contractPage{}, err
+	}
+	defer lock.Close()
+	pin, err := loadBaseline(store, name)
+	if err != nil {
+		return contractPage{}, err
+	}
+	page, err := readPage(store, name, pin)
+	if err != nil || page.current {
+		return page, err
+	}
+	return page, atomicfile.Write(page.path, page.wanted)
 }

@@ -7,18 +7,39 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/release"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/config/clients"
 	"github.com/mcpdrift/mcpdrift/internal/config/vars"
 )
 
-// Tags returns what tells the tags of the server's releases from others.
-func (s *Server) Tags() release.Server {
+// Tags returns what tells the tags of a server's releases from others. Entries that
+// take their version from one source share their tags. The file may be nil.
+func (f *File) Tags(s *Server) release.Server {
+	tags := s.ownTags()
+	if f == nil || s.Vendor {
+		return tags
+	}
+	for _, other := range f.Servers {
+		if other.Name != s.Name && s.sharesVersionWith(other) {
+			tags.Peers = append(tags.Peers, other.ownTags())
+		}
+	}
+	return tags
+}
+
+func (s *Server) ownTags() release.Server {
 	return release.Server{Name: s.Name, TagPrefix: s.TagPrefix, Vendor: s.Vendor}
+}
+
+func (s *Server) sharesVersionWith(other *Server) bool {
+	return s.DeclaresVersion() && filepath.Clean(s.VersionFrom) == filepath.Clean(other.VersionFrom) &&
+		slices.Equal(s.VersionCommand, other.VersionCommand)
 }
 
 // DeclaresVersion reports whether the entry says where the server's version is to be found.
@@ -36,7 +57,7 @@ func (s *Server) DeclaredVersion(run func(argv []string, dir string) (string, er
 		return "", s.errorf([]string{"version_from"}, "version_from and version_command both give the version; keep one")
 	case s.VersionFrom != "":
 		key = "version_from"
-		version, err = versionInFile(s.Path(s.VersionFrom))
+		version, err = versionInFile(os.ReadFile, s.Path(s.VersionFrom))
 	default:
 		key = "version_command"
 		version, err = run(unescaped(s.VersionCommand), s.Path("."))
@@ -49,6 +70,15 @@ func (s *Server) DeclaredVersion(run func(argv []string, dir string) (string, er
 		return "", s.errorf([]string{key}, "%s gives %q, and not a version such as 1.4.0", key, text.Clip(version, 80))
 	}
 	return version, nil
+}
+
+// VersionAt returns the version that version_from held in a revision, or "" if it cannot tell.
+func (s *Server) VersionAt(revision clients.Files) string {
+	if s.VersionFrom == "" {
+		return ""
+	}
+	version, _ := versionInFile(revision.ReadFile, s.Path(s.VersionFrom))
+	return strings.TrimSpace(version)
 }
 
 // unescaped gives a line for the shell its variables back.
@@ -70,8 +100,8 @@ type manifest struct {
 
 type versioned struct{ Version string }
 
-func versionInFile(path string) (string, error) {
-	data, err := os.ReadFile(path)
+func versionInFile(read func(path string) ([]byte, error), path string) (string, error) {
+	data, err := read(path)
 	if err == nil {
 		data, err = text.Decode(data)
 	}

@@ -31,23 +31,47 @@ type Base struct {
 	Ref    string // as it was given
 	Commit string
 	Names  []string // of the servers that had contracts then
+	// Changed returns the absolute paths of the tracked files that the working tree has otherwise.
+	Changed func() ([]string, error)
 
 	files     tree   // the folder of contracts
 	contracts string // its absolute path in the working tree
 	elsewhere func() ([]Folder, error)
 }
 
-// OpenBase returns the contracts that a project had at a git ref.
-func OpenBase(ctx context.Context, at Location, ref string) (*Base, error) {
+// An Archive reads a project's contracts as of any ref, through one git process. It is safe for concurrent use.
+type Archive struct {
+	at     Location
+	repo   repository
+	folder string // of the contracts, from the repository's root
+}
+
+// OpenArchive finds the repository that speaks of a project's contracts. The archive must be closed.
+func OpenArchive(ctx context.Context, at Location) (*Archive, error) {
 	repo, folder, err := at.repository(ctx)
 	if err != nil {
 		return nil, err
 	}
-	commit, found := repo.resolve(ref)
-	if !found {
-		return nil, repo.unknownRef(ref)
+	repo.batch, err = repo.startBatch()
+	if err != nil {
+		return nil, err
 	}
-	base := &Base{Ref: ref, Commit: commit, files: repo.tree(commit, folder)}
+	return &Archive{at: at, repo: repo, folder: folder}, nil
+}
+
+// Close ends the archive's process. Its bases cannot be read afterwards.
+func (a *Archive) Close() { a.repo.batch.close() }
+
+// Base returns the contracts that the project had at a git ref.
+func (a *Archive) Base(ref string) (*Base, error) {
+	commit, found := a.repo.resolve(ref)
+	if !found {
+		return nil, a.repo.unknownRef(ref)
+	}
+	at := a.at
+	base := &Base{Ref: ref, Commit: commit, files: a.repo.tree(commit, a.folder)}
+	base.Changed = sync.OnceValues(base.changedFiles)
+	var err error
 	base.Store = contract.Store{Dir: ref + ":" + at.Contracts, FS: base.files}
 	base.elsewhere = sync.OnceValues(base.findElsewhere)
 	base.contracts, err = filepath.Abs(at.Contracts)
@@ -85,12 +109,19 @@ func (b *Base) ReadDir(folder string) ([]fs.DirEntry, error) {
 	return b.files.ReadDir(fromContracts)
 }
 
-// MergeBase returns the commit at which HEAD parted from ref, abbreviated.
-func MergeBase(ctx context.Context, at Location, ref string) (string, error) {
-	repo, _, err := at.repository(ctx)
-	if err != nil {
-		return "", err
+func (b *Base) changedFiles() ([]string, error) {
+	repo := b.files.repo
+	files, err := repo.paths("diff", "-z", "--name-only", "--no-renames", "--no-relative", b.Commit, "--")
+	for i, file := range files {
+		fromContracts, _ := filepath.Rel(b.files.folder, file) // both start at the root
+		files[i] = filepath.Join(b.contracts, fromContracts)
 	}
+	return files, err
+}
+
+// MergeBase returns the commit at which HEAD parted from ref, abbreviated.
+func (a *Archive) MergeBase(ref string) (string, error) {
+	repo := a.repo
 	commit, found := repo.resolve(ref)
 	if !found {
 		return "", repo.unknownRef(ref)

@@ -10,9 +10,25 @@ import (
 
 func (c *checkout) location() Location { return Location{Home: c.dir, Contracts: c.store().Dir} }
 
+func (c *checkout) base(ref string) (*Base, error) {
+	archive, err := OpenArchive(c.Context(), c.location())
+	if err != nil {
+		return nil, err
+	}
+	c.Cleanup(archive.Close)
+	return archive.Base(ref)
+}
+
+func (c *checkout) mergeBase(ref string) (string, error) {
+	archive, err := OpenArchive(c.Context(), c.location())
+	c.must(err)
+	defer archive.Close()
+	return archive.MergeBase(ref)
+}
+
 // toolAt returns the tool of the server's baseline at a ref, or else the error's text.
 func (c *checkout) toolAt(ref string) string {
-	base, err := OpenBase(c.Context(), c.location(), ref)
+	base, err := c.base(ref)
 	if err != nil {
 		return err.Error()
 	}
@@ -126,7 +142,7 @@ func TestBaseReadsOtherFiles(t *testing.T) {
 	c.write("mcpdrift.yaml", "then")
 	c.release("1", "a")
 	c.write("mcpdrift.yaml", "now")
-	base, err := OpenBase(t.Context(), c.location(), "main")
+	base, err := c.base("main")
 	c.must(err)
 	if content, err := base.ReadFile(c.path("mcpdrift.yaml")); string(content) != "then" {
 		t.Errorf("got %q, %v", content, err)
@@ -143,7 +159,7 @@ func TestMergeBase(t *testing.T) {
 	c.release("1", "ahead")
 	c.git("switch", "-q", "behind")
 	c.release("1", "own")
-	ref, err := MergeBase(t.Context(), c.location(), "main")
+	ref, err := c.mergeBase("main")
 	c.must(err)
 	if got := c.toolAt(ref); got != "parted" {
 		t.Errorf("the merge base has %q", got)
@@ -151,7 +167,7 @@ func TestMergeBase(t *testing.T) {
 
 	c.git("clone", "-q", "--depth=1", "--no-single-branch", "file://"+c.dir, "shallow")
 	c.dir = c.path("shallow")
-	_, err = MergeBase(t.Context(), c.location(), "main")
+	_, err = c.mergeBase("main")
 	if err == nil || !strings.Contains(err.Error(), "--unshallow") {
 		t.Errorf("in a shallow clone, the error is %v", err)
 	}

@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"path"
 	"strings"
+
+	"github.com/mcpdrift/mcpdrift/internal/base/text"
 )
 
 // A repository runs git in one of its folders.
@@ -66,8 +68,15 @@ func (r repository) isShallow() (bool, error) {
 	return answer == "true", err
 }
 
+var plainRef = text.LazyRegexp(`^(refs/tags/[\w./@+-]+|[0-9a-f]{40,})$`)
+
 // commit returns the commit that ref names.
 func (r repository) commit(ref string) (commit string, found bool) {
+	// Any other ref may be an expression that ends the batch's process.
+	if r.batch != nil && plainRef().MatchString(ref) {
+		commit, _, err := r.batch.read("commit", ref)
+		return commit, err == nil
+	}
 	commit, err := r.line("rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
 	return commit, err == nil
 }

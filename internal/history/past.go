@@ -31,6 +31,8 @@ type Pin struct {
 	Snapshot *contract.Snapshot
 	// Stored reports that this is what the working tree holds under Label.
 	Stored bool
+	// Backfilled reports that no commit had it as the baseline, as when an older release is recorded afterwards.
+	Backfilled bool
 	// Commit brought the pin to this branch, at Date. Both are zero if it is not committed.
 	Commit string
 	Date   time.Time
@@ -153,6 +155,7 @@ func (p *Past) addEarlier(version, successor Pin) {
 	if p.last(version.is) >= 0 {
 		return
 	}
+	version.Backfilled = true
 	at := p.last(labelled(version.Label)) + 1
 	if at == 0 {
 		at = slices.IndexFunc(p.Pins, labelled(successor.Label))

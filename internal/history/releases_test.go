@@ -2,6 +2,7 @@ package history
 
 import (
 	"errors"
+	"fmt"
 	"testing"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/release"
@@ -35,44 +36,29 @@ func version(t *testing.T, name string) release.Version {
 	return v
 }
 
-func TestTheReleaseBefore(t *testing.T) {
-	releases, err := ReadReleases(t.Context(), taggedCheckout(t).dir)
+func TestAServersReleases(t *testing.T) {
+	c := taggedCheckout(t)
+	c.git("tag", "v1.0.10.post1")
+	releases, err := ReadReleases(t.Context(), c.dir)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for tag, want := range map[string]string{
-		"v1.0.0":        "",
-		"v1.0.1":        "v1.0.0",
-		"v1.0.11":       "v1.0.10",
-		"1.2.0":         "v1.1.0",
-		"v1.2.0rc2":     "v1.2.0rc1",
-		"notes/v1.0.0":  "notes/v0.10.0",
-		"others/v1.0.0": "",
+	for _, c := range []struct{ server, known, before, want string }{
+		{"s", "", "v1.0.0", "[]"},
+		{"s", "", "v1.0.10.post1", "[v1.0.0 v1.0.10]"},
+		{"s", "", "1.2.0", "[v1.0.0 v1.0.10 v1.0.10.post1 v1.1.0]"},
+		{"s", "", "v1.2.0rc2", "[v1.0.0 v1.0.10 v1.0.10.post1 v1.1.0]"},
+		{"notes", "", "9.0.0", "[notes/v0.9.0 notes/v0.10.0]"},
+		{"notes", "1.1.0", "9.0.0", "[notes/v0.9.0 notes/v0.10.0 v1.1.0]"},
+		{"notes", "v1.0.1", "v1.0.1", "[notes/v0.9.0 notes/v0.10.0 v1.0.0]"},
 	} {
-		if got, _ := releases.Before(version(t, tag)); got.String() != want {
-			t.Errorf("before %s: got %q, want %q", tag, got, want)
+		own := releases.Of(release.Server{Name: c.server}, release.Among(c.known)...)
+		if got := fmt.Sprint(own.Before(version(t, c.before))); got != c.want {
+			t.Errorf("%+v: got %s", c, got)
 		}
 	}
-}
-
-func TestTheLastRelease(t *testing.T) {
-	releases, err := ReadReleases(t.Context(), taggedCheckout(t).dir)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, c := range []struct {
-		server  string
-		current *release.Version
-		want    string
-	}{
-		{"s", nil, "v1.0.10"},
-		{"s", new(version(t, "0.0.0")), "v1.0.10"},
-		{"s", new(version(t, "2.0.0")), "v1.1.0"},
-		{"notes", nil, "notes/v0.10.0"},
-	} {
-		if got, _ := releases.Of(release.Server{Name: c.server}).Last(c.current); got.String() != c.want {
-			t.Errorf("%s at %v: got %q, want %q", c.server, c.current, got, c.want)
-		}
+	if got := fmt.Sprint(releases.Where(func(r Release) bool { return !r.Merged })); got != "[v1.1.0 v3.0.0]" {
+		t.Errorf("the tags of other branches are %s", got)
 	}
 }
 

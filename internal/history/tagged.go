@@ -87,11 +87,14 @@ func (r repository) isAncestor(commit, of string) bool {
 // KeepReleasesOf leaves each pin only the tags that are releases of a server, as [Releases.Of] tells them.
 func (p *Past) KeepReleasesOf(server release.Server) {
 	var all Releases
+	var labels []string
 	for _, pin := range p.Pins {
 		all = append(all, pin.releases()...)
+		labels = append(labels, pin.Label)
 	}
+	slices.SortStableFunc(all, func(a, b Release) int { return a.Order(b.Version) })
 	own := map[string]bool{}
-	for _, r := range all.Of(server) {
+	for _, r := range all.Of(server, release.Among(labels...)...) {
 		own[r.String()] = true
 	}
 	for i := range p.Pins {

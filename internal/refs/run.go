@@ -61,7 +61,7 @@ func Run(ctx context.Context, p *server.Project, options Options) ([]report.Serv
 			outcome.To = cmp.Or(against.Label, options.Against)
 		}
 		if fixErr != nil && outcome.Error == nil {
-			outcome.Error = server.Failure(fixErr, nil)
+			outcome.Error = report.Failure(fixErr, nil)
 		}
 		outcomes = append(outcomes, outcome)
 	}
@@ -113,7 +113,7 @@ func (x *Index) fix(p *server.Project, names []string) (map[string][]Fix, error)
 func (x *Index) outcome(p *server.Project, name string, fixed []Fix) report.Server {
 	s := x.servers[name]
 	if err := x.Err(name); err != nil {
-		return report.Server{Name: name, Error: server.Failure(err, nil)}
+		return report.Server{Name: name, Error: report.Failure(err, nil)}
 	}
 	label := s.baseline
 	outcome := report.Server{Name: name, To: label, File: p.ContractFile(name, label), Tools: len(s.last())}

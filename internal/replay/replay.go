@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcpdrift/mcpdrift/internal/base/cancellable"
 	"github.com/mcpdrift/mcpdrift/internal/call"
 	"github.com/mcpdrift/mcpdrift/internal/call/shape"
 	"github.com/mcpdrift/mcpdrift/internal/config"
@@ -81,7 +82,7 @@ func Run(ctx context.Context, project *server.Project, each ...Options) ([]repor
 			return nil, err
 		}
 		if err != nil {
-			j.outcome.Error = server.Failure(err, j.replayer.masker)
+			j.outcome.Error = report.Failure(err, j.replayer.masker)
 		}
 		j.outcome.Duration = time.Since(start)
 		outcomes = append(outcomes, j.outcome)
@@ -150,7 +151,7 @@ func prepare(ctx context.Context, project *server.Project, o Options) (*job, err
 	}
 	comparing, cancel := project.Deadline(ctx, entry)
 	defer cancel()
-	j.replayer, err = server.Compute(comparing, func() (*replayer, error) { return newReplayer(prepared), nil })
+	j.replayer, err = cancellable.Do(comparing, func() (*replayer, error) { return newReplayer(prepared), nil })
 	return j, err
 }
 
@@ -208,9 +209,9 @@ func readList(ctx context.Context, project *server.Project, ref string) (version
 func fetchList(
 	ctx context.Context, project *server.Project, entry *config.Server, pin version,
 ) (version, *secret.Masker, *report.Error) {
-	live, failure := project.Fetch(ctx, entry, pin.snapshot)
-	if failure != nil {
-		return version{}, nil, failure
+	live, err := project.Fetch(ctx, entry, pin.snapshot)
+	if err != nil {
+		return version{}, nil, report.Failure(err, nil)
 	}
 	return version{server.Label(live.Snapshot, live.Masker), live.Snapshot}, live.Masker, nil
 }

@@ -55,22 +55,22 @@ func (r *replayer) resend(
 	if o.Surface != "" {
 		merged, _, err := call.ReadSurface(o.Surface, block)
 		if err != nil {
-			return server.Failure(err, r.masker)
+			return report.Failure(err, r.masker)
 		}
 		block = merged
 	}
 	limited, cancel := project.Deadline(ctx, entry)
 	defer cancel()
 	pinned := r.pins[r.pin].snapshot
-	live, failure := project.Open(limited, entry, pinned)
-	if failure != nil {
-		return failure
+	live, err := project.Open(limited, entry, pinned)
+	if err != nil {
+		return report.Failure(err, nil)
 	}
 	defer live.Session.Close()
 	r.masker = live.Masker // this session may have a token of its own
 	gate, err := call.NewGate(block, pinned, live, o.Consent)
 	if err != nil {
-		return server.Failure(err, r.masker)
+		return report.Failure(err, r.masker)
 	}
 	if o.Consent.Ask == nil { // a person may take their time, and each call has its own limit
 		ctx = limited

@@ -47,7 +47,7 @@ func startParrot(t *testing.T) *parrot {
 	p.address = &config.Address{URL: web.URL}
 	live, failure := p.project.Fetch(t.Context(), &config.Server{Name: "notes", URL: web.URL}, nil)
 	if failure != nil {
-		t.Fatal(failure.Message)
+		t.Fatal(failure)
 	}
 	if _, err := p.project.Store.Save("notes", "1.0", live.Snapshot); err != nil {
 		t.Fatal(err)

@@ -10,7 +10,6 @@ import (
 	"github.com/mcpdrift/mcpdrift/internal/call/saved"
 	"github.com/mcpdrift/mcpdrift/internal/replay/trace"
 	"github.com/mcpdrift/mcpdrift/internal/report"
-	"github.com/mcpdrift/mcpdrift/internal/server"
 )
 
 // The bounds on the calls kept.
@@ -68,14 +67,14 @@ func (s *specimens) all(yield func(*trace.Call, fit.Value) bool) {
 func (r *replayer) save(store contract.Store, outcome *report.Server) *report.Error {
 	file, err := saved.Load(store, r.name)
 	if err != nil {
-		return server.Failure(err, r.masker)
+		return report.Failure(err, r.masker)
 	}
 	calls := func(yield func(string, fit.Value) bool) {
 		r.specimens.all(func(c *trace.Call, arguments fit.Value) bool { return yield(c.Tool, arguments) })
 	}
 	done, err := file.Add(calls, saved.Contracts{Lists: r.lists, Pin: r.pin, Label: r.pins[r.pin].label}, r.masker)
 	if err != nil {
-		return server.Failure(err, r.masker)
+		return report.Failure(err, r.masker)
 	}
 	note := func(format string, args ...any) { outcome.Notes = append(outcome.Notes, fmt.Sprintf(format, args...)) }
 	note("Saved %s in %s, which holds %d.", text.Count(done.Added, "new call"), filepath.ToSlash(file.Path), file.Len())

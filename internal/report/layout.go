@@ -181,6 +181,6 @@ func (r *Report) waiverYAML(s Server) []string {
 // hasBetterCure reports whether a finding is for pin, accept, an edit or a higher version to clear, not a waiver.
 func hasBetterCure(s Server, f rules.Finding) bool {
 	isVendorsChange := s.Vendor && (f.Acceptable() || f.Severity < rules.Breaking)
-	curable := []string{rules.PinStale.ID, rules.ReferenceStale.ID, rules.VersionTooLow.ID}
+	curable := []string{rules.PinStale.ID, rules.ReferenceStale.ID, rules.VersionTooLow.ID, rules.ServerRemoved.ID}
 	return isVendorsChange || slices.Contains(curable, f.Rule)
 }

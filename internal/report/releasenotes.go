@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/schema"
@@ -33,7 +34,7 @@ func releaseTitle(step Step, earlier []Step) string {
 		date = day(step.Release.Date)
 	case !slices.ContainsFunc(earlier, func(s Step) bool { return s.Release.Tag != "" }):
 		// The project tags no releases, so each pin is one.
-	case step.To == step.From:
+	case step.To == step.From || step.To == contract.Unreleased:
 		return "Unreleased"
 	default:
 		date = "unreleased"

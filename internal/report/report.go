@@ -8,12 +8,16 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/mcpdrift/mcpdrift/internal/base/cancellable"
+	"github.com/mcpdrift/mcpdrift/internal/mcp"
+	"github.com/mcpdrift/mcpdrift/internal/secret"
 	"github.com/mcpdrift/mcpdrift/rules"
 )
 
@@ -105,6 +109,18 @@ type Error struct {
 	// Step is start, connect, auth, initialize or list, or else Setup.
 	Step    string `json:"step"`
 	Message string `json:"message"` // may span lines
+}
+
+// Failure returns an error as a report gives it. One that did not come from the
+// server is a fault in our set-up. The masker may be nil.
+func Failure(err error, masker *secret.Masker) *Error {
+	if fault, ok := errors.AsType[*mcp.Error](err); ok {
+		return &Error{Step: fault.Step, Message: masker.Mask(fault.Message)}
+	}
+	if errors.As(err, new(cancellable.StoppedError)) {
+		return &Error{Step: Compare, Message: masker.Mask(err.Error())}
+	}
+	return &Error{Step: Setup, Message: masker.Mask(err.Error())}
 }
 
 // Setup is the step of an error on our side: a missing contract, an unset

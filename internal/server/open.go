@@ -3,13 +3,14 @@ package server
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/internal/base/cancellable"
 	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/internal/mcp"
-	"github.com/mcpdrift/mcpdrift/internal/report"
 	"github.com/mcpdrift/mcpdrift/internal/secret"
 	"github.com/mcpdrift/mcpdrift/rules"
 )
@@ -33,17 +34,17 @@ func (p *Project) Deadline(ctx context.Context, s *config.Server) (context.Conte
 
 // Open reads a server's lists and leaves the session open. If pinned is not
 // nil, the server is asked as it was then: same revision, same capabilities.
-func (p *Project) Open(ctx context.Context, s *config.Server, pinned *contract.Snapshot) (*Live, *report.Error) {
+func (p *Project) Open(ctx context.Context, s *config.Server, pinned *contract.Snapshot) (*Live, error) {
 	return p.open(ctx, s, pinned, false)
 }
 
 func (p *Project) open(
 	ctx context.Context, s *config.Server, pinned *contract.Snapshot, everyEra bool,
-) (*Live, *report.Error) {
+) (*Live, error) {
 	masker := new(secret.Masker)
 	target, err := s.Target(masker)
 	if err != nil {
-		return nil, Failure(err, masker)
+		return nil, masked(err, masker)
 	}
 	target.Limits = p.Limits
 	target.Version = p.Version
@@ -54,14 +55,27 @@ func (p *Project) open(
 	}
 	session, err := mcp.Connect(ctx, target.AsPinned(pinned))
 	if err != nil {
-		return nil, Failure(err, masker)
+		return nil, masked(err, masker)
 	}
 	snapshot, err := session.Snapshot(ctx, s.Resources)
 	if err != nil {
 		session.Close()
-		return nil, Failure(err, masker)
+		return nil, masked(err, masker)
 	}
 	return &Live{Snapshot: snapshot, Session: session, Masker: masker}, nil
+}
+
+// masked returns an error without the server's credentials. One from the server stays an [*mcp.Error].
+func masked(err error, masker *secret.Masker) error {
+	if fault, ok := errors.AsType[*mcp.Error](err); ok {
+		hidden := *fault
+		hidden.Message = masker.Mask(fault.Message)
+		return &hidden
+	}
+	if errors.As(err, new(cancellable.StoppedError)) {
+		return err
+	}
+	return errors.New(masker.Mask(err.Error()))
 }
 
 // Fetch is Open under the server's timeout, with the session closed again. It
@@ -69,16 +83,16 @@ func (p *Project) open(
 //
 // If pinned is nil or has no list of tools, the result is fit to be pinned: the
 // list has settled.
-func (p *Project) Fetch(ctx context.Context, s *config.Server, pinned *contract.Snapshot) (*Live, *report.Error) {
+func (p *Project) Fetch(ctx context.Context, s *config.Server, pinned *contract.Snapshot) (*Live, error) {
 	ctx, cancel := p.Deadline(ctx, s)
 	defer cancel()
-	live, failure := p.open(ctx, s, pinned, true)
-	if failure != nil {
-		return nil, failure
+	live, err := p.open(ctx, s, pinned, true)
+	if err != nil {
+		return nil, err
 	}
 	defer live.Session.Close()
 	if err := live.Session.AddEras(ctx, live.Snapshot); err != nil {
-		return nil, Failure(err, live.Masker)
+		return nil, masked(err, live.Masker)
 	}
 	return live, nil
 }
@@ -102,4 +116,12 @@ func (l *Live) LogLeaks() []rules.Finding {
 		findings = append(findings, rules.SecretLeaked.Finding("", "/log", message, kind))
 	}
 	return findings
+}
+
+// OfflineDeadline returns the context for work on saved lists. Only a timeout that the user gave applies to it.
+func (p *Project) OfflineDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
+	if p.Timeout == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, p.Timeout)
 }

@@ -4,10 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/internal/base/release"
+	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/internal/history"
 )
 
@@ -16,41 +21,151 @@ func (p *Project) Past(ctx context.Context, name string) (*history.Past, error) 
 	return history.ReadPast(ctx, p.Store, name)
 }
 
-// Base returns the project's contracts as of a git ref.
-func (p *Project) Base(ctx context.Context, ref string) (*history.Base, error) {
-	return history.OpenBase(ctx, p.location(), ref)
+// Git is the project's history, as the servers of one command share it. Nothing is read
+// until it is asked for, and then only once. It is safe for concurrent use.
+type Git struct {
+	// Releases returns the repository's releases, as [history.ReadReleases] does.
+	Releases func() (history.Releases, error)
+
+	project   *Project
+	archive   func() (*history.Archive, error)
+	opened    *history.Archive
+	revisions sync.Map // of func() (*Revision, error), by ref
 }
 
-// MergeBase returns the commit at which HEAD parted from a git ref, as a ref for Base.
-func (p *Project) MergeBase(ctx context.Context, ref string) (string, error) {
-	return history.MergeBase(ctx, p.location(), ref)
+// Git returns the project's history, which must be closed.
+func (p *Project) Git(ctx context.Context) *Git {
+	at := history.Location{Home: filepath.Dir(p.ConfigPath), Contracts: Relative(p.Store.Dir)}
+	g := &Git{project: p}
+	g.Releases = sync.OnceValues(func() (history.Releases, error) { return history.ReadReleases(ctx, at.Home) })
+	g.archive = sync.OnceValues(func() (_ *history.Archive, err error) {
+		g.opened, err = history.OpenArchive(ctx, at)
+		return g.opened, err
+	})
+	return g
 }
 
-func (p *Project) location() history.Location {
-	return history.Location{Home: filepath.Dir(p.ConfigPath), Contracts: Relative(p.Store.Dir)}
+// Close ends git's process. No revision can be read afterwards.
+func (g *Git) Close() {
+	if g.opened != nil {
+		g.opened.Close()
+	}
+}
+
+// A Revision is the project as of a git ref.
+type Revision struct {
+	*history.Base
+	// Config returns the config as it was then, even if it has moved since.
+	Config func() (*config.File, error)
+}
+
+// At returns the project as of a ref.
+func (g *Git) At(ref string) (*Revision, error) {
+	open, _ := g.revisions.LoadOrStore(ref, sync.OnceValues(func() (*Revision, error) {
+		archive, err := g.archive()
+		if err != nil {
+			return nil, err
+		}
+		base, err := archive.Base(ref)
+		if err != nil {
+			return nil, err
+		}
+		readConfig := func() (*config.File, error) { return configAt(base, g.project.ConfigPath) }
+		return &Revision{Base: base, Config: sync.OnceValues(readConfig)}, nil
+	}))
+	return open.(func() (*Revision, error))()
+}
+
+// AtRelease returns the project as of a release's tag.
+func (g *Git) AtRelease(r history.Release) (*Revision, error) {
+	return g.At(history.TagsPrefix + r.String())
+}
+
+// AtMergeBase returns the project as of the commit at which HEAD parted from a ref.
+func (g *Git) AtMergeBase(ref string) (*Revision, error) {
+	archive, err := g.archive()
+	if err != nil {
+		return nil, err
+	}
+	commit, err := archive.MergeBase(ref)
+	if err != nil {
+		return nil, err
+	}
+	return g.At(commit)
+}
+
+func configAt(base *history.Base, path string) (*config.File, error) {
+	nameInBase := func(path string) string { return base.Ref + ":" + Relative(path) }
+	file, err := config.LoadRevision(base, path, nameInBase(path))
+	if !errors.Is(err, fs.ErrNotExist) {
+		return file, err
+	}
+	former, found := base.FormerPath(filepath.Base(path), config.DefaultName)
+	if !found {
+		return nil, errors.New(nameInBase(path) + " does not exist")
+	}
+	return config.LoadRevision(base, former, nameInBase(former))
+}
+
+// TagOf returns the tag that released a version of a server, if this clone has one.
+func (g *Git) TagOf(s *config.Server, label string) (history.Release, bool) {
+	version, isVersion := release.Parse(label)
+	if !isVersion || s.Vendor && s.TagPrefix == "" {
+		return history.Release{}, false
+	}
+	all, _ := g.Releases() // outside git there are none
+	own := all.Of(g.project.Config.Tags(s), version)
+	i := slices.IndexFunc(own, func(r history.Release) bool { return r.Order(version) == 0 })
+	if i < 0 {
+		return history.Release{}, false
+	}
+	return own[i], true
 }
 
 // ReadPin returns a server's contract at a version: a label, git:REF, or "" for the baseline.
+//
+// For a version that has a tag, that is what the release served: its file as the tag has it, which no
+// later pin has touched; else one that was recorded afterwards; else the baseline at the tag.
 func (p *Project) ReadPin(ctx context.Context, name, version string) (Source, error) {
-	ref, inGit := strings.CutPrefix(version, history.RefPrefix)
-	if !inGit {
-		snapshot, label, err := p.Store.Load(name, version)
-		return Source{Snapshot: snapshot, Name: name, Label: label, File: p.ContractFile(name, label)}, err
+	git := p.Git(ctx)
+	defer git.Close()
+	if ref, inGit := strings.CutPrefix(version, history.RefPrefix); inGit {
+		snapshot, err := git.load(name, ref, "")
+		return Source{Snapshot: snapshot, Name: name, Label: version}, err
 	}
+	snapshot, label, err := p.Store.Load(name, version)
+	stored := Source{Snapshot: snapshot, Name: name, Label: label, File: p.ContractFile(name, label)}
+	tag, isTagged := git.TagOf(p.Entry(name), version)
+	if !isTagged {
+		return stored, err
+	}
+	released, tagErr := git.load(name, history.TagsPrefix+tag.String(), version)
+	if tagErr != nil && errors.Is(err, contract.ErrNotPinned) {
+		stored.File = ""
+		released, tagErr = git.load(name, history.TagsPrefix+tag.String(), "")
+	}
+	if tagErr != nil {
+		return stored, err
+	}
+	return Source{Snapshot: released, Name: name, Label: contract.Label(version), File: stored.File}, nil
+}
+
+// load returns a server's contract under a label, as of a ref.
+func (g *Git) load(name, ref, label string) (*contract.Snapshot, error) {
 	if ref == "" {
-		return Source{}, fmt.Errorf("%s@git: needs a git ref, as in %[1]s@git:main", name)
+		return nil, fmt.Errorf("%s@git: needs a git ref, as in %[1]s@git:main", name)
 	}
-	base, err := p.Base(ctx, ref)
+	base, err := g.At(ref)
 	if err != nil {
-		return Source{}, err
+		return nil, err
 	}
 	folder, err := base.Find(name)
 	if err != nil {
-		return Source{}, err
+		return nil, err
 	}
-	snapshot, _, err := folder.Store.Load(name, "")
+	snapshot, _, err := folder.Store.Load(name, label)
 	if errors.Is(err, contract.ErrNotPinned) {
 		err = fmt.Errorf("%w for %s at %s; to see when it had one, run: mcpdrift log %[2]s", contract.ErrNotPinned, name, ref)
 	}
-	return Source{Snapshot: snapshot, Name: name, Label: version}, err
+	return snapshot, err
 }

@@ -3,18 +3,14 @@
 package server
 
 import (
-	"cmp"
-	"errors"
 	"os"
 	"path/filepath"
 	"sync"
 	"time"
 
 	"github.com/mcpdrift/mcpdrift/contract"
-	"github.com/mcpdrift/mcpdrift/internal/base/parallel"
 	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/internal/mcp"
-	"github.com/mcpdrift/mcpdrift/internal/report"
 	"github.com/mcpdrift/mcpdrift/internal/secret"
 	"github.com/mcpdrift/mcpdrift/rules"
 )
@@ -59,17 +55,6 @@ func (p *Project) Policy(s *config.Server, masker *secret.Masker) rules.Policy {
 	return policy
 }
 
-// Each judges the servers a few at a time, and returns their outcomes in order, named and timed.
-func (p *Project) Each(servers []*config.Server, judge func(*config.Server) report.Server) []report.Server {
-	return parallel.MapN(cmp.Or(p.Jobs, DefaultJobs), servers, func(s *config.Server) report.Server {
-		start := time.Now()
-		outcome := judge(s)
-		outcome.Name = s.Name
-		outcome.Duration = time.Since(start)
-		return outcome
-	})
-}
-
 // ContractFile returns the path of a pinned version, as reports give it.
 func (p *Project) ContractFile(name, label string) string {
 	return Relative(p.Store.Path(name, label))
@@ -96,15 +81,20 @@ func Label(s *contract.Snapshot, masker *secret.Masker) string {
 	return contract.Label(masker.Mask(s.Version()))
 }
 
-// Failure returns an error as a report gives it. One that did not come from the
-// server is a fault in our set-up. The masker may be nil.
-func Failure(err error, masker *secret.Masker) *report.Error {
-	var fault *mcp.Error
-	if errors.As(err, &fault) {
-		return &report.Error{Step: fault.Step, Message: masker.Mask(fault.Message)}
-	}
-	if errors.As(err, new(StoppedError)) {
-		return &report.Error{Step: report.Compare, Message: masker.Mask(err.Error())}
-	}
-	return &report.Error{Step: report.Setup, Message: masker.Mask(err.Error())}
+// pinnedTools returns the names of the tools in each configured server's baseline.
+// The pins are read once, and one that cannot be read is left to its own server's check.
+func (p *Project) pinnedTools() map[string][]string {
+	p.readingTools.Do(func() {
+		p.toolsByServer = map[string][]string{}
+		for _, name := range p.configured() {
+			pin, _, err := p.Store.Load(name, "")
+			if err != nil {
+				continue
+			}
+			for _, tool := range pin.Tools {
+				p.toolsByServer[name] = append(p.toolsByServer[name], tool.Name)
+			}
+		}
+	})
+	return p.toolsByServer
 }

@@ -86,7 +86,7 @@ func (p *Project) parse(ctx context.Context, name string, in io.Reader, size int
 	if max(size, int64(data.Len())) > maxBytes {
 		return Source{}, fmt.Errorf("%s is over the limit of %d bytes for a list; raise it with --max-bytes", name, maxBytes)
 	}
-	snapshot, err := Compute(ctx, func() (*contract.Snapshot, error) {
+	snapshot, err := cancellable.Do(ctx, func() (*contract.Snapshot, error) {
 		return contract.ParseWithin(data.Bytes(), cmp.Or(p.Limits.Tools, mcp.DefaultTools))
 	})
 	if over, ok := errors.AsType[*contract.LimitError](err); ok {

@@ -64,7 +64,7 @@ func pinned(t *testing.T, dir, address, block string) *rig {
 	r := &rig{T: t, dir: dir, server: file.Servers[0], project: project}
 	live, failure := r.project.Fetch(t.Context(), r.server, nil)
 	if failure != nil {
-		t.Fatal(failure.Message)
+		t.Fatal(failure)
 	}
 	if _, err := r.project.Store.Save("s", "1", live.Snapshot); err != nil {
 		t.Fatal(err)

@@ -98,7 +98,7 @@ func (r *runner) update(out *report.Server) {
 	case err == nil:
 		out.Notes = append(out.Notes, "Recorded the run in "+file+".")
 	case out.Error == nil:
-		out.Error = server.Failure(fmt.Errorf("--update: %w", err), nil)
+		out.Error = report.Failure(fmt.Errorf("--update: %w", err), nil)
 	default:
 		out.Error.Message += "\n" + secret.Mask("--update failed too: "+err.Error())
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/internal/base/cancellable"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/call"
 	"github.com/mcpdrift/mcpdrift/internal/call/shape"
@@ -94,12 +95,12 @@ func (r *runner) run() report.Server {
 	out := report.Server{Name: r.server.Name}
 	pinned, label, err := r.project.Store.Load(r.server.Name, "")
 	if err != nil {
-		out.Error = server.Failure(err, nil)
+		out.Error = report.Failure(err, nil)
 		return out
 	}
 	shapes, err := shape.Load(r.project.Store, r.server.Name)
 	if err != nil {
-		out.Error = server.Failure(err, nil)
+		out.Error = report.Failure(err, nil)
 		return out
 	}
 	r.pinned = pinned
@@ -119,7 +120,7 @@ func (r *runner) run() report.Server {
 	drift, err := r.compare(live.Snapshot, policy)
 	if err != nil {
 		live.Session.Close()
-		out.Error = server.Failure(err, live.Masker)
+		out.Error = report.Failure(err, live.Masker)
 		return out
 	}
 	defects := r.lint(live.Snapshot, policy)
@@ -155,9 +156,9 @@ func (r *runner) compare(live *contract.Snapshot, policy rules.Policy) (rules.Ve
 	deadline := time.Now().Add(r.timeLeft)
 	ctx, cancel := context.WithDeadline(r.ctx, deadline)
 	defer cancel()
-	drift, err := server.Check(ctx, r.pinned, live, policy)
+	drift, _ := rules.CheckContext(ctx, r.pinned, live, policy) // its one error is returned below
 	r.timeLeft = time.Until(deadline)
-	return drift, err
+	return drift, cancellable.Err(ctx)
 }
 
 // connect opens the first session, and the gate to it.
@@ -169,7 +170,7 @@ func (r *runner) connect() *report.Error {
 	gate, err := call.NewGate(r.block, r.pinned, live, r.options.Consent)
 	if err != nil {
 		live.Session.Close()
-		return server.Failure(err, live.Masker)
+		return report.Failure(err, live.Masker)
 	}
 	gate.FirstBackoff = r.firstBackoff
 	r.gate = gate
@@ -180,7 +181,11 @@ func (r *runner) connect() *report.Error {
 func (r *runner) open(ctx context.Context) (*server.Live, *report.Error) {
 	ctx, cancel := r.project.Deadline(ctx, r.server)
 	defer cancel()
-	return r.project.Open(ctx, r.server, r.pinned)
+	live, err := r.project.Open(ctx, r.server, r.pinned)
+	if err != nil {
+		return nil, report.Failure(err, nil)
+	}
+	return live, nil
 }
 
 // lint is the first step: it judges the list by itself, and returns its defects. A dry run leaves it out.

@@ -28,6 +28,8 @@ type Server struct {
 	TagPrefix string
 	// Vendor says that it is released elsewhere, so that only TagPrefix can make a tag its own.
 	Vendor bool
+	// Peers are released with it, so that their tags are its tags too.
+	Peers []Server
 }
 
 // A Claim says how surely a tag is a server's.
@@ -43,6 +45,14 @@ const (
 
 // Claim returns how surely the tag v speaks for the server.
 func (s Server) Claim(v Version) Claim {
+	claim := s.ownClaim(v)
+	for _, peer := range s.Peers {
+		claim = max(claim, peer.ownClaim(v))
+	}
+	return claim
+}
+
+func (s Server) ownClaim(v Version) Claim {
 	named := subject(v.Series())
 	switch {
 	case s.TagPrefix != "" && series(s.TagPrefix) == v.Series():

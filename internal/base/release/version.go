@@ -76,8 +76,27 @@ func fromPython(number string) string {
 
 func withoutZeros(digits string) string { return cmp.Or(strings.TrimLeft(digits, "0"), "0") }
 
-// MayBreak reports whether v is far enough past an earlier version to break its users.
-// Below 1.0.0, a minor step is.
-func (v Version) MayBreak(earlier Version) bool {
-	return v.Major() > earlier.Major() || v.Major() == 0 && v.Minor() > earlier.Minor()
+// Order compares two versions. Of equal ones, a post-release or a later build comes last, as 1.0.0.post1 after 1.0.0.
+func (v Version) Order(other Version) int {
+	return cmp.Or(v.Compare(other.Version), cmp.Compare(len(v.build()), len(other.build())), cmp.Compare(v.build(), other.build()))
+}
+
+// build returns what tells a version from others that are equal to it, or "".
+func (v Version) build() string {
+	if _, post, isPost := strings.Cut(v.Number, ".post"); isPost {
+		return post
+	}
+	_, metadata, _ := strings.Cut(v.Number, "+")
+	return metadata
+}
+
+// Among returns those of some labels that are versions.
+func Among(labels ...string) []Version {
+	var versions []Version
+	for _, label := range labels {
+		if version, ok := Parse(label); ok {
+			versions = append(versions, version)
+		}
+	}
+	return versions
 }

@@ -83,7 +83,7 @@ func (f *File) Review(
 	}
 	r := &review{Request: request, file: f, samples: samples, policy: policy, masker: masker}
 	if err := r.run(out); err != nil && out.Error == nil {
-		out.Error = server.Failure(err, masker)
+		out.Error = report.Failure(err, masker)
 	}
 	return r.standings
 }
@@ -268,7 +268,7 @@ func (r *review) storeAcceptance() (note string, err error) {
 	if err != nil {
 		return "", err
 	}
-	r.findings = rules.Verdict{Findings: r.policy.Apply(r.findings)}.Accept(acceptance).Findings
+	r.findings = rules.Decide(r.findings, r.policy, rules.Evidence{Acceptances: []rules.Acceptance{acceptance}}).Findings
 	file := server.Relative(accepted.Path(r.file.store, r.file.server, acceptance.Name))
 	return fmt.Sprintf("Accepted %s in %s. Commit it with the shapes.", text.Count(len(r.taken), "break"), file), nil
 }

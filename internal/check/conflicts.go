@@ -16,46 +16,46 @@ import (
 	"github.com/mcpdrift/mcpdrift/internal/server"
 )
 
-// A mending is the folder of contracts as it reads once one server's merge conflicts are
+// A conflictResolver holds the folder of contracts as it reads once one server's merge conflicts are
 // resolved. Nothing is written until apply, so a pin that fails leaves the conflicts in sight.
-type mending struct {
+type conflictResolver struct {
 	fs.FS
 	dir      string
 	name     string            // the server's
 	resolved map[string][]byte // by path in dir
 }
 
-// newMending resolves the conflicts in a server's index and contracts. Files that cannot be
+// newConflictResolver resolves the conflicts in a server's index and contracts. Files that cannot be
 // read are left for the store to report.
-func newMending(dir, name string) mending {
-	m := mending{FS: os.DirFS(filepath.Clean(dir)), dir: dir, name: name, resolved: map[string][]byte{}}
-	entries, _ := fs.ReadDir(m.FS, name)
+func newConflictResolver(dir, name string) conflictResolver {
+	r := conflictResolver{FS: os.DirFS(filepath.Clean(dir)), dir: dir, name: name, resolved: map[string][]byte{}}
+	entries, _ := fs.ReadDir(r.FS, name)
 	for _, entry := range entries {
 		file := path.Join(name, entry.Name())
 		switch {
 		case entry.Name() == "versions.txt":
-			m.resolve(file, m.bothSides)
+			r.resolve(file, r.bothSides)
 		case path.Ext(file) == ".json":
-			m.resolve(file, oneSide)
+			r.resolve(file, oneSide)
 		}
 	}
-	return m
+	return r
 }
 
-func (m mending) resolve(file string, choose func([]text.Hunk) []byte) {
-	content, _ := fs.ReadFile(m.FS, file)
+func (r conflictResolver) resolve(file string, choose func([]text.Hunk) []byte) {
+	content, _ := fs.ReadFile(r.FS, file)
 	content, _ = text.Decode(content)
 	hunks := text.Conflicts(string(content))
 	if hunks == nil {
 		return
 	}
 	if resolved := choose(hunks); resolved != nil {
-		m.resolved[file] = resolved
+		r.resolved[file] = resolved
 	}
 }
 
 // bothSides returns an index with the labels of both branches, less those whose file one of them deleted.
-func (m mending) bothSides(hunks []text.Hunk) []byte {
+func (r conflictResolver) bothSides(hunks []text.Hunk) []byte {
 	var index strings.Builder
 	for _, hunk := range hunks {
 		if hunk.Ours == hunk.Theirs {
@@ -63,7 +63,7 @@ func (m mending) bothSides(hunks []text.Hunk) []byte {
 			continue
 		}
 		for _, label := range interleave(strings.Fields(hunk.Ours), strings.Fields(hunk.Theirs)) {
-			if _, err := fs.Stat(m.FS, path.Join(m.name, label+".json")); err == nil {
+			if _, err := fs.Stat(r.FS, path.Join(r.name, label+".json")); err == nil {
 				index.WriteString(label + "\n")
 			}
 		}
@@ -107,30 +107,30 @@ func oneSide(hunks []text.Hunk) []byte {
 }
 
 // ReadFile implements [fs.ReadFileFS].
-func (m mending) ReadFile(file string) ([]byte, error) {
-	if resolved, conflicted := m.resolved[file]; conflicted {
+func (r conflictResolver) ReadFile(file string) ([]byte, error) {
+	if resolved, conflicted := r.resolved[file]; conflicted {
 		return resolved, nil
 	}
-	return fs.ReadFile(m.FS, file)
+	return fs.ReadFile(r.FS, file)
 }
 
 // store reads the contracts as they will be after apply.
-func (m mending) store() contract.Store { return contract.Store{Dir: m.dir, FS: m} }
+func (r conflictResolver) store() contract.Store { return contract.Store{Dir: r.dir, FS: r} }
 
 // apply writes the resolved files, and returns their paths.
-func (m mending) apply() ([]string, error) {
-	if len(m.resolved) == 0 {
+func (r conflictResolver) apply() ([]string, error) {
+	if len(r.resolved) == 0 {
 		return nil, nil
 	}
-	lock, err := atomicfile.LockFolder(filepath.Join(m.dir, m.name))
+	lock, err := atomicfile.LockFolder(filepath.Join(r.dir, r.name))
 	if err != nil {
 		return nil, err
 	}
 	defer lock.Close()
 	var written []string
-	for _, file := range slices.Sorted(maps.Keys(m.resolved)) {
-		target := filepath.Join(m.dir, file)
-		if err := atomicfile.Write(target, m.resolved[file]); err != nil {
+	for _, file := range slices.Sorted(maps.Keys(r.resolved)) {
+		target := filepath.Join(r.dir, file)
+		if err := atomicfile.Write(target, r.resolved[file]); err != nil {
 			return nil, err
 		}
 		written = append(written, server.Relative(target))

@@ -1,0 +1,99 @@
+package check
+
+import (
+	"context"
+	"slices"
+
+	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/internal/base/release"
+	"github.com/mcpdrift/mcpdrift/internal/history"
+	"github.com/mcpdrift/mcpdrift/rules"
+)
+
+// A subject is a list that is to be judged.
+type subject struct {
+	list   *contract.Snapshot
+	policy rules.Policy
+	folder history.Folder // where its acceptances are
+}
+
+// subject returns a list as the working tree's.
+func (t *timeline) subject(list *contract.Snapshot, policy rules.Policy) subject {
+	return subject{list: list, policy: policy, folder: history.Folder{Store: t.project.Store, Name: t.entry.Name}}
+}
+
+// A comparison is the step from a baseline to a list, with all that bears on its verdict.
+type comparison struct {
+	from     baseline
+	step     rules.Step
+	policy   rules.Policy
+	evidence rules.Evidence
+	tooLow   []rules.Finding // if a release's version does not fit the step
+	notes    []string
+}
+
+// compare finds what a list changes of a baseline, and gathers the excuses that the repository holds.
+// Every command compares through it, so that they agree. After an error the step may still be there.
+func (t *timeline) compare(ctx context.Context, from baseline, to subject) (c comparison, err error) {
+	c = comparison{from: from, policy: to.policy}
+	c.step, err = rules.Find(ctx, from.snapshot, to.list, to.policy)
+	if err != nil {
+		return c, err
+	}
+	c.evidence.Acceptances, err = from.unspentIn(to.folder)
+	if err != nil || to.policy.Deprecation == (rules.Notice{}) || !c.step.Removes() {
+		return c, err
+	}
+	c.evidence.Past = &rules.Past{Baseline: c.step.Sides().Old}
+	c.evidence.Past.Periods, c.notes, err = t.deprecations(to.policy)
+	return c, err
+}
+
+// compareWithReleases compares a list, as the release of a version, with each of some releases' contracts, newest first.
+func (t *timeline) compareWithReleases(
+	ctx context.Context, bases []baseline, to subject, version release.Version,
+) ([]comparison, error) {
+	var all []comparison
+	for _, base := range bases {
+		c, err := t.compare(ctx, base, to)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, c.asRelease(base.release.Version, version, bases[0].release))
+	}
+	return all, nil
+}
+
+// asRelease returns the comparison as the step from one version to another. The latest release may be nil.
+func (c comparison) asRelease(from, to release.Version, latest *pastRelease) comparison {
+	step := rules.Release{From: from, To: to}
+	c.evidence.Release = &step
+	if latest == nil || latest.Order(from) == 0 {
+		c.tooLow = step.TooLow(c.decide())
+	} else {
+		c.tooLow = step.Owed(c.decide())
+	}
+	return c
+}
+
+// decide returns the comparison's verdict, together with that of any findings made beside it.
+func (c comparison) decide(others ...rules.Finding) rules.Verdict {
+	return c.step.Decide(c.policy, c.evidence, slices.Concat(c.tooLow, others)...)
+}
+
+func (c comparison) isRefused() bool { return len(c.decide().Breaking()) > 0 }
+
+// strictest returns the comparison with a release that calls for the highest version, and that version.
+// Of equals it is the last. There must be one at least.
+func strictest(all []comparison) (comparison, release.Version) {
+	var chosen comparison
+	var highest release.Version
+	for i, c := range all {
+		next := c.decide().Next(c.evidence.Release.From)
+		if i == 0 || !next.LessThan(highest.Version) {
+			chosen = c
+			highest = next
+		}
+	}
+	return chosen, highest
+}

@@ -1,0 +1,293 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/internal/base/release"
+	"github.com/mcpdrift/mcpdrift/internal/config"
+	"github.com/mcpdrift/mcpdrift/internal/history"
+	"github.com/mcpdrift/mcpdrift/internal/server"
+	"github.com/mcpdrift/mcpdrift/rules"
+)
+
+// A timeline is what git and the store know of one server's past: its pins and its releases.
+// Each part is read when it is first needed. It serves one goroutine.
+type timeline struct {
+	project *server.Project
+	git     *server.Git
+	entry   *config.Server
+	past    func() (*history.Past, error)
+
+	tags    release.Server    // tells its tags from others'
+	stored  []string          // the labels of its contracts
+	known   []release.Version // further versions that are surely its own
+	refused map[string]bool   // by release, for those that have been judged
+}
+
+// A pastRelease is a version that users may have. Without a tag, only a pin's label tells of it.
+type pastRelease struct {
+	release.Version
+	tag *history.Release
+}
+
+func newTimeline(ctx context.Context, p *server.Project, git *server.Git, s *config.Server) *timeline {
+	t := &timeline{project: p, git: git, entry: s, tags: p.Config.Tags(s), refused: map[string]bool{}}
+	t.stored, _ = p.Store.Versions(s.Name) // loading the baseline reports a store that cannot be read
+	t.past = sync.OnceValues(func() (*history.Past, error) {
+		past, err := p.Past(ctx, s.Name)
+		if errors.Is(err, contract.ErrNotPinned) {
+			return &history.Past{}, nil
+		}
+		return past, err
+	})
+	return t
+}
+
+// taggedReleases returns the tags of the server's stable releases. Its error says that some may be missing.
+func (t *timeline) taggedReleases() (history.Releases, error) {
+	all, err := t.git.Releases()
+	return all.Of(t.tags, append(release.Among(t.stored...), t.known...)...).Where(history.Release.Stable), err
+}
+
+// isReleased reports whether a tag has a version. A clone that lacks the tag can
+// still tell by a pin that was labelled unreleased after that version's.
+func (t *timeline) isReleased(version string) bool {
+	if last := len(t.stored) - 1; last > 0 && t.stored[last] == contract.Unreleased && isSameVersion(t.stored[last-1], version) {
+		return true
+	}
+	_, isTagged := t.git.TagOf(t.entry, version)
+	return isTagged
+}
+
+// releasesBefore returns the stable releases that come before a version, oldest first.
+func (t *timeline) releasesBefore(version release.Version) ([]pastRelease, error) {
+	tags, _ := t.taggedReleases() // the callers that need them all have asked
+	return t.withUntagged(tags.Before(version), &version)
+}
+
+// releasesSoFar returns the stable releases that the working tree follows, oldest first.
+// A tag on another branch counts if the current version, which may be nil, has reached it.
+func (t *timeline) releasesSoFar(current *release.Version) ([]pastRelease, error) {
+	tags, _ := t.taggedReleases() // the callers that need them all have asked
+	isBehind := func(r history.Release) bool { return r.Merged || current != nil && r.Order(*current) <= 0 }
+	return t.withUntagged(tags.Where(isBehind), current)
+}
+
+// withUntagged returns the releases of some tags, and then one for each label between the last of those and a version.
+// Such a pin may have been published without a tag, and to pass over it could excuse a break by an older major step.
+func (t *timeline) withUntagged(tags history.Releases, next *release.Version) ([]pastRelease, error) {
+	var releases []pastRelease
+	for _, tag := range tags {
+		releases = append(releases, pastRelease{Version: tag.Version, tag: &tag})
+	}
+	isBetween := func(label release.Version) bool {
+		followsTags := len(tags) == 0 || label.GreaterThan(tags[len(tags)-1].Version.Version)
+		return next != nil && label.Stable() && followsTags && label.LessThan(next.Version)
+	}
+	if next == nil || len(tags) > 0 && !slices.ContainsFunc(release.Among(t.stored...), isBetween) {
+		return releases, nil
+	}
+	past, err := t.past()
+	if err != nil {
+		return nil, err
+	}
+	var untagged []pastRelease
+	for _, pin := range past.Pins {
+		if label, ok := release.Parse(pin.Label); ok && isBetween(label) {
+			untagged = append(untagged, pastRelease{Version: label})
+		}
+	}
+	order := func(a, b pastRelease) int { return a.Order(b.Version) }
+	slices.SortStableFunc(untagged, order)
+	return append(releases, slices.CompactFunc(untagged, func(a, b pastRelease) bool { return order(a, b) == 0 })...), nil
+}
+
+// basesOfRelease returns the contracts that the release of a version is held to, newest first.
+func (t *timeline) basesOfRelease(ctx context.Context, version release.Version) ([]baseline, error) {
+	earlier, err := t.releasesBefore(version)
+	if err != nil {
+		return nil, err
+	}
+	return t.backToLastPassed(ctx, earlier, version)
+}
+
+// backToLastPassed returns the contracts of the last of some releases and, while that release would itself
+// have been refused, those of the one before. It ends at one that the next version is free to break.
+func (t *timeline) backToLastPassed(ctx context.Context, releases []pastRelease, next release.Version) ([]baseline, error) {
+	var bases []baseline
+	for _, r := range slices.Backward(releases) {
+		pins, err := t.contractsOf(r)
+		if err != nil {
+			return nil, err
+		}
+		bases = append(bases, pins...)
+		if len(pins) == 0 || (rules.Release{From: r.Version, To: next}).AllowsBreaks() {
+			break
+		}
+		refused, err := t.wasRefused(ctx, pins[0])
+		if err != nil {
+			return nil, err
+		}
+		if !refused {
+			break
+		}
+	}
+	return bases, nil
+}
+
+// wasRefused reports whether the gate would have refused a release, under its own config and on its own day.
+func (t *timeline) wasRefused(ctx context.Context, pin baseline) (bool, error) {
+	if pin.standsIn { // no gate saw that release
+		return false, nil
+	}
+	name := pin.release.String()
+	if refused, isKnown := t.refused[name]; isKnown {
+		return refused, nil
+	}
+	bases, err := t.basesOfRelease(ctx, pin.release.Version)
+	if err != nil {
+		return false, err
+	}
+	file, entry, _ := pin.config() // one that cannot be read excuses nothing
+	then := subject{list: pin.snapshot, policy: file.Policy(entry), folder: pin.folder}
+	then.policy.Name = t.entry.Name
+	then.policy.Strict = t.project.Strict
+	if pin.at == nil {
+		then = t.subject(pin.snapshot, t.project.Policy(t.entry, nil))
+	}
+	if tag := pin.release.tag; tag != nil {
+		then.policy.Now = tag.Date
+	}
+	comparisons, err := t.compareWithReleases(ctx, bases, then, pin.release.Version)
+	t.refused[name] = slices.ContainsFunc(comparisons, comparison.isRefused)
+	return t.refused[name], err
+}
+
+// contractsOf returns what a release served. That is its tag's contract. Failing that, it may be any pin
+// that had its version as a label. Failing that too, the first pin after it stands for it.
+func (t *timeline) contractsOf(r pastRelease) ([]baseline, error) {
+	if r.tag != nil {
+		base, err := t.git.AtRelease(*r.tag)
+		if err != nil {
+			return nil, err
+		}
+		pin, err := findBaseline(t.project, base, t.entry)
+		pin.release = &r
+		if err != nil || pin.at != nil {
+			return []baseline{pin}, err
+		}
+	}
+	past, err := t.past()
+	if err != nil {
+		return nil, err
+	}
+	var labelled, later []history.Pin
+	for _, pin := range past.Pins {
+		switch label, isVersion := release.Parse(pin.Label); {
+		case isVersion && label.Equal(r.Version.Version):
+			labelled = append(labelled, pin)
+		case !pin.Backfilled || isVersion && label.GreaterThan(r.Version.Version):
+			later = append(later, pin)
+		}
+	}
+	if labelled != nil || later == nil {
+		return t.asBaselines(labelled, r)
+	}
+	first, err := t.asBaselines(later[:1], r)
+	if err != nil {
+		return nil, err
+	}
+	const format = "%s has no contract for this server, so the first pin stands for it, and what changed before that pin is " +
+		"unexamined. To examine it, save that release's list, and run: mcpdrift pin %s --keep-baseline --as %s --from FILE"
+	first[0].notes = []string{fmt.Sprintf(format, r, t.entry.Name, r.Number)}
+	return first, nil
+}
+
+func (t *timeline) asBaselines(pins []history.Pin, r pastRelease) ([]baseline, error) {
+	var baselines []baseline
+	for _, pin := range pins {
+		b := baseline{snapshot: pin.Snapshot, label: pin.Label, release: &r, standsIn: r.tag != nil}
+		if pin.Commit != "" {
+			var err error
+			if b.at, err = t.git.At(pin.Commit); err != nil {
+				return nil, err
+			}
+			if b.folder, err = b.at.Find(t.entry.Name); err != nil {
+				return nil, err
+			}
+		}
+		baselines = append(baselines, b)
+	}
+	return baselines, nil
+}
+
+// baselineAt is findBaseline, but for a base that is one of the server's releases it returns what that served.
+func (t *timeline) baselineAt(base *server.Revision) (baseline, error) {
+	pin, err := findBaseline(t.project, base, t.entry)
+	if err != nil || base == nil {
+		return pin, err
+	}
+	version, isTag := base.Release()
+	if !isTag || t.tags.Claim(version) == release.Foreign {
+		return pin, nil
+	}
+	r := pastRelease{Version: version, tag: &history.Release{Version: version}}
+	if pin.at != nil {
+		pin.release = &r
+		return pin, nil
+	}
+	standIns, err := t.contractsOf(r)
+	if len(standIns) == 0 {
+		return pin, err
+	}
+	return standIns[0], nil
+}
+
+// policyOn returns the policy for a step that was taken in the past, at a ref. It is today's, with
+// the waivers of that day: those are removed once their step is pinned, and the step stays what it was.
+func (t *timeline) policyOn(day time.Time, ref string) rules.Policy {
+	policy := t.project.Policy(t.entry, nil)
+	policy.Now = day
+	if then, err := t.git.At(ref); err == nil {
+		file, _ := then.Config() // one that cannot be read has no waivers
+		policy.Waivers = append(policy.Waivers, file.Policy(file.Server(t.entry.Name)).Waivers...)
+	}
+	return policy
+}
+
+// deprecations returns the periods of the server's past up to a policy's moment, and notes on any gaps in them.
+func (t *timeline) deprecations(p rules.Policy) ([]rules.Period, []string, error) {
+	past, err := t.past()
+	if err != nil {
+		return nil, nil, err
+	}
+	tags, _ := t.taggedReleases() // without them, no release counts; the past's gaps say why
+	counts := map[string]bool{}
+	for _, r := range tags {
+		counts[r.String()] = r.Merged
+	}
+	var periods []rules.Period
+	for _, pin := range past.Pins {
+		if !p.Now.IsZero() && pin.Date.After(p.Now) {
+			break
+		}
+		period := rules.Period{Snapshot: pin.Snapshot, Start: pin.Date}
+		for _, tag := range pin.Tags {
+			if counts[tag.Name] {
+				period.Releases++
+			}
+		}
+		periods = append(periods, period)
+	}
+	var notes []string
+	for _, gap := range past.Gaps {
+		notes = append(notes, "A deprecation may be older than it seems. "+gap)
+	}
+	return periods, notes, nil
+}
