@@ -46,7 +46,8 @@ func (e *evidence) isCertainArgument(m mention, word span, s scope) bool {
 	if i < 0 || s.list.arguments[i].isNested || s.list.arguments[i].isShorthand && e.at(s.start) == '{' {
 		return false
 	}
-	return e.isLiteralCall(m) || e.isInstruction() && e.quoteAround(m.written()) != '"' && e.quoteAround(m.written()) != '\''
+	isApplied := !isOneOf(e.quoteAround(m.written()), `"'`)
+	return e.isLiteralCall(m) || e.isInstruction() && (isApplied || e.isCalledByName(m))
 }
 
 // unlistedValues returns the strings beside mentions[i] that a parameter took, before it came to list its values.

@@ -15,6 +15,7 @@ type evidence struct {
 	blocks     []serverBlock
 	entries    []entry
 	survey
+	registered []string // the names under which the document offers tools of its own
 	// named holds, for each server, the tools that the document names beyond doubt, or tellingly.
 	named map[*pinned]map[string]bool
 	about map[*pinned]bool // what isAbout has found
@@ -29,7 +30,10 @@ func (e *evidence) mentions() []mention {
 		e.foreign[block.name] = true
 	}
 	for _, m := range candidates {
-		if m.form == bare && e.defines(m) {
+		if m.form == bare && e.registers(m) {
+			e.registered = append(e.registered, m.tool)
+		}
+		if m.form == bare && (e.registers(m) || e.defines(m)) {
 			e.foreign[m.tool] = true
 		}
 	}
@@ -158,12 +162,19 @@ func (e *evidence) isShownAsTool(m mention) bool {
 	case slices.Contains(callingWords, e.previousWord(m)) || e.previousWord(m) == "use":
 		return true
 	}
-	nearby := e.text[max(m.start-linesAbove, 0):e.near(m.start).end]
-	return text.HasWord(nearby, "tool", "tools", "mcp") || len(e.named[m.server]) > 1
+	nearby := span{max(m.start-linesAbove, 0), e.near(m.start).end}
+	if e.at(e.withQuotes(m.span).start-1) == '(' {
+		nearby = e.near(m.start) // the function that takes it says what it is
+	}
+	return text.HasWord(e.slice(nearby), "tool", "tools", "mcp") || len(e.named[m.server]) > 1
 }
 
-// isShownAsOther reports whether prose takes a bare name for something else: it links it, or calls it a skill or the like.
+// isShownAsOther reports whether a text takes a bare name for something else: it links it, or calls it a skill or the like.
+// Skills have hyphens in their names, and no underscores, so it is enough that such a name's line speaks of them.
 func (e *evidence) isShownAsOther(m mention) bool {
+	if strings.Contains(m.tool, "-") && text.HasWord(e.slice(e.near(m.start)), "skill", "skills") {
+		return true
+	}
 	after := e.skip(m.end, "`*")
 	next := e.skip(after, blanks)
 	isLink := e.at(after) == ']' && isOneOf(e.at(after+1), "([") && e.at(after+2) != '#'
@@ -254,14 +265,12 @@ var (
 	callByName    = text.LazyRegexp(
 		`(?i)(call|invoke|execute)_?(mcp)?_?tool\w*\s*[({][\s({]*(["']?name["']?\s*[:=]\s*)?["'` + "`]$",
 	)
-	nameKey = text.LazyRegexp(`(?i)\b(name|tool|tool_?name)["']?\s*:\s*["']$`)
+	callOfObject = text.LazyRegexp(`(?i)call_?tool\w*[\s(]*\{$`)
+	nameKey      = text.LazyRegexp(`(?i)\b(name|tool|tool_?name)["']?\s*:\s*["']$`)
 )
 
-// defines reports whether the name is being given to a function, a variable, a skill or a tool of the repository's own.
+// defines reports whether the name is being given to a function, a variable or a skill of the repository's own.
 func (e *evidence) defines(m mention) bool {
-	if isOneOf(e.quoteAround(m.span), `"'`) {
-		return registration().MatchString(e.before(m)) || nameKey().MatchString(e.before(m)) && e.isDescribed(m)
-	}
 	if e.isFrontMatter(m.start) {
 		return e.trimmed(span{e.line(m.start).start, m.start}) == "name:"
 	}
@@ -270,14 +279,29 @@ func (e *evidence) defines(m mention) bool {
 
 var definitionKey = text.LazyRegexp(`^["'],\s*["']?(description|title|inputSchema|input_schema)["']?\s*:`)
 
-// isDescribed reports whether a quoted name is followed by the rest of a tool's definition.
-func (e *evidence) isDescribed(m mention) bool {
-	return !e.isProse() && definitionKey().MatchString(e.text[m.end:min(m.end+100, len(e.text))])
+// registers reports whether code gives the name to a tool of its own, by a call or in a definition.
+func (e *evidence) registers(m mention) bool {
+	if !isOneOf(e.quoteAround(m.span), `"'`) {
+		return false
+	}
+	isDescribed := !e.isProse() && definitionKey().MatchString(e.text[m.end:min(m.end+100, len(e.text))])
+	return isDescribed && nameKey().MatchString(e.before(m)) || registration().MatchString(e.before(m))
 }
 
-// isCalledByName reports whether an SDK's call is given the name, as in call_tool("add").
+// isCalledByName reports whether the name is a call's, as in call_tool("add") or {name: "add", arguments: {…}}.
 func (e *evidence) isCalledByName(m mention) bool {
-	return e.quoteAround(m.written()) != 0 && (callByName().MatchString(e.before(m)) || e.isCallObject(m))
+	return e.isSentByName(m) || e.quoteAround(m.written()) != 0 && e.isCallObject(m)
+}
+
+// isSentByName reports whether an SDK's call is given the name, alone or in an object.
+// An object that stands elsewhere may as well be a record, a mock or what a test expects.
+func (e *evidence) isSentByName(m mention) bool {
+	if e.quoteAround(m.written()) == 0 {
+		return false
+	}
+	open := e.opener(e.withQuotes(m.written()).start)
+	isSent := open >= 0 && callOfObject().MatchString(e.text[max(open-80, 0):open+1]) && e.isCallObject(m)
+	return isSent || callByName().MatchString(e.before(m))
 }
 
 // isCallObject reports whether the name is that of {name: "add", arguments: {…}}.

@@ -107,16 +107,16 @@ func (l *argumentList) keys(d *document, name string, isNested bool) []span {
 	return found
 }
 
-// isLiteralCall reports whether a mention is the name in a call that is written out,
-// such as call_tool("add", {…}), {name: "add", arguments: {…}} or mcp__notes__add({…}).
+// isLiteralCall reports whether a mention is the name in a call that code makes,
+// such as call_tool("add", {…}), callTool({name: "add", arguments: {…}}) or mcp__notes__add({…}).
 func (e *evidence) isLiteralCall(m mention) bool {
-	return e.isCalledByName(m) || m.form == qualified && e.at(m.end) == '('
+	return e.isSentByName(m) || m.form == qualified && e.at(m.end) == '('
 }
 
 // violations returns the ways in which a literal call in code fails its tool's schema, but for those among told.
 // One is doubtful if the call failed every earlier pin in the same way: it may be a test, or go to another server.
 func (e *evidence) violations(m mention, told []reference) []reference {
-	if e.isProse() || e.isRecord || !m.server.has(m.tool) || !e.isLiteralCall(m) {
+	if e.isProse() || e.isRecord || !m.server.has(m.tool) || !e.isLiteralCall(m) && !e.isCalledByName(m) {
 		return nil
 	}
 	scopes := e.scopesOf(m)
@@ -137,7 +137,9 @@ func (e *evidence) violations(m mention, told []reference) []reference {
 			path:     schema.Input.Property(name),
 		}
 		mayBeAnothers := m.form == bare && slices.Contains(builtIns, m.tool) && !e.isAbout(m.server)
-		r.doubtful = mayBeAnothers || !m.server.onceTook(m.tool, call, name)
+		// Generators list a parameter with a default as required, though the server fills it in.
+		hasDefault := m.server.last()[m.tool].Schema(tool.Input).Top().Merged().Property(name).Merged().Keyword("default") != nil
+		r.doubtful = mayBeAnothers || v.Keyword == "required" && hasDefault || !m.server.onceTook(m.tool, call, name)
 		found = append(found, r)
 	}
 	return found

@@ -54,7 +54,7 @@ func (e *evidence) mayRename(m mention, successor string) bool {
 	switch {
 	case listed.kind == allowed && text.Fold(successor) != text.Fold(m.tool):
 		return false // whoever let the old tool run unasked has not seen the new one
-	case e.isListedAsTool(m):
+	case e.isListedAsTool(m) && (listed.isClients || m.form != bare):
 		// Any other server may have a tool of an everyday name.
 		return m.form != bare || !isCommon(m.tool) || blockAt(e.blocks, m.start).name != "" || e.showsServer(m)
 	case e.isJSON():
@@ -65,7 +65,7 @@ func (e *evidence) mayRename(m mention, successor string) bool {
 		return true
 	}
 	isInText := !e.isCode(m.start) && !e.isFrontMatter(m.start) && !e.isPartOfPath(m)
-	return e.isInstruction() && (isInText || isOneOf(e.at(m.end), "({"))
+	return e.isInstruction() && (isInText || isOneOf(e.at(m.end), "({") || e.isCalledByName(m))
 }
 
 // showsServer reports whether the document names a mention's server, or another of its tools.

@@ -26,6 +26,8 @@ type entry struct {
 	kind listKind
 	// ofTools says that the list holds nothing but tools. Under a key such as exclude, it may hold anything.
 	ofTools bool
+	// isClients says that a client or an SDK reads the list. One such as EXPECTED_TOOLS may be for anything.
+	isClients bool
 	// item is the text to repeat so as to list one more tool, and joiner what goes
 	// between the two. The joiner is empty if repeating would not do.
 	item     span
@@ -53,6 +55,9 @@ var listKeys = map[string]listKind{
 	"ask": asked, "confirmationrequired": asked,
 	"matcher": hooked,
 }
+
+// offerKeys are the keys and flags under which clients list the tools that a model may see.
+var offerKeys = []string{"tools", "enabledtools", "includetools", "includedtools", "toolsinclude", "availabletools"}
 
 // allowWords mark a key whose list may skip the prompt.
 var allowWords = []string{"allow", "allowed", "allowlist", "approve", "approved", "whitelist", "trusted", "safe"}
@@ -104,7 +109,7 @@ func (d *document) entries(parsed []*permission.Rule) []entry {
 
 // entryOf returns the entry of a parsed rule, given any that its shape makes.
 func (d *document) entryOf(r *permission.Rule, alike entry) entry {
-	e := entry{span: span{r.Start, r.End}, kind: allowed, ofTools: true, isParsed: true}
+	e := entry{span: span{r.Start, r.End}, kind: allowed, ofTools: true, isClients: true, isParsed: true}
 	switch {
 	case r.IsHook:
 		e.kind = hooked
@@ -156,6 +161,7 @@ func (d *document) entriesAt(word span) []entry {
 	for i, e := range entries {
 		isString := isFlag || d.allowsPlainText() || e.item != e.span
 		entries[i].kind = kind
+		entries[i].isClients = kind != offered || slices.Contains(offerKeys, text.Fold(written))
 		entries[i].ofTools = isString && text.HasWord(written, "tool", "tools", "auto", "always")
 	}
 	return entries
@@ -216,6 +222,7 @@ func (d *document) memberEntry(word span) []entry {
 	}
 	e := entry{span: key, kind: kind, item: span{d.withQuotes(key).start, value.end}, isMember: true}
 	e.ofTools = text.HasWord(d.parentKey(e.item.start), "tools", "permission", "permissions")
+	e.isClients = e.ofTools
 	if !e.ofTools && !strings.HasPrefix(d.slice(key), claudePrefix) {
 		return nil
 	}

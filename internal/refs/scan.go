@@ -25,9 +25,11 @@ type reference struct {
 	doubtful bool
 	// inRule says that the place holds the tool back, or covers it by a pattern. It is then no use of the tool.
 	inRule bool
-	// unqualified says that the tool's name could be that of something else in the repository. If it is, the
-	// place is not edited. If that is a file or folder, it is also doubtful, unless it is shown as a tool's.
+	// unqualified says that the tool's name could be that of something else in the repository.
+	// shownAsTool says that the text around it shows it to be some tool's.
 	unqualified, shownAsTool bool
+	// isLoose says that the place is the name, and stands in no call or list.
+	isLoose bool
 }
 
 // ignoreMark on a line says that its names are meant as they are.
@@ -51,17 +53,18 @@ func (e *evidence) referenceTo(m mention, offset int) reference {
 	r.shownAsTool = offset != m.start || e.isShownAsTool(m) // an argument beside a name shows it too
 	mayBeOther := r.unqualified && !r.shownAsTool && (m.form == bare && !e.isProse() || e.isShownAsOther(m))
 	r.doubtful = e.isRecord || mayBeOther
+	r.isLoose = offset == m.start && !e.isCalledByName(m) && !e.isListedAsTool(m)
 	return r
 }
 
 // A reading is what one file holds.
 type reading struct {
 	references []reference
-	// defined are the names of tools that the file gives to something else, such as a function, a skill or a server.
-	// namesakes are those that it may use for something else.
-	defined, namesakes []string
-	rules              []*permission.Rule
-	evidence           *evidence // kept only if there are rules
+	// registered are the names under which the file offers tools of its own. namesakes are the
+	// names of tools that it may use for something else, such as a function, a skill or a secret.
+	registered, namesakes []string
+	rules                 []*permission.Rule
+	evidence              *evidence // kept only if there are rules
 }
 
 // scan reads a document.
@@ -89,7 +92,7 @@ func (v *vocabulary) scan(d *document) reading {
 	if err != nil {
 		found = append(found, e.unparsed(err)...)
 	}
-	r := reading{rules: slices.Concat(parsed, e.shapedRules()), defined: e.definedNames(), namesakes: words.inPaths}
+	r := reading{rules: slices.Concat(parsed, e.shapedRules()), registered: e.registered, namesakes: append(e.definedNames(), words.inPaths...)}
 	for _, at := range found {
 		if at.doubtful && at.unqualified && !at.shownAsTool && !d.isRecord {
 			r.namesakes = append(r.namesakes, at.tool)
@@ -125,20 +128,20 @@ func (v *vocabulary) settle(readings []reading, files []string) []reference {
 		}
 	}
 	shared := maps.Clone(inPaths)
-	defined := map[string]bool{}
+	registered := map[string]bool{}
 	var all []reference
 	for _, r := range readings {
 		all = append(all, r.references...)
 		for _, name := range r.namesakes {
 			shared[name] = true
 		}
-		for _, name := range r.defined {
-			defined[name] = true
+		for _, name := range r.registered {
+			registered[name] = true
 		}
 	}
 	for i, r := range all {
-		isName := r.loss == loss{}
-		if r.unqualified && (defined[r.tool] || isName && shared[r.tool]) {
+		// A call or a list that names a tool of the repository's own is not about the server's.
+		if r.unqualified && (registered[r.tool] || r.isLoose && shared[r.tool]) {
 			all[i].edit = nil
 			all[i].doubtful = r.doubtful || inPaths[r.tool] && !r.shownAsTool
 		}
