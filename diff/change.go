@@ -82,6 +82,22 @@ type Change struct {
 	Witness *Witness
 	// Reason says why a change is undecided, or which of its values is a default.
 	Reason string
+	// Merge names the operation that a removed tool most likely became, if it became one.
+	Merge *Merge
+
+	sure bool // a rename keeps the spelling or the description, so it is more than likely
+}
+
+// A Merge is one operation of a tool that does several: a call of Tool, whose Parameter has the Value.
+type Merge struct {
+	Tool      string `json:"tool"`
+	Parameter string `json:"parameter"`
+	Value     string `json:"value"`
+}
+
+// String words the operation, as in: card_write with action: "update".
+func (m Merge) String() string {
+	return m.Tool + " with " + m.Parameter + ": " + jsonv.Compact(m.Value)
 }
 
 // A Witness is a value that shows a break: arguments that only the old input

@@ -2,11 +2,14 @@ package diff
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"maps"
 	"slices"
 
 	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/contract/tool"
+	"github.com/mcpdrift/mcpdrift/internal/base/cancellable"
 	"github.com/mcpdrift/mcpdrift/internal/base/parallel"
 )
 
@@ -16,6 +19,8 @@ type Options struct {
 	Strict bool
 	// Stop, once it is closed, ends the comparison early. The result is then incomplete.
 	Stop <-chan struct{}
+
+	known renameSet // of properties, that are sure elsewhere in the release
 }
 
 // A Result is what changed. It holds the snapshots' own text, secrets included.
@@ -31,27 +36,37 @@ type Result struct {
 // Snapshots that were built by hand are taken as [contract.Snapshot.Converted]
 // gives them. If that fails, the one change is Undecided, with the cause as its Reason.
 func Compare(old, new *contract.Snapshot, options Options) Result {
-	r := Result{Patches: map[string]json.RawMessage{}}
 	old, oldErr := old.Converted()
 	new, newErr := new.Converted()
 	if err := cmp.Or(oldErr, newErr); err != nil {
-		r.Changes = []Change{{Kind: Undecided, Reason: err.Error()}}
-		return r
+		return Result{Changes: []Change{{Kind: Undecided, Reason: err.Error()}}, Patches: map[string]json.RawMessage{}}
 	}
-	changes := [][]Change{compareHeads(old, new)} // joined at the end, since they are large to copy
-	newLists := new.Lists()
-	for i, list := range old.Lists() {
-		newItems := offered(new, newLists[i])
-		if *list.Items == nil || newItems == nil {
+	lists := tool.Lists(old, new)
+	return CompareLists(lists[0], lists[1], options)
+}
+
+// CompareContext is [Compare], and returns the context's error as soon as that ends.
+// The snapshots may then still be read for a moment, so they must not be changed.
+func CompareContext(ctx context.Context, old, new *contract.Snapshot, options Options) (Result, error) {
+	options.Stop = ctx.Done()
+	result, _ := cancellable.Do(ctx, func() (Result, error) { return Compare(old, new, options), nil })
+	if ctx.Err() != nil {
+		return Result{}, ctx.Err()
+	}
+	return result, nil
+}
+
+// CompareLists is [Compare] for snapshots that were parsed or converted, and whose tools the caller reads too.
+func CompareLists(old, new *tool.List, options Options) Result {
+	r := Result{Patches: map[string]json.RawMessage{}}
+	changes := [][]Change{compareHeads(old.Snapshot, new.Snapshot)} // joined at the end, since they are large to copy
+	for _, list := range old.Lists() {
+		before := old.Entries(list.Key)
+		after := offered(new, list.Key)
+		if before == nil || after == nil {
 			continue
 		}
-		compare := func(p pair) itemDiff {
-			if options.stopped() {
-				return itemDiff{}
-			}
-			return compareItems(list.Key, p, options)
-		}
-		for _, d := range parallel.Map(pairUp(*list.Items, newItems), compare) {
+		for _, d := range compareAll(list.Key, pairUp(before, after, options), options) {
 			changes = append(changes, d.changes)
 			if d.patch != nil {
 				r.Patches[d.name] = d.patch
@@ -62,18 +77,51 @@ func Compare(old, new *contract.Snapshot, options Options) Result {
 	return r
 }
 
+// compareAll compares the pairs of one list. A rename that is sure in one of them is evidence for
+// the same two names in the others, so those that have lost such a name are compared again.
+func compareAll(list string, pairs []pair, options Options) []itemDiff {
+	compare := func(p pair) itemDiff {
+		if options.stopped() {
+			return itemDiff{}
+		}
+		return compareItems(list, p, options)
+	}
+	diffs := parallel.Map(pairs, compare)
+	options.known = sureRenames(diffs)
+	var again []int
+	for i, d := range diffs {
+		if slices.ContainsFunc(d.changes, options.known.mayExplain) {
+			again = append(again, i)
+		}
+	}
+	for n, d := range parallel.Map(again, func(i int) itemDiff { return compare(pairs[i]) }) {
+		diffs[again[n]] = d
+	}
+	return diffs
+}
+
+func (o Options) stopped() bool {
+	select {
+	case <-o.Stop:
+		return true
+	default:
+		return false
+	}
+}
+
 // capabilityFor names what a server declares to offer a list. Tools are always
 // asked for, and resources only on request, so their absence says nothing.
 var capabilityFor = map[string]string{contract.PromptsKey: "prompts", contract.ResourceTemplatesKey: "resources"}
 
 // offered returns the items of a list. One that is not given is empty, rather
 // than nil, if the server is known to lack its capability.
-func offered(s *contract.Snapshot, list contract.List) []contract.Item {
-	capability, needsOne := capabilityFor[list.Key]
-	if *list.Items == nil && needsOne && s.Capabilities != nil && s.Capabilities[capability] == nil {
-		return []contract.Item{}
+func offered(l *tool.List, key string) []tool.Entry {
+	entries := l.Entries(key)
+	capability, needsOne := capabilityFor[key]
+	if entries == nil && needsOne && l.Capabilities != nil && l.Capabilities[capability] == nil {
+		return []tool.Entry{}
 	}
-	return *list.Items
+	return entries
 }
 
 // compareHeads compares what both snapshots say outside their lists.

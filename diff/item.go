@@ -12,11 +12,13 @@ import (
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
-	"github.com/mcpdrift/mcpdrift/internal/schema"
 )
 
 // A pair is one item on both sides; either may be nil.
-type pair struct{ old, new *contract.Item }
+type pair struct {
+	old, new *tool.Entry
+	merge    *Merge // what became of an old tool that has no pair
+}
 
 func (p pair) name() string { return cmp.Or(p.old, p.new).Name }
 
@@ -28,16 +30,16 @@ func (p pair) underNewName() pair {
 	if fields["name"] == p.old.Name {
 		fields["name"] = p.new.Name
 	}
-	return pair{&contract.Item{Name: p.new.Name, Value: fields}, p.new}
+	return pair{old: &tool.Entry{Item: contract.Item{Name: p.new.Name, Value: fields}, Tool: p.old.Tool}, new: p.new}
 }
 
 // pairUp pairs items by name, then by likeness. Items without a name are left
 // out, and of several with one name, the first that changed stands for all.
-func pairUp(old, new []contract.Item) []pair {
+func pairUp(old, new []tool.Entry, options Options) []pair {
 	before := byName(old)
 	after := byName(new)
 	var pairs []pair
-	var gone, added []*contract.Item
+	var gone, added []*tool.Entry
 	for _, name := range jsonv.Keys(before) {
 		if after[name] == nil {
 			gone = append(gone, before[name][0])
@@ -53,22 +55,44 @@ func pairUp(old, new []contract.Item) []pair {
 			added = append(added, after[name][0])
 		}
 	}
-	renames := successors(gone, added, itemTraits)
-	isSuccessor := map[*contract.Item]bool{}
+	return append(pairs, pairLeftovers(gone, added, pairs, options)...)
+}
+
+// pairLeftovers guesses what became of the items that are gone, and leaves the other new ones unpaired.
+func pairLeftovers(gone, added []*tool.Entry, kept []pair, options Options) []pair {
+	m := matcher[*tool.Entry]{describe: itemTraits, takesOldCalls: options.takesOldCalls}
+	renames := m.successors(gone, added)
+	isRenamed := func(e *tool.Entry) bool { return renames[e].sure && !gainsSelector(e.Tool, renames[e].to.Tool) }
+	unexplained := slices.DeleteFunc(slices.Clone(gone), isRenamed)
+	merges := findMerges(unexplained, added, kept)
+	if len(merges) > 0 {
+		isMerged := func(e *tool.Entry) bool { return merges[e] != nil }
+		renames = m.successors(slices.DeleteFunc(slices.Clone(gone), isMerged), withoutTargets(added, merges))
+	}
+	var pairs []pair
+	isSuccessor := map[*tool.Entry]bool{}
 	for _, item := range gone {
-		pairs = append(pairs, pair{item, renames[item]})
-		isSuccessor[renames[item]] = true
+		pairs = append(pairs, pair{old: item, new: renames[item].to, merge: merges[item]})
+		isSuccessor[renames[item].to] = true
 	}
 	for _, item := range added {
 		if !isSuccessor[item] {
-			pairs = append(pairs, pair{nil, item})
+			pairs = append(pairs, pair{new: item})
 		}
 	}
 	return pairs
 }
 
-func byName(items []contract.Item) map[string][]*contract.Item {
-	named := make(map[string][]*contract.Item, len(items))
+// takesOldCalls reports whether one tool is proven to take every call of another, and to declare all its parameters.
+func (o Options) takesOldCalls(old, new *tool.Entry) bool {
+	breaks := func(c Change) bool {
+		return slices.Contains([]Kind{Broken, Undecided, Emptied, Filled, PropertyRemoved, PropertyRenamed}, c.Kind)
+	}
+	return old.Tool != nil && !slices.ContainsFunc(compareSchemas(tool.Input, old.Tool, new.Tool, o), breaks)
+}
+
+func byName(items []tool.Entry) map[string][]*tool.Entry {
+	named := make(map[string][]*tool.Entry, len(items))
 	for i, item := range items {
 		if item.Name != "" {
 			named[item.Name] = append(named[item.Name], &items[i])
@@ -77,7 +101,7 @@ func byName(items []contract.Item) map[string][]*contract.Item {
 	return named
 }
 
-func itemTraits(item *contract.Item) traits {
+func itemTraits(item *tool.Entry) traits {
 	return traits{
 		name:        item.Name,
 		description: jsonv.At[string](item.Value, "description"),
@@ -86,7 +110,7 @@ func itemTraits(item *contract.Item) traits {
 }
 
 // firstChanged returns the first of the items that is not among the others, or else the first.
-func firstChanged(items, others []*contract.Item) *contract.Item {
+func firstChanged(items, others []*tool.Entry) *tool.Entry {
 	if len(items) == 1 {
 		return items[0]
 	}
@@ -115,7 +139,7 @@ func compareItems(list string, p pair, options Options) itemDiff {
 	case p.old == nil:
 		d.changes = []Change{{Kind: ItemAdded}}
 	case p.new == nil:
-		d.changes = []Change{{Kind: ItemRemoved}}
+		d.changes = []Change{{Kind: ItemRemoved, Merge: p.merge}}
 	case p.renamed():
 		d.changes = []Change{{Kind: ItemRenamed, Old: p.old.Name, New: p.new.Name}}
 		d.changes = append(d.changes, withoutNameChange(compareContents(list, p.underNewName(), options), p)...)
@@ -139,7 +163,7 @@ func compareContents(list string, p pair, options Options) []Change {
 	case contract.ToolsKey:
 		return withTitlesOnce(compareTools(p, options))
 	case contract.PromptsKey:
-		return comparePrompts(p)
+		return comparePrompts(p, options)
 	}
 	return compareFields("", fieldsOf(p.old), fieldsOf(p.new))
 }
@@ -150,7 +174,7 @@ func withoutNameChange(changes []Change, p pair) []Change {
 }
 
 // fieldsOf returns a copy of an item's members, apart from the given ones. Only objects have names.
-func fieldsOf(item *contract.Item, except ...string) map[string]any {
+func fieldsOf(item *tool.Entry, except ...string) map[string]any {
 	fields := maps.Clone(item.Value.(map[string]any))
 	delete(fields, contract.ShadowedKey) // a defect, not something the server changed
 	for _, key := range except {
@@ -160,13 +184,13 @@ func fieldsOf(item *contract.Item, except ...string) map[string]any {
 }
 
 func compareTools(p pair, options Options) []Change {
-	old := tool.New(*p.old)
-	new := tool.New(*p.new)
-	changes := compareSchemas(schema.Input, old.Raw(tool.Input), new.Raw(tool.Input), options)
+	old := p.old.Tool
+	new := p.new.Tool
+	changes := compareSchemas(tool.Input, old, new, options)
 	compared := []string{tool.Input.Key()}
 	// An output schema that comes or goes is a changed field, with nothing to prove.
 	if old.Raw(tool.Output) != nil && new.Raw(tool.Output) != nil {
-		changes = append(changes, compareSchemas(schema.Output, old.Raw(tool.Output), new.Raw(tool.Output), options)...)
+		changes = append(changes, compareSchemas(tool.Output, old, new, options)...)
 		compared = append(compared, tool.Output.Key())
 	}
 	before := fieldsOf(p.old, compared...)
@@ -234,19 +258,20 @@ func noteDefault(p pair, c Change) string {
 	return ""
 }
 
-func comparePrompts(p pair) []Change {
+func comparePrompts(p pair, options Options) []Change {
 	var changes []Change
-	for _, argument := range pairUp(argumentsOf(p.old), argumentsOf(p.new)) {
+	for _, argument := range pairUp(argumentsOf(p.old), argumentsOf(p.new), options) {
 		changes = append(changes, compareArguments(argument)...)
 	}
 	return append(changes, compareFields("", fieldsOf(p.old, "arguments"), fieldsOf(p.new, "arguments"))...)
 }
 
 // argumentsOf returns a prompt's arguments, which are a flat list of named objects.
-func argumentsOf(prompt *contract.Item) []contract.Item {
-	var arguments []contract.Item
+func argumentsOf(prompt *tool.Entry) []tool.Entry {
+	var arguments []tool.Entry
 	for _, argument := range jsonv.At[[]any](prompt.Value, "arguments") {
-		arguments = append(arguments, contract.Item{Name: jsonv.At[string](argument, "name"), Value: argument})
+		item := contract.Item{Name: jsonv.At[string](argument, "name"), Value: argument}
+		arguments = append(arguments, tool.Entry{Item: item})
 	}
 	return arguments
 }

@@ -28,17 +28,17 @@ func (d *declarationDiffer) members(at position, l link) {
 			added = append(added, name)
 		}
 	}
-	renames := successors(gone, added, func(name string) traits {
-		return propertyTraits(name, before[name], after[name])
-	})
+	describe := func(name string) traits { return propertyTraits(name, before[name], after[name]) }
+	renames := matcher[string]{describe: describe, known: d.known}.successors(gone, added)
 	for _, name := range gone {
 		change := d.removal(l, name, before[name])
 		if successor, ok := renames[name]; ok {
 			change.Kind = PropertyRenamed
 			change.Old = name
-			change.New = successor
-			added = slices.DeleteFunc(added, func(other string) bool { return other == successor })
-			d.successor(at, l, name, successor)
+			change.New = successor.to
+			change.sure = successor.sure
+			added = slices.DeleteFunc(added, func(other string) bool { return other == successor.to })
+			d.successor(at, l, name, successor.to)
 		}
 		d.add(at.member(name), change)
 	}

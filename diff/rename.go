@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/base/vocab"
 )
 
 // traits is what a renamed tool or property tends to keep.
@@ -27,35 +29,105 @@ const (
 	noPartsShare       = 0.7
 	// likely is the score from which a guess is worth stating.
 	likely = 0.44
+	// plausible is the score from which a tool that takes the old calls comes before a likely one that does not.
+	plausible = 0.25
+	// margin is how much better than the next a guess must be.
+	margin = 0.02
 )
 
-// successors guesses which of the added things replaces each thing that is gone.
-func successors[T comparable](gone, added []T, describe func(T) traits) map[T]T {
+// maxProofs bounds the candidates that are tried for taking one tool's calls.
+const maxProofs = 4
+
+// A matcher guesses which of some added things replaces each thing that is gone.
+type matcher[T comparable] struct {
+	describe      func(T) traits
+	known         renameSet             // may be nil
+	takesOldCalls func(old, new T) bool // may be nil
+}
+
+// A successor is the new form of a thing.
+type successor[T any] struct {
+	to   T
+	sure bool // as of a Change
+}
+
+func (m matcher[T]) successors(gone, added []T) map[T]successor[T] {
 	if len(gone) == 0 || len(added) == 0 {
 		return nil
 	}
-	candidates := func(things []T) []*candidate {
-		list := make([]*candidate, len(things))
-		for i, thing := range things {
-			list[i] = &candidate{traits: describe(thing), index: i}
-		}
-		return list
-	}
-	old := candidates(gone)
-	new := candidates(added)
+	old := m.candidates(gone)
+	new := m.candidates(added)
 	matchEqual(old, new, traits.foldedName)
+	m.known.match(old, new)
 	if len(old)*len(new) <= maxGuesses {
-		matchAlike(old, new)
+		matchBest(likelyGuesses(old, new, func(a, b *candidate) bool {
+			return m.takesOldCalls != nil && m.takesOldCalls(gone[a.index], added[b.index])
+		}))
 	} else {
 		matchEqual(old, new, traits.content)
 	}
-	renames := map[T]T{}
+	renames := map[T]successor[T]{}
 	for _, c := range old {
 		if c.match != nil {
-			renames[gone[c.index]] = added[c.match.index]
+			sure := c.foldedName() == c.match.foldedName() || c.content() != "" && c.content() == c.match.content()
+			renames[gone[c.index]] = successor[T]{added[c.match.index], sure}
 		}
 	}
 	return renames
+}
+
+func (m matcher[T]) candidates(things []T) []*candidate {
+	list := make([]*candidate, len(things))
+	for i, thing := range things {
+		list[i] = &candidate{traits: m.describe(thing), index: i}
+	}
+	return list
+}
+
+// A renameSet holds, for each old name of a property, the new ones that it has somewhere.
+type renameSet map[string]map[string]bool
+
+func sureRenames(diffs []itemDiff) renameSet {
+	set := renameSet{}
+	for _, d := range diffs {
+		for i := range d.changes {
+			c := &d.changes[i]
+			// A change of spelling alone is found everywhere without help.
+			if old, new := jsonv.At[string](c.Old), jsonv.At[string](c.New); c.sure && text.Fold(old) != text.Fold(new) {
+				if set[old] == nil {
+					set[old] = map[string]bool{}
+				}
+				set[old][new] = true
+			}
+		}
+	}
+	return set
+}
+
+// mayExplain reports whether a property has lost one of the old names, and has not been given a known new one.
+func (set renameSet) mayExplain(c Change) bool {
+	if c.Kind != PropertyRemoved && c.Kind != PropertyRenamed {
+		return false
+	}
+	keys := jsonv.Split(c.Path)
+	newNames := set[keys[len(keys)-1]]
+	return newNames != nil && !c.sure && !newNames[jsonv.At[string](c.New)]
+}
+
+// match matches the free candidates that have both names of a rename.
+func (set renameSet) match(old, new []*candidate) {
+	var guesses []guess
+	for _, a := range old {
+		if set[a.name] == nil {
+			continue
+		}
+		for _, b := range new {
+			if set[a.name][b.name] {
+				guesses = append(guesses, guess{a, b, 1})
+			}
+		}
+	}
+	matchBest(guesses)
 }
 
 // repeatsRename reports whether a text changed only by the new name, or is a title made from it.
@@ -84,51 +156,118 @@ type candidate struct {
 	traits
 	index int        // in its side's list
 	match *candidate // on the other side
+	// ambiguous means that two on the other side fit it about as well, so that it gets no match.
+	ambiguous bool
 }
 
-// match links two candidates, unless one is taken.
-func match(old, new *candidate) {
-	if old.match == nil && new.match == nil {
-		old.match = new
-		new.match = old
-	}
-}
+func (c *candidate) isFree() bool { return c.match == nil && !c.ambiguous }
 
-// matchEqual matches, in order, the free candidates that have the same key. An empty key matches none.
+// matchEqual matches the free candidates that alone have some key on each side. An empty key matches none.
 func matchEqual(old, new []*candidate, keyOf func(traits) string) {
-	free := map[string][]*candidate{}
-	for _, c := range new {
-		if key := keyOf(c.traits); key != "" && c.match == nil {
-			free[key] = append(free[key], c)
+	byKey := func(candidates []*candidate) map[string][]*candidate {
+		free := map[string][]*candidate{}
+		for _, c := range candidates {
+			if key := keyOf(c.traits); key != "" && c.isFree() {
+				free[key] = append(free[key], c)
+			}
 		}
+		return free
 	}
-	for _, c := range old {
-		if key := keyOf(c.traits); c.match == nil && len(free[key]) > 0 {
-			match(c, free[key][0])
-			free[key] = free[key][1:]
+	after := byKey(new)
+	for key, before := range byKey(old) {
+		if len(before) == 1 && len(after[key]) == 1 {
+			guess{old: before[0], new: after[key][0]}.take()
 		}
 	}
 }
 
-// matchAlike scores every pair of free candidates, and matches the best first.
-func matchAlike(old, new []*candidate) {
-	type guess struct {
-		old, new *candidate
-		score    float64
+// A guess is that one candidate became another.
+type guess struct {
+	old, new *candidate
+	score    float64
+}
+
+func (g guess) isOpen() bool { return g.old.isFree() && g.new.isFree() }
+
+func (g guess) take() {
+	g.old.match = g.new
+	g.new.match = g.old
+}
+
+func bestFirst(x, y guess) int { return cmp.Compare(y.score, x.score) }
+
+// matchBest takes the best guesses first. Where two for one candidate are close, it takes neither.
+func matchBest(guesses []guess) {
+	slices.SortStableFunc(guesses, bestFirst)
+	about := map[*candidate][]guess{}
+	for _, g := range guesses {
+		about[g.old] = append(about[g.old], g)
+		about[g.new] = append(about[g.new], g)
 	}
-	var guesses []guess
+	for _, g := range guesses {
+		if !g.isOpen() {
+			continue
+		}
+		isClose := func(other guess) bool { return other != g && other.isOpen() && g.score-other.score < margin }
+		oldIsAmbiguous := slices.ContainsFunc(about[g.old], isClose)
+		g.new.ambiguous = slices.ContainsFunc(about[g.new], isClose)
+		g.old.ambiguous = oldIsAmbiguous
+		if g.isOpen() {
+			g.take()
+		}
+	}
+}
+
+// likelyGuesses scores every pair of free candidates, and returns those that are worth stating.
+func likelyGuesses(old, new []*candidate, takesOldCalls func(old, new *candidate) bool) []guess {
+	var all []guess
 	newProfiles := freeProfiles(new)
 	for _, a := range freeProfiles(old) {
+		var guesses []guess
 		for _, b := range newProfiles {
 			if score := likeness(a, b); score >= likely {
 				guesses = append(guesses, guess{a.of, b.of, score + keptWords(a, b)})
 			}
 		}
+		if guesses != nil {
+			guesses = withProofs(guesses, a, newProfiles, takesOldCalls)
+		}
+		all = append(all, guesses...)
 	}
-	slices.SortStableFunc(guesses, func(x, y guess) int { return cmp.Compare(y.score, x.score) })
-	for _, g := range guesses {
-		match(g.old, g.new)
+	return all
+}
+
+// withProofs puts the tools that are proven to take an old one's calls before those that only have similar words.
+// A proof says nothing of what a tool does, so it counts only for one that is plausible by its words too.
+func withProofs(guesses []guess, old profile, others []profile, takesOldCalls func(old, new *candidate) bool) []guess {
+	var worthProof []guess
+	for _, b := range others {
+		if len(old.parts) == 0 || old.parts.shareIn(b.parts) < 1 || isOtherAction(old.of.name, b.of.name) {
+			continue
+		}
+		if score := likeness(old, b); score >= plausible && len(old.name.except(b.name)) < len(old.name) {
+			worthProof = append(worthProof, guess{old.of, b.of, score + keptWords(old, b)})
+		}
 	}
+	best := slices.MinFunc(guesses, bestFirst)
+	keepsDescription := old.of.description != "" && best.new.description == old.of.description
+	if keepsDescription || !slices.ContainsFunc(worthProof, func(g guess) bool { return g.new != best.new }) {
+		return guesses
+	}
+	slices.SortStableFunc(worthProof, bestFirst)
+	worthProof = worthProof[:min(len(worthProof), maxProofs)]
+	proven := slices.DeleteFunc(worthProof, func(g guess) bool { return !takesOldCalls(g.old, g.new) })
+	if len(proven) == 0 || proven[0].new == best.new && len(guesses) == 1 {
+		return guesses
+	}
+	return proven
+}
+
+// isOtherAction reports whether the verbs of two names say that they do different things.
+func isOtherAction(a, b string) bool {
+	effectA := vocab.EffectOf(a)
+	effectB := vocab.EffectOf(b)
+	return effectA != effectB && effectA != vocab.Unknown && effectB != vocab.Unknown || vocab.Removes(a) != vocab.Removes(b)
 }
 
 // keptWords favours, among likely guesses, one whose description has all the words of the old one.
@@ -154,7 +293,7 @@ type profile struct {
 func freeProfiles(candidates []*candidate) []profile {
 	var profiles []profile
 	for _, c := range candidates {
-		if c.match == nil {
+		if c.isFree() {
 			profiles = append(profiles, profile{
 				of:          c,
 				name:        setOf(text.Words(c.name)),
@@ -166,11 +305,11 @@ func freeProfiles(candidates []*candidate) []profile {
 	return profiles
 }
 
-// likeness scores the guess that b is a renamed a. It may be 0 for any that is not likely.
+// likeness scores the guess that b is a renamed a. It may be 0 for any that is not plausible.
 func likeness(a, b profile) float64 {
 	score := descriptionWeight*overlap(a.description, b.description, noDescriptionShare) +
 		partsWeight*overlap(a.parts, b.parts, noPartsShare)
-	if score+nameWeight < likely {
+	if score+nameWeight < plausible {
 		return 0 // spares comparing the names, which costs most
 	}
 	onlyA := a.name.except(b.name)
@@ -178,7 +317,7 @@ func likeness(a, b profile) float64 {
 	different := float64(len(onlyA) + len(onlyB))
 	common := (float64(len(a.name)+len(b.name)) - different) / 2
 	score += nameWeight * (common / max(common+different, 1))
-	if score >= likely && onlyA != nil && onlyB != nil && swapMatters(a, b, slices.Max(onlyA), slices.Max(onlyB)) {
+	if score >= plausible && onlyA != nil && onlyB != nil && swapMatters(a, b, slices.Max(onlyA), slices.Max(onlyB)) {
 		return 0
 	}
 	return score

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/schema"
 	"github.com/mcpdrift/mcpdrift/internal/schema/subset"
@@ -25,22 +26,25 @@ func (c comparison) isOutput() bool { return c.root == schema.Output }
 // about returns a change to the schema as a whole.
 func (c comparison) about(kind Kind) Change { return Change{Kind: kind, Path: string(c.root)} }
 
-// compareSchemas returns the changes to the schema at root. One that is absent allows everything.
-func compareSchemas(root schema.Path, oldRaw, newRaw any, options Options) []Change {
-	if jsonv.Equal(oldRaw, newRaw) {
+// compareSchemas returns the changes to one of a tool's schemas. One that is absent allows everything.
+func compareSchemas(side tool.Side, oldTool, newTool *tool.Tool, options Options) []Change {
+	if jsonv.Equal(oldTool.Raw(side), newTool.Raw(side)) {
 		return nil
 	}
-	read := func(raw any) *schema.Schema {
-		if raw == nil {
-			raw = map[string]any{}
+	read := func(t *tool.Tool) *schema.Schema {
+		if t.Raw(side) == nil {
+			return schema.Read(map[string]any{})
 		}
-		return schema.Read(raw)
+		return t.Schema(side)
 	}
-	old := read(oldRaw)
-	new := read(newRaw)
+	old := read(oldTool)
+	new := read(newTool)
+	// The graphs are kept for the defect rules, but only witnesses need the validators, which are larger.
+	defer old.DropValidators()
+	defer new.DropValidators()
 	c := comparison{
 		Options: options,
-		root:    root,
+		root:    side.Path(),
 		old:     old.Partial(),
 		new:     new.Partial(),
 		exact:   old.Root != nil && new.Root != nil,
@@ -48,7 +52,7 @@ func compareSchemas(root schema.Path, oldRaw, newRaw any, options Options) []Cha
 	switch {
 	case c.old.Root == nil && c.new.Root == nil:
 		reason := "neither schema can be read: " + new.Problems[0].Message
-		return []Change{{Kind: Undecided, Path: string(root), New: newRaw, Reason: reason}}
+		return []Change{{Kind: Undecided, Path: side.Pointer(), New: newTool.Raw(side), Reason: reason}}
 	case c.new.Root == nil: // a defect, which is the rules' to report
 		return nil
 	case c.old.Root == nil, !c.isOutput() && !c.Strict && isBlank(c.old) && declaresAtLeast(c.new, 1):

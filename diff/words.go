@@ -60,3 +60,17 @@ func overlap(a, b wordSet, ifEmpty float64) float64 {
 	}
 	return float64(common) / float64(len(a)+len(b)-common)
 }
+
+// shareIn is the share of the words that the others have too. It is 1 if there are none.
+func (s wordSet) shareIn(others wordSet) float64 {
+	if len(s) == 0 {
+		return 1
+	}
+	common := 0
+	for word := range s {
+		if others[word] {
+			common++
+		}
+	}
+	return float64(common) / float64(len(s))
+}

@@ -66,6 +66,9 @@ func breakOf(f Finding) Break {
 	if c.is(diff.ItemRenamed, diff.PropertyRenamed) {
 		b.Successor = jsonv.At[string](c.New)
 	}
+	if c.Merge != nil {
+		b.Successor = c.Merge.Tool
+	}
 	return b
 }
 

@@ -34,7 +34,7 @@ func explainAll(old, new *contract.Snapshot, changes []diff.Change) []Finding {
 func mostToolsGone(old, new *contract.Snapshot, changes []diff.Change) bool {
 	removed := 0
 	for _, c := range changes {
-		if c.List == contract.ToolsKey && c.Kind == diff.ItemRemoved {
+		if c.List == contract.ToolsKey && c.Kind == diff.ItemRemoved && c.Merge == nil {
 			removed++
 		}
 	}
@@ -53,6 +53,7 @@ func explain(c *change) Finding {
 	f.Change = &c.Change
 	f.Witness = c.Witness
 	f.Kind = c.Kind
+	f.Merge = c.Merge
 	f.Caveat = strings.TrimSpace(c.caveat())
 	if c.is(diff.ItemRenamed, diff.PropertyRenamed) {
 		f.Successor = jsonv.At[string](c.New)

@@ -141,8 +141,8 @@ func (s *survey) testTotals(limits []limit) {
 			continue
 		}
 		sum := 0
-		for _, item := range s.snapshot.Tools {
-			sum += l.total.count(tool.New(item))
+		for _, t := range s.snapshot.All() {
+			sum += l.total.count(t)
 		}
 		if sum > l.total.most {
 			s.report(contract.ToolsKey, "", "", fmt.Sprintf("lists %d %s: %s", sum, l.total.of, l.message()), l.id)

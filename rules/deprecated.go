@@ -22,8 +22,8 @@ var deprecated = Rule{
 	meansDrift: true,
 	survey: func(s *survey) {
 		for _, item := range mayBeDeprecated(s.changes) {
-			before := deprecations(item.list, itemNamed(s.old, item))
-			after := deprecations(item.list, itemNamed(s.snapshot, item))
+			before := deprecations(itemNamed(s.old, item))
+			after := deprecations(itemNamed(s.snapshot, item))
 			for _, path := range jsonv.Keys(after) {
 				if was, existed := before[path]; existed && !was && after[path] {
 					s.report(item.list, item.name, path, deprecationMessage(path))
@@ -54,23 +54,21 @@ func mayBeDeprecated(changes []diff.Change) []itemKey {
 	return slices.Compact(items) // an item's changes stand together
 }
 
-// itemNamed returns an item of the snapshot. Its Value is nil if there is none.
-func itemNamed(s *contract.Snapshot, key itemKey) contract.Item {
-	for _, list := range s.Lists() {
-		if list.Key != key.list {
-			continue
-		}
-		for _, item := range *list.Items {
-			if item.Name == key.name {
-				return item
-			}
+// itemNamed returns an item of a list. Its Value is nil if there is none.
+func itemNamed(l *tool.List, key itemKey) tool.Entry {
+	if t := l.Named(key.name); t != nil && key.list == contract.ToolsKey {
+		return tool.Entry{Item: t.Item, Tool: t}
+	}
+	for _, entry := range l.Entries(key.list) {
+		if entry.Name == key.name {
+			return entry
 		}
 	}
-	return contract.Item{}
+	return tool.Entry{}
 }
 
 // deprecations says of an item, at the path "", and of each property or argument in it, whether it is deprecated.
-func deprecations(list string, item contract.Item) map[string]bool {
+func deprecations(item tool.Entry) map[string]bool {
 	fields := jsonv.At[map[string]any](item.Value)
 	if fields == nil {
 		return nil
@@ -80,26 +78,14 @@ func deprecations(list string, item contract.Item) map[string]bool {
 		path := jsonv.Pointer("arguments", jsonv.At[string](argument, "name"))
 		all[path] = tool.SaysDeprecated(jsonv.At[map[string]any](argument))
 	}
-	if list != contract.ToolsKey {
-		return all
-	}
-	t := tool.New(item)
-	for _, side := range []tool.Side{tool.Input, tool.Output} {
-		for _, site := range sitesOf(t, side) {
+	for _, side := range tool.Sides() {
+		for _, site := range item.Tool.Sites(side) {
 			if site.IsProperty {
 				all[string(site.Path)] = isDeprecatedThroughout(site)
 			}
 		}
 	}
 	return all
-}
-
-func sitesOf(t *tool.Tool, side tool.Side) []schema.Site {
-	s := t.Schema(side)
-	if s == nil || s.Partial() == nil {
-		return nil
-	}
-	return s.Partial().Sites(schema.Path(side.Pointer()))
 }
 
 // isDeprecatedThroughout reports whether a property is deprecated as a whole, and not only in one of its forms.

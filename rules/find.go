@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/diff"
 	"github.com/mcpdrift/mcpdrift/internal/base/cancellable"
 	"github.com/mcpdrift/mcpdrift/internal/secret"
@@ -177,11 +178,12 @@ func compareMasked(ctx context.Context, old, new *contract.Snapshot, p Policy) S
 }
 
 func compare(ctx context.Context, old, new *contract.Snapshot, p Policy) Step {
-	result := diff.Compare(old, new, diff.Options{Strict: p.Strict, Stop: ctx.Done()})
+	lists := tool.Lists(old, new)
+	result := diff.CompareLists(lists[0], lists[1], diff.Options{Strict: p.Strict, Stop: ctx.Done()})
 
 	var defects []Finding
 	var inspecting sync.WaitGroup
-	inspecting.Go(func() { defects = newDefects(old, new, result.Changes, p) })
+	inspecting.Go(func() { defects = newDefects(lists[0], lists[1], result.Changes, p) })
 	explained := explainAll(old, new, result.Changes)
 	inspecting.Wait()
 
@@ -189,7 +191,7 @@ func compare(ctx context.Context, old, new *contract.Snapshot, p Policy) Step {
 	found := withoutMarkers(uniqueByID(append(explained, defects...)))
 	step := Step{Found: found, Patches: result.Patches, changes: result.Changes, old: old, new: new}
 	// The diff takes a null for an absent field, though clients may not: a defect that came or went is drift too.
-	isRepaired := func() bool { return len(result.Patches) > 0 && len(newDefects(new, old, nil, p)) > 0 }
+	isRepaired := func() bool { return len(result.Patches) > 0 && len(newDefects(lists[1], lists[0], nil, p)) > 0 }
 	if len(result.Changes) > 0 || len(defects) > 0 || isRepaired() {
 		step.leastBump = max(patchBump, greatestBump(found))
 	}

@@ -70,6 +70,8 @@ type Finding struct {
 	Edits text.Phrases `json:"edits,omitempty"`
 	// Successor is the likely new name, after a rename.
 	Successor string `json:"successor,omitempty"`
+	// Merge is the operation that a removed tool most likely became, if it became one.
+	Merge *diff.Merge `json:"merge,omitempty"`
 	// Caveat says where the change holds, if not always: under a condition, or in one branch of a union.
 	Caveat string `json:"caveat,omitempty"`
 	// References are the lines of the repository that the finding bears on.
@@ -90,6 +92,14 @@ type Finding struct {
 
 	breaks     bool // it is breaking for the server's users, whatever we use
 	unexamined bool // it says that nothing was looked at, so that no policy may lower it
+}
+
+// Replacement names what to use in place of what the finding takes away: a new name, or an operation. It may be "".
+func (f Finding) Replacement() string {
+	if f.Merge != nil {
+		return f.Merge.String()
+	}
+	return f.Successor
 }
 
 // Fails reports whether a decided finding is breaking, and not excused.

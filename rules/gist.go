@@ -68,6 +68,8 @@ func (f Finding) Gist() (Gist, bool) {
 		if strings.HasPrefix(f.Path, "/"+contract.PromptsKey+"/") {
 			g.Noun = "prompt"
 		}
+	case f.Merge != nil:
+		g.Event = "merged into other tools"
 	case f.Rule == descriptionMissing.ID && f.Kind == diff.FieldChanged:
 		g.Event = "lost"
 	case f.Rule == otherChange.ID && schema.Path(f.Path) == schema.Output && f.Kind != diff.Reworded:

@@ -65,12 +65,9 @@ type inspection struct {
 }
 
 // inspect returns the defects of an item, under the rules that are wanted.
-func inspect(list string, item contract.Item, in setting, wanted func(*Rule) bool) []defect {
-	it := &inspection{Item: item, list: list, setting: in}
-	if list == contract.ToolsKey {
-		it.tool = tool.New(item)
-	}
-	it.sites = sync.OnceValue(func() []schema.Site { return sitesOf(it.tool, tool.Input) })
+func inspect(list string, entry tool.Entry, in setting, wanted func(*Rule) bool) []defect {
+	it := &inspection{Item: entry.Item, tool: entry.Tool, list: list, setting: in}
+	it.sites = sync.OnceValue(func() []schema.Site { return it.tool.Sites(tool.Input) })
 	for i := range listRules {
 		it.rule = &listRules[i]
 		if it.rule.inspect != nil && wanted(it.rule) {
@@ -117,9 +114,9 @@ func (it *inspection) reportMovable(path, message string, values ...string) {
 // A survey is a look at a whole snapshot.
 type survey struct {
 	setting
-	snapshot *contract.Snapshot
-	changes  []diff.Change      // that led to it
-	old      *contract.Snapshot // that they led from
+	snapshot *tool.List
+	changes  []diff.Change // that led to it
+	old      *tool.List    // that they led from
 
 	rule  *Rule // the one that is looking
 	found []Finding
@@ -127,7 +124,7 @@ type survey struct {
 
 // surveyAll returns what every rule's survey finds. A snapshot that does not say
 // which tools there are has nothing to survey.
-func surveyAll(old, snapshot *contract.Snapshot, changes []diff.Change, in setting) []Finding {
+func surveyAll(old, snapshot *tool.List, changes []diff.Change, in setting) []Finding {
 	if snapshot.Tools == nil {
 		return nil
 	}

@@ -12,10 +12,10 @@ import (
 var toolRemoved = Rule{
 	ID:       "tool-removed",
 	Severity: Breaking,
-	Summary:  "A pinned tool is no longer listed.",
-	Example:  "`archive_note` is gone.",
-	Fix: "Bring it back, or move its callers and pin again. " +
-		"If many are gone, check the token's scopes first.",
+	Summary: "A pinned tool is no longer listed. If it seems to have become one operation of another tool, " +
+		"the finding names that.",
+	Example: "`archive_note` is gone, or is now `note_write` with `action: \"archive\"`.",
+	Fix:     "Bring it back, or move its callers and pin again.",
 	impact:  Impact{Refusal: ToolGone},
 	match:   func(c *change) bool { return c.inTool() && c.is(diff.ItemRemoved) },
 	message: (*change).removal,

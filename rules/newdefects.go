@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/diff"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/parallel"
@@ -14,19 +15,20 @@ import (
 
 // newDefects returns the defects of new that old did not have. One that moved
 // with a renamed item or property is not new.
-func newDefects(old, new *contract.Snapshot, changes []diff.Change, p Policy) []Finding {
+func newDefects(old, new *tool.List, changes []diff.Change, p Policy) []Finding {
 	return setting{policy: p}.defectsSince(old, new, changes)
 }
 
 // allDefects returns every defect of a snapshot.
 func allDefects(snapshot *contract.Snapshot, p Policy) []Finding {
-	return setting{policy: p, linting: true}.defectsSince(&contract.Snapshot{}, snapshot, nil)
+	lists := tool.Lists(nil, snapshot)
+	return setting{policy: p, linting: true}.defectsSince(lists[0], lists[1], nil)
 }
 
-func (s setting) defectsSince(old, new *contract.Snapshot, changes []diff.Change) []Finding {
+func (s setting) defectsSince(old, new *tool.List, changes []diff.Change) []Finding {
 	before := s
 	after := s
-	before.audience, after.audience = audiences(old, new)
+	before.audience, after.audience = audiences(old.Snapshot, new.Snapshot)
 	var surveyed []Finding
 	var surveying sync.WaitGroup
 	surveying.Go(func() {
@@ -36,17 +38,17 @@ func (s setting) defectsSince(old, new *contract.Snapshot, changes []diff.Change
 		}
 		surveyed = slices.DeleteFunc(surveyAll(old, new, changes, after), func(f Finding) bool { return known[f.ID] })
 	})
-	inspectLineage := func(l lineage) []Finding { return l.newDefects(before, after) }
-	inspected := parallel.Map(lineages(old, new, changes), inspectLineage)
+	inspectOne := func(r revision) []Finding { return r.newDefects(before, after) }
+	inspected := parallel.Map(revisions(old, new, changes), inspectOne)
 	surveying.Wait()
 	return append(surveyed, slices.Concat(inspected...)...)
 }
 
-// A lineage is an item of the new snapshot, with what it was in the old one.
-type lineage struct {
+// A revision is an item of the new snapshot, with what it was in the old one.
+type revision struct {
 	list    string
-	item    contract.Item
-	earlier []contract.Item // several if the old list repeats the name
+	item    tool.Entry
+	earlier []tool.Entry // several if the old list repeats the name
 	moves   []move
 }
 
@@ -76,38 +78,39 @@ func renames(changes []diff.Change) (formerNames map[itemKey]string, moves map[i
 	return formerNames, moves
 }
 
-func lineages(old, new *contract.Snapshot, changes []diff.Change) []lineage {
+func revisions(old, new *tool.List, changes []diff.Change) []revision {
 	formerNames, moves := renames(changes)
-	all := []lineage{{list: headList, item: head(new), earlier: []contract.Item{head(old)}}}
-	for i, list := range new.Lists() {
-		oldItems := *old.Lists()[i].Items
+	oldHead := tool.Entry{Item: head(old.Snapshot)}
+	all := []revision{{list: headList, item: tool.Entry{Item: head(new.Snapshot)}, earlier: []tool.Entry{oldHead}}}
+	for _, list := range new.Lists() {
+		oldItems := old.Entries(list.Key)
 		if oldItems == nil && old.Tools != nil {
 			continue // the pin does not say what this list held
 		}
-		byName := map[string][]contract.Item{}
+		byName := map[string][]tool.Entry{}
 		for _, item := range oldItems {
 			if len(byName[item.Name]) < maxEarlier {
 				byName[item.Name] = append(byName[item.Name], item)
 			}
 		}
-		for _, item := range *list.Items {
+		for _, item := range new.Entries(list.Key) {
 			key := itemKey{list.Key, item.Name}
 			oldName, renamed := formerNames[key]
 			if !renamed {
 				oldName = item.Name
 			}
-			all = append(all, lineage{list: list.Key, item: item, earlier: byName[oldName], moves: moves[key]})
+			all = append(all, revision{list: list.Key, item: item, earlier: byName[oldName], moves: moves[key]})
 		}
 	}
 	return all
 }
 
-func (l lineage) newDefects(before, after setting) []Finding {
-	unchanged := func(earlier contract.Item) bool { return jsonv.Equal(earlier.Value, l.item.Value) }
-	if before.audience == after.audience && slices.ContainsFunc(l.earlier, unchanged) {
+func (r revision) newDefects(before, after setting) []Finding {
+	unchanged := func(earlier tool.Entry) bool { return jsonv.Equal(earlier.Value, r.item.Value) }
+	if before.audience == after.audience && slices.ContainsFunc(r.earlier, unchanged) {
 		return nil
 	}
-	defects := inspect(l.list, l.item, after, func(*Rule) bool { return true })
+	defects := inspect(r.list, r.item, after, func(*Rule) bool { return true })
 	if len(defects) == 0 {
 		return nil
 	}
@@ -115,14 +118,14 @@ func (l lineage) newDefects(before, after setting) []Finding {
 		return slices.ContainsFunc(defects, func(d defect) bool { return d.Rule == r.ID })
 	}
 	known := map[defectKey]bool{}
-	for _, earlier := range l.earlier {
-		for _, d := range inspect(l.list, earlier, before, foundOne) {
+	for _, earlier := range r.earlier {
+		for _, d := range inspect(r.list, earlier, before, foundOne) {
 			known[d.key] = true
 		}
 	}
 	var findings []Finding
 	for _, d := range defects {
-		if !known[defectKey{cause: d.key.cause, path: l.formerPath(d.key.path)}] {
+		if !known[defectKey{cause: d.key.cause, path: r.formerPath(d.key.path)}] {
 			findings = append(findings, d.Finding)
 		}
 	}
@@ -130,8 +133,8 @@ func (l lineage) newDefects(before, after setting) []Finding {
 }
 
 // formerPath returns the path that a place in the item had before its properties were renamed.
-func (l lineage) formerPath(path string) string {
-	for _, m := range slices.Backward(l.moves) {
+func (r revision) formerPath(path string) string {
+	for _, m := range slices.Backward(r.moves) {
 		if schema.Path(path).Within(m.to) {
 			return string(m.from) + strings.TrimPrefix(path, string(m.to))
 		}

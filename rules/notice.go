@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/diff"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 )
@@ -69,8 +70,8 @@ func (past Past) retirement(removal *diff.Change, p Policy) (isDue bool, remark 
 // until now. Otherwise the notice ended with the pin that removed it.
 func (past Past) noticeOf(removal *diff.Change, now time.Time) (given Notice, wasDeprecated bool) {
 	stateIn := func(s *contract.Snapshot) (isDeprecated, exists bool) {
-		item := itemNamed(s, itemKey{removal.List, removal.Item})
-		isDeprecated, exists = deprecations(removal.List, item)[removal.Path]
+		item := itemNamed(tool.Lists(s)[0], itemKey{removal.List, removal.Item})
+		isDeprecated, exists = deprecations(item)[removal.Path]
 		return isDeprecated, exists
 	}
 	stillOnNotice, _ := stateIn(past.Baseline)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/mcpdrift/mcpdrift/contract"
@@ -23,11 +24,13 @@ var proseStale = Rule{
 	Fix:     "Update the text.",
 	survey: func(s *survey) {
 		gone := removedNames(s.changes)
-		gone.forgetSurvivors(s.snapshot)
-		for list, item := range allItems(s.snapshot) {
+		survives := survivorsIn(s.snapshot)
+		for list, item := range allItems(s.snapshot.Snapshot) {
 			gone.mentionsIn(list, item, func(path, name string) {
-				message := fmt.Sprintf("%s is gone, but still named in %s", shown(name), proseName(path))
-				s.report(list, item.Name, path, message, name)
+				if !survives(name, item.Name, gone.tools[name]) {
+					message := fmt.Sprintf("%s is gone, but still named in %s", shown(name), proseName(path))
+					s.report(list, item.Name, path, message, name)
+				}
 			})
 		}
 	},
@@ -75,37 +78,41 @@ func (r removals) add(toolName, name string) {
 	r.inTool[toolName][name] = true
 }
 
-// forgetSurvivors keeps only the names that prose can no longer rightly use. A
-// removed tool's name may live on in any tool, or as a prompt; another name, in its own tool.
-func (r removals) forgetSurvivors(snapshot *contract.Snapshot) {
-	for _, item := range slices.Concat(snapshot.Tools, snapshot.Prompts) {
-		delete(r.tools, item.Name)
-	}
-	for _, item := range snapshot.Tools {
-		gone := r.inTool[item.Name]
-		if len(r.tools)+len(gone) == 0 {
-			continue
+// survivorsIn returns a test of whether prose about a tool can still rightly use a removed name.
+// A removed tool's name may live on in any tool, or as a prompt; another name, in its own tool.
+func survivorsIn(l *tool.List) func(name, inTool string, wasTool bool) bool {
+	anywhere := sync.OnceValue(func() map[string]bool {
+		names := offeredNames(l.All()...)
+		for _, item := range slices.Concat(l.Tools, l.Prompts) {
+			names[item.Name] = true
 		}
-		offeredNames(item, func(name string) {
-			delete(r.tools, name)
-			delete(gone, name)
-		})
+		return names
+	})
+	byTool := map[string]map[string]bool{}
+	return func(name, inTool string, wasTool bool) bool {
+		if wasTool {
+			return anywhere()[name]
+		}
+		if byTool[inTool] == nil {
+			byTool[inTool] = offeredNames(l.Named(inTool))
+		}
+		return byTool[inTool][name]
 	}
 }
 
-// offeredNames yields the names of a tool's parameters and result fields, and the strings that they list.
-func offeredNames(item contract.Item, yield func(name string)) {
-	for _, side := range tool.Sides() {
-		schema.Walk(tool.New(item).Raw(side), func(_ []string, subschema map[string]any) {
-			for name := range jsonv.At[map[string]any](subschema, "properties") {
-				yield(name)
+// offeredNames returns the names of the tools' parameters and result fields, and the strings that they list.
+func offeredNames(tools ...*tool.Tool) map[string]bool {
+	names := map[string]bool{}
+	for _, t := range tools {
+		for _, site := range slices.Concat(t.Sites(tool.Input), t.Sites(tool.Output)) {
+			for _, v := range site.Variants {
+				for _, name := range slices.Concat(v.Declared(), tool.Choices(v)) {
+					names[name] = true
+				}
 			}
-			for _, value := range jsonv.At[[]any](subschema, "enum") {
-				yield(jsonv.At[string](value))
-			}
-			yield(jsonv.At[string](subschema, "const"))
-		})
+		}
 	}
+	return names
 }
 
 // mentionsIn yields each removed name that an item's descriptions or instructions still use.

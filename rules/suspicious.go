@@ -75,5 +75,10 @@ func (i injection) findIn(lower string) string {
 	if !slices.ContainsFunc(i.cues, func(cue string) bool { return strings.Contains(lower, cue) }) {
 		return ""
 	}
-	return i.pattern().FindString(strings.Join(strings.Fields(lower), " "))
+	words := strings.Fields(lower)
+	return i.pattern().FindString(publicKeyFile().ReplaceAllString(strings.Join(words, " "), "${1}file$2"))
 }
+
+// publicKeyFile matches the name of a public key's file, between the characters around it.
+var publicKeyFile = text.LazyRegexp(`(^|[^\w.~/\\$%-])[\w.~/\\$%*<>-]*` +
+	`\.pub(\.?(?:$|[^\w./\\-]))`)

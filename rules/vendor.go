@@ -11,7 +11,6 @@ import (
 	"github.com/mcpdrift/mcpdrift/diff"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
-	"github.com/mcpdrift/mcpdrift/internal/schema"
 )
 
 var vendorToolAdded = Rule{
@@ -96,7 +95,8 @@ var nameInProse = text.LazyRegexp("([`'\"]?)" + `(\w+(?:[.-]\w+)*)(\(|\s+tool\b)
 
 // namedIn returns the foreign tools that any of a tool's text names, each with its server.
 func (o foreignTools) namedIn(t *tool.Tool) []string {
-	prose, parameters := wordsOf(t)
+	prose := strings.Join(proseOf(t), "\n")
+	parameters := offeredNames(t)
 	named := map[string]bool{}
 	for _, match := range nameInProse().FindAllStringSubmatch(prose, -1) {
 		name := match[2]
@@ -119,21 +119,12 @@ func (o foreignTools) isQualified(name string) bool {
 	return hasPrefix && hasTool && !tool.SameServer(server, o.server)
 }
 
-// wordsOf returns the titles and descriptions of a tool and its schemas, and the names of its own fields and values.
-func wordsOf(t *tool.Tool) (prose string, own map[string]bool) {
-	texts := []string{t.Description(), jsonv.At[string](t.Value, "title")}
-	texts = append(texts, jsonv.At[string](t.Value, "annotations", "title"))
-	own = map[string]bool{}
-	for _, side := range tool.Sides() {
-		schema.Walk(t.Raw(side), func(_ []string, subschema map[string]any) {
-			texts = append(texts, jsonv.At[string](subschema, "description"), jsonv.At[string](subschema, "title"))
-			for name := range jsonv.At[map[string]any](subschema, "properties") {
-				own[name] = true
-			}
-			for _, value := range jsonv.At[[]any](subschema, "enum") {
-				own[jsonv.At[string](value)] = true
-			}
-		})
-	}
-	return strings.Join(texts, "\n"), own
+// proseOf returns every title and description in a tool, used or not, since a model reads them all.
+func proseOf(t *tool.Tool) (texts []string) {
+	jsonv.Strings(t.Value, func(keys []string, s string, isKey bool) {
+		if field := keyFromEnd(keys, 0); !isKey && (field == "description" || field == "title") {
+			texts = append(texts, s)
+		}
+	})
+	return texts
 }

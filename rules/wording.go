@@ -76,6 +76,9 @@ func (c *change) says(predicate string) string { return c.subject() + " " + pred
 
 // removal words a removal or a rename, without its subject.
 func (c *change) removal() string {
+	if c.Merge != nil {
+		return "is now " + text.Clip(c.Merge.String(), 2*maxShown)
+	}
 	if c.is(diff.ItemRenamed, diff.PropertyRenamed) {
 		return "removed; probably renamed to " + shown(c.New) + c.caveat()
 	}

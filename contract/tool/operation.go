@@ -113,6 +113,9 @@ func Choices(v schema.Variant) []string {
 	return choices
 }
 
+// Parameters returns the names that the input declares in any of its branches, sorted.
+func (t *Tool) Parameters() []string { return t.arguments().Merged().Declared() }
+
 // arguments returns the place of a call's arguments. It is empty if the input schema has no meaning.
 func (t *Tool) arguments() schema.Place {
 	input := t.Schema(Input)

@@ -3,6 +3,7 @@
 package tool
 
 import (
+	"cmp"
 	"strings"
 	"sync"
 
@@ -54,29 +55,74 @@ func newTool(item contract.Item, read func(raw any) *schema.Schema) *Tool {
 	return &Tool{Item: item, read: read}
 }
 
-// Index returns the tools of each snapshot by name; a nil snapshot has none. Of
-// two entries with one name the first counts. Equal schemas are read once, and
-// are the same *schema.Schema in every tool and snapshot of one call.
-func Index(snapshots ...*contract.Snapshot) []map[string]*Tool {
+// A List is a snapshot with its tools read. Whatever compares or inspects it shares their schemas.
+type List struct {
+	*contract.Snapshot
+	tools  []*Tool // one for each of Snapshot.Tools
+	byName map[string]*Tool
+}
+
+// An Entry is an item of any of a snapshot's lists.
+type Entry struct {
+	contract.Item
+	Tool *Tool // nil unless the item is a tool
+}
+
+// Lists returns each snapshot as a List; a nil snapshot is empty. Equal schemas are
+// read once, and are the same *schema.Schema in every tool and list of one call.
+func Lists(snapshots ...*contract.Snapshot) []*List {
 	var readers sync.Map // of func() *schema.Schema, by jsonv.Key
 	readOnce := func(raw any) *schema.Schema {
 		fresh := sync.OnceValue(func() *schema.Schema { return schema.Read(raw) })
 		reader, _ := readers.LoadOrStore(jsonv.Key(raw), fresh)
 		return reader.(func() *schema.Schema)()
 	}
-	indexes := make([]map[string]*Tool, len(snapshots))
+	lists := make([]*List, len(snapshots))
 	for i, snapshot := range snapshots {
-		indexes[i] = map[string]*Tool{}
-		if snapshot == nil {
-			continue
-		}
-		for _, item := range snapshot.Tools {
-			if item.Name != "" && indexes[i][item.Name] == nil {
-				indexes[i][item.Name] = newTool(item, readOnce)
+		l := &List{Snapshot: cmp.Or(snapshot, &contract.Snapshot{}), byName: map[string]*Tool{}}
+		for _, item := range l.Tools {
+			t := newTool(item, readOnce)
+			l.tools = append(l.tools, t)
+			if item.Name != "" && l.byName[item.Name] == nil {
+				l.byName[item.Name] = t
 			}
 		}
+		lists[i] = l
+	}
+	return lists
+}
+
+// Index is [Lists] for callers that only look tools up by name.
+func Index(snapshots ...*contract.Snapshot) []map[string]*Tool {
+	indexes := make([]map[string]*Tool, len(snapshots))
+	for i, l := range Lists(snapshots...) {
+		indexes[i] = l.byName
 	}
 	return indexes
+}
+
+// All returns the tools, in the snapshot's order. The caller must not change them.
+func (l *List) All() []*Tool { return l.tools }
+
+// Named returns the first tool with a name, or nil.
+func (l *List) Named(name string) *Tool { return l.byName[name] }
+
+// Entries returns the items of the list with a key, such as contract.ToolsKey. It is nil if that list is not given.
+func (l *List) Entries(key string) []Entry {
+	for _, list := range l.Lists() {
+		if list.Key != key || *list.Items == nil {
+			continue
+		}
+		entries := make([]Entry, len(*list.Items))
+		for i, item := range *list.Items {
+			entries[i].Item = item
+			if key == contract.ToolsKey {
+				entries[i].Tool = l.tools[i]
+			}
+		}
+		return entries
+	}
+	return nil
 }
 
 // field returns the part of the entry that the keys lead to, or nil.
@@ -106,6 +152,15 @@ func (t *Tool) Schema(side Side) *schema.Schema {
 		}
 	})
 	return lazy.schema
+}
+
+// Sites lists the places of a schema, less any invalid keywords. It is nil if there is no schema.
+func (t *Tool) Sites(side Side) []schema.Site {
+	s := t.Schema(side)
+	if s == nil {
+		return nil
+	}
+	return s.Partial().Sites(side.Path())
 }
 
 // Description returns the tool's description, or "".

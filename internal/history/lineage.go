@@ -85,6 +85,16 @@ func (s Step) Successor(name string) string {
 	return ""
 }
 
+// Merge returns the operation that the step most likely makes of a tool that it removes, or nil.
+func (s Step) Merge(name string) *diff.Merge {
+	for _, change := range s[name] {
+		if change.Merge != nil {
+			return change.Merge
+		}
+	}
+	return nil
+}
+
 // Predecessor returns the former name of a tool that the step renames, or "".
 func (s Step) Predecessor(name string) string {
 	for former := range s {

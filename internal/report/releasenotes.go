@@ -181,8 +181,8 @@ func stated(f rules.Finding) string {
 		return prose(clip(f.Message, maxMessage))
 	}
 	event := gist.Event
-	if f.Successor != "" {
-		event = "removed; use " + code(clip(f.Successor, maxName)) + " instead"
+	if f.Replacement() != "" {
+		event = "removed; use " + code(clip(f.Replacement(), maxMessage)) + " instead"
 	}
 	switch {
 	case gist.Field != "":

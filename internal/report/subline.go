@@ -137,7 +137,7 @@ func (c cause) shortly(namesSubjects bool) string {
 	case gist.Partial:
 		what = c.message()
 	case what == "":
-		return joinNonEmpty(" → ", who, clip(c.Successor, maxName))
+		return joinNonEmpty(" → ", who, clip(c.Replacement(), maxMessage))
 	}
 	what = clip(joinNonEmpty(" ", joinNonEmpty(" → ", what, c.Successor), c.Caveat), maxMessage)
 	if !namesSubjects {

@@ -393,6 +393,7 @@ func (f field) readObject() {
 				continue
 			}
 			need := newNode(f.path() + jsonv.Pointer(name))
+			f.r.Nodes = append(f.r.Nodes, need)
 			need.Raw = map[string]any{"required": v}
 			need.Required = field{f.r, n, f.in, f.keyword, v}.names()
 			n.Dependents = append(n.Dependents, Dependent{name, need})

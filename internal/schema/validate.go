@@ -40,7 +40,7 @@ func (s *Schema) Validate(v any) ([]Violation, error) {
 // Accepts reports whether v passes the schema.
 func (s *Schema) Accepts(v any) (bool, error) {
 	valid, err := s.validate(v, nil)
-	s.shedValidators()
+	s.dropValidatorsPast(maxKeptValidators)
 	return valid, err
 }
 
@@ -77,14 +77,17 @@ func (s *Schema) validate(v any, explain func(*jsonschema.ValidationError)) (val
 // maxKeptValidators bounds what Accepts leaves behind. Each takes over a kilobyte.
 const maxKeptValidators = 10_000
 
-func (s *Schema) shedValidators() {
+// DropValidators frees what validating has built. It is built again if it is needed.
+func (s *Schema) DropValidators() { s.dropValidatorsPast(0) }
+
+func (s *Schema) dropValidatorsPast(most int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.validators) <= maxKeptValidators {
+	if len(s.validators) <= most {
 		return
 	}
 	s.validators = nil
-	for _, n := range s.Root.Reach() {
+	for _, n := range s.Nodes {
 		n.validator = nil
 	}
 }

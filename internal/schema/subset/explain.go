@@ -241,7 +241,9 @@ func (e *explainer) try(f focus, to *schema.Node, c clause) outcome {
 		e.record(b, whole)
 		if len(e.breaks) > next && e.breaks[next].confirmed() {
 			e.recorded[demand] = next
-			e.polish(&e.breaks[next], goal)
+			if c.keyword != "anyOf" || c.part == "" { // a new branch is best shown as it is
+				e.polish(&e.breaks[next], goal)
+			}
 		}
 	}
 	return part
