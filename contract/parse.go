@@ -17,6 +17,10 @@ import (
 // of the values counts, so none is dropped.
 const ShadowedKey = "mcpdrift/shadowed"
 
+// DispatcherKey is the member that marks a tool as one of a catalogue, and not of the list.
+// It holds the name of the listed tool that runs it.
+const DispatcherKey = "mcpdrift/dispatcher"
+
 // ErrNewerFormat reports a contract that only a later release can read.
 var ErrNewerFormat = errors.New("was written by a newer mcpdrift")
 

@@ -1,0 +1,58 @@
+package tool
+
+import (
+	"slices"
+
+	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
+	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/base/vocab"
+)
+
+// Dispatcher returns the tool that runs this one, if this one is in a catalogue. It is "" for a tool that is listed.
+func (t *Tool) Dispatcher() string { return jsonv.At[string](t.field(contract.DispatcherKey)) }
+
+var (
+	// targetNames are the last words of the names by which a dispatcher is told what to run.
+	targetNames   = vocab.Names{"tool", "name", "id", "slug", "operation", "action", "command", "method", "endpoint"}
+	argumentNames = vocab.Names{"arguments", "args", "parameters", "params", "input", "inputs"}
+)
+
+// LooksLikeDispatcher reports whether a tool seems to run others: it takes any name, and any arguments to pass on.
+func (t *Tool) LooksLikeDispatcher() bool {
+	properties := jsonv.At[map[string]any](t.Raw(Input), "properties")
+	var targets, arguments []string
+	for name := range properties {
+		switch words := text.Words(name); {
+		case len(words) == 0:
+		case argumentNames.Has(words[len(words)-1]):
+			arguments = append(arguments, name)
+		case targetNames.Has(words[len(words)-1]):
+			targets = append(targets, name)
+		}
+	}
+	if targets == nil || arguments == nil { // as for most tools, whose schemas are then not read
+		return false
+	}
+	top := t.arguments().Merged()
+	takesAnyName := func(name string) bool {
+		target := top.Property(name).Merged()
+		return target.NamesType("string") && target.Listed() == nil && t.namesWhatToRun(name)
+	}
+	takesAnyArguments := func(name string) bool {
+		passed := top.Property(name).Merged()
+		return (passed.Allows("object") || passed.Allows("string")) && !passed.HasProperties() && passed.Listed() == nil
+	}
+	return slices.ContainsFunc(targets, takesAnyName) && slices.ContainsFunc(arguments, takesAnyArguments)
+}
+
+// namesWhatToRun reports whether a parameter's name, or the tool's own, speaks of tools or operations.
+// That sets a dispatcher apart from a tool that starts a job or a workflow with some inputs.
+func (t *Tool) namesWhatToRun(parameter string) bool {
+	subjects := vocab.Names{"tool", "tools", "operation", "action", "command", "method", "endpoint", "dispatch", "invoke"}
+	if slices.ContainsFunc(slices.Concat(text.Words(parameter), text.Words(t.Name)), subjects.Has) {
+		return true
+	}
+	about := jsonv.At[string](t.Raw(Input), "properties", parameter, "description")
+	return slices.ContainsFunc(text.Words(about), vocab.Names{"tool", "operation"}.Has)
+}
