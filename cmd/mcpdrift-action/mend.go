@@ -16,8 +16,9 @@ const workflows = ".github/workflows/"
 
 // A mending is what refs --fix made of a re-pin's work tree.
 type mending struct {
-	done []string // a line for each edit
-	left []string // a line for each reference that is still broken
+	done    []string // a line for each edit
+	left    []string // a line for each reference that is still broken
+	widened []string // a line for each tool that agents may newly run, and that no edit has held back
 }
 
 // hasReferences reports whether the check found lines of the repository that the server's changes bear on.
@@ -42,6 +43,10 @@ func mend(ctx context.Context, sh shell, name string) (mending, error) {
 	}
 	remaining, err := runRefs(ctx, sh, name)
 	for _, f := range (rules.Verdict{Findings: remaining.Findings}).Breaking() {
+		if f.Rule == rules.PermissionWidened.ID {
+			m.widened = append(m.widened, f.Tool+": "+f.Message+". "+f.Detail)
+			continue
+		}
 		for _, line := range f.References {
 			m.left = append(m.left, line.String()+": "+f.Tool+": "+f.Message)
 		}
@@ -76,6 +81,11 @@ func describeRepin(r *report.Report, m mending) string {
 	s := r.Servers[0]
 	lead := "This pins the list that the nightly check saw. Merging it accepts the changes below."
 	var sections []report.Section
+	if len(m.widened) > 0 {
+		lead = "**This release widens what your agents may do, in " + text.Count(len(m.widened), "tool") +
+			". Add the rules below, or run `mcpdrift accept`, before you merge.** " + lead
+		sections = append(sections, report.Section{Title: "Permissions to settle", Lines: m.widened})
+	}
 	if len(m.done) > 0 {
 		lead += " It also mends " + text.Count(len(m.done), "reference") + "; renames are inferred, so read the diff."
 		sections = append(sections, report.Section{Title: "Mended here", Lines: m.done})

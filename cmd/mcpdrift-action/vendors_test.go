@@ -182,6 +182,22 @@ func TestVendorNights(t *testing.T) {
 	p.edit("README.md", "skills", "skills, which call mcp__crm__export_as_pdf")
 	offline(late).expect(true, "file=README.md,line=1", "reference-stale")
 
+	t.Log("A release adds a write that a wildcard allows. The issue and the pull request lead with it")
+	wildcard := p.propose("wildcard")
+	p.git("reset", "--hard", "main")
+	p.edit(".claude/settings.json", `"deny"`, `"allow": ["mcp__crm__*"], "deny"`)
+	wildcard.merge()
+	crm.release("2.1.0", map[string]listed{
+		"purge_all_contacts": needed["purge_contacts"],
+		"list_teams":         needed["list_teams"],
+		"wipe_teams":         {"Deletes every team.", ""},
+	})
+	p.publishedCheck().expect(true)
+	first, _, _ := strings.Cut(p.newest("issue").Body, "search_contacts")
+	holds(t, first, "wipe_teams", "permission-widened", ".claude/settings.json:1", "permissions.ask")
+	first, _, _ = strings.Cut(p.newest("pull").Body, "This pins the list")
+	holds(t, first, "widens what your agents may do, in 1 tool")
+
 	t.Log("An upgrade in the client's file is checked live")
 	upgrade := p.propose("upgrade")
 	p.edit(".mcp.json", "/v1", "/v2")

@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/mcpdrift/mcpdrift/internal/refs"
+	"github.com/mcpdrift/mcpdrift/internal/check"
 	"github.com/mcpdrift/mcpdrift/internal/server"
 )
 
@@ -21,14 +21,14 @@ Example:
   mcpdrift refs notes --against next.json`,
 	Flags: slices.Concat([]cli.Flag{
 		&cli.StringFlag{Name: "against", Usage: "preview an upgrade to `LIST`: a file, - or NAME@VERSION"},
-		switchFlag("fix", "rewrite the sure renames, and add successors to deny rules, ask rules and hooks"),
+		switchFlag("fix", "make the edits that are certain, and add successors to deny rules, ask rules and hooks"),
 	}, gateFlags(), projectFlags()),
 	Action: reporting(findReferences),
 }
 
 func findReferences(c *cli.Context, p *server.Project, out *output) error {
-	options := refs.Options{Names: c.Args().Slice(), Against: c.String("against"), Fix: c.Bool("fix")}
-	outcomes, err := refs.Run(c.Context, p, options)
+	options := check.RefsOptions{Names: c.Args().Slice(), Against: c.String("against"), Fix: c.Bool("fix")}
+	outcomes, err := check.Refs(c.Context, p, options)
 	if err != nil {
 		return err
 	}

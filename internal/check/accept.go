@@ -167,7 +167,7 @@ func (a *accepter) findStep(ctx context.Context) (comparison, error) {
 	return c, err
 }
 
-// stepFrom compares the list with a base, and adds the saved calls that it breaks.
+// stepFrom compares the list with a base, and adds the saved calls that it breaks and the permissions that it widens.
 func (a *accepter) stepFrom(ctx context.Context, base *server.Revision) (comparison, error) {
 	from, err := a.baselineAt(base)
 	if err != nil {
@@ -185,8 +185,12 @@ func (a *accepter) stepFrom(ctx context.Context, base *server.Revision) (compari
 	ctx, cancel := a.project.Deadline(ctx, a.entry)
 	defer cancel()
 	c, err := a.compare(ctx, from, a.subject(a.list, policy))
-	c.step.Found = append(c.step.Found, calls.Findings(from.snapshot, a.list)...)
-	return c, err
+	if err != nil {
+		return c, err
+	}
+	widened := widenings(ctx, a.project, a.entry, from.snapshot, a.list)
+	c.step.Found = slices.Concat(c.step.Found, calls.Findings(from.snapshot, a.list), widened)
+	return c, nil
 }
 
 // record writes the acceptance of a comparison's breaks, and returns the outcome with those accepted.

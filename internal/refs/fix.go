@@ -161,6 +161,16 @@ func (x *Index) Mendable(server string, policy rules.Policy) int {
 	return len(x.mendable(server, policy))
 }
 
+// Fix makes the certain edits for some servers, and returns them by server. It leaves what a server's policy lets stand.
+// If a file cannot be rewritten, the edits are those made before it.
+func (x *Index) Fix(servers []string, policyOf func(server string) rules.Policy) (map[string][]Fix, error) {
+	var references []reference
+	for _, name := range servers {
+		references = append(references, x.mendable(name, policyOf(name))...)
+	}
+	return x.mend(references)
+}
+
 // mendable returns the stale references to a server that have an edit, less those that the policy lets stand.
 func (x *Index) mendable(server string, policy rules.Policy) []reference {
 	var mendable []reference

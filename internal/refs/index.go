@@ -62,7 +62,7 @@ func Scan(ctx context.Context, p *server.Project, steps map[string]Step) (*Index
 		server *pinned
 		err    error
 	}
-	names := serverNames(p)
+	names := ServerNames(p)
 	results := parallel.Map(names, func(name string) (r result) {
 		r.server, r.err = readPins(ctx, p, name, steps[name])
 		return r
@@ -84,8 +84,8 @@ func Scan(ctx context.Context, p *server.Project, steps map[string]Step) (*Index
 	return x, x.scanFiles(ctx, x.vocabulary, slices.Concat(x.files, x.local))
 }
 
-// serverNames returns the servers in the config, then any others that have contracts.
-func serverNames(p *server.Project) []string {
+// ServerNames returns the servers in the config, then any others that have contracts.
+func ServerNames(p *server.Project) []string {
 	var names []string
 	if p.Config != nil {
 		for _, s := range p.Config.Servers {
@@ -241,6 +241,19 @@ func (x *Index) Err(server string) error {
 		return fmt.Errorf("%s is neither in the config nor pinned in the working tree", server)
 	}
 	return x.unread[server]
+}
+
+// Pins says what is pinned of a server.
+type Pins struct {
+	Baseline string // the label of the working tree's pin
+	Count    int    // the lists that were read, with those of the server's [Step]
+	Tools    int    // in the last of them
+}
+
+// Pins returns those of a server, which must have no [Index.Err].
+func (x *Index) Pins(server string) Pins {
+	s := x.servers[server]
+	return Pins{Baseline: s.baseline, Count: len(s.Versions), Tools: len(s.last())}
 }
 
 // Successor returns the name that a tool goes by now, or "" if it is gone.

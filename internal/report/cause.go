@@ -205,10 +205,13 @@ func weight(f rules.Finding) int {
 	return int(urgency(f))
 }
 
-// heaviestFirst sorts causes by weight. Among equals, lost tools come first, and edits to prose last.
+// heaviestFirst sorts causes by weight. Among equals, wider permissions come first, then lost tools,
+// and edits to prose last.
 func heaviestFirst(all []cause) []cause {
 	rank := func(c cause) int {
 		switch {
+		case c.Rule == rules.PermissionWidened.ID:
+			return -1
 		case leads(c.Finding):
 			return 1
 		case c.Impact().Refusal == rules.ToolGone:
