@@ -75,7 +75,7 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		`{"error":{"message":"no session"}}`:   "no session",
 		"\n\n{\"tools\": [\n{},\n]}\n":         "line 5",
 		`{"tools":[],"tools":[` + toolA + `]}`: "appears twice",
-		`{"formatVersion":2,"tools":{}}`:       "newer mcpdrift",
+		`{"formatVersion":3,"tools":{}}`:       "newer mcpdrift",
 		"{\n<<<<<<< HEAD\n":                    "line 2 is a merge-conflict",
 		"{\x00}\x00":                           `\x00`,
 		"{\n\"caf\xe9\"":                       "invalid UTF-8",

@@ -2,6 +2,7 @@ package contract
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
@@ -44,6 +45,13 @@ func (s *Snapshot) Converted() (*Snapshot, error) {
 			items[i] = Item{Name: item.Name, Value: value}
 		}
 		*list.Items = items
+	}
+	converted.Modes = maps.Clone(s.Modes)
+	for name, mode := range s.Modes {
+		var err error
+		if converted.Modes[name], err = mode.Converted(); err != nil {
+			return nil, fmt.Errorf("in the mode %s, %w", name, err)
+		}
 	}
 	return &converted, nil
 }

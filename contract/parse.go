@@ -47,6 +47,11 @@ func ParseWithin(data []byte, maxEntries int) (*Snapshot, error) {
 	if err := p.addFile(data); err != nil {
 		return nil, err
 	}
+	return p.finish()
+}
+
+// finish returns the snapshot that the messages add up to.
+func (p *parser) finish() (*Snapshot, error) {
 	switch {
 	case p.Tools == nil && p.errorReply != nil:
 		return nil, p.errorReply
@@ -63,8 +68,8 @@ func ParseWithin(data []byte, maxEntries int) (*Snapshot, error) {
 			const advice = "append the replies for the other pages, or read the live server"
 			return nil, fmt.Errorf("holds only part of the %s list (it ends with a nextCursor); %s", list.Key, advice)
 		}
-		if len(*list.Items) > maxEntries { // in a small message, or a layout that checkLimit does not know
-			return nil, &LimitError{List: list.Key, Entries: len(*list.Items), Limit: maxEntries}
+		if len(*list.Items) > p.maxEntries { // in a small message, or a layout that checkLimit does not know
+			return nil, &LimitError{List: list.Key, Entries: len(*list.Items), Limit: p.maxEntries}
 		}
 		if needsTranslation {
 			translate(list)
@@ -104,9 +109,9 @@ func (p *parser) addFile(data []byte) error {
 	return nil
 }
 
-// storedDepth is how deep a contract may nest. It holds an item two levels down,
+// storedDepth is how deep a contract may nest. It holds a mode's item four levels down,
 // and a value that a repeated key replaced up to two levels below where it stood.
-const storedDepth = jsonv.MaxDepth + 4
+const storedDepth = jsonv.MaxDepth + 6
 
 // decodeMessage allows a contract the levels that storing a list adds, so that whatever is pinned can be read.
 func decodeMessage(message []byte) (any, []jsonv.Shadow, error) {
@@ -178,14 +183,27 @@ func (p *parser) addDocument(doc map[string]any) error {
 			return err
 		}
 	}
-	unknown := maps.Clone(doc) // loses each member that is understood
+	unknown, err := p.addMembers(doc)
+	if err != nil || !isContract {
+		return err
+	}
 	delete(unknown, "formatVersion")
+	delete(unknown, modesKey)
+	if len(unknown) > 0 {
+		p.extra = unknown
+	}
+	return p.addModes(doc)
+}
+
+// addMembers takes in a document's lists and head, and returns the members that are neither.
+func (p *parser) addMembers(doc map[string]any) (map[string]any, error) {
+	unknown := maps.Clone(doc) // loses each member that is understood
 	for _, list := range p.Lists() {
 		if doc[list.Key] == nil {
 			continue
 		}
 		if err := p.addPage(list, doc); err != nil {
-			return err
+			return nil, err
 		}
 		delete(unknown, list.Key)
 	}
@@ -199,10 +217,7 @@ func (p *parser) addDocument(doc map[string]any) error {
 	if take(unknown, "instructions", &instructions) {
 		p.Instructions = &instructions
 	}
-	if isContract && len(unknown) > 0 {
-		p.extra = unknown
-	}
-	return nil
+	return unknown, nil
 }
 
 // rearranged returns a document that another program may have laid out, with its parts where a contract has them.
@@ -226,13 +241,14 @@ func (p *parser) rearranged(doc map[string]any) map[string]any {
 }
 
 func checkFormat(version any) error {
-	if jsonv.Equal(version, json.Number(strconv.Itoa(FormatVersion))) {
+	is := func(n int) bool { return jsonv.Equal(version, json.Number(strconv.Itoa(n))) }
+	if is(FormatVersion) || is(formatWithModes) {
 		return nil
 	}
 	spelled := jsonv.Compact(version)
-	if n, _ := strconv.Atoi(spelled); n > FormatVersion {
+	if n, _ := strconv.Atoi(spelled); n > formatWithModes {
 		const format = "%w, in format version %d; this one reads up to %d, so upgrade it"
-		return fmt.Errorf(format, ErrNewerFormat, n, FormatVersion)
+		return fmt.Errorf(format, ErrNewerFormat, n, formatWithModes)
 	}
 	return fmt.Errorf("has the unknown formatVersion %s; restore the file or pin again", text.Clip(spelled, 40))
 }

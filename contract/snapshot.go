@@ -12,12 +12,15 @@ import (
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 )
 
-// FormatVersion is the version of the files that this release writes.
-const FormatVersion = 1
+// The versions of a contract's format. A file has the lowest that can hold it.
+const (
+	FormatVersion   = 1
+	formatWithModes = 2
+)
 
 // A Snapshot is everything that a server offers its clients.
 //
-// A nil list or Instructions means that the source did not say, as with a saved
+// A nil list, Instructions or Modes means that the source did not say, as with a saved
 // tools/list reply; such a part is left out of comparisons.
 type Snapshot struct {
 	Server             map[string]any // serverInfo
@@ -33,6 +36,9 @@ type Snapshot struct {
 	Departures []Departure
 
 	Tools, Prompts, ResourceTemplates, Resources, Skills []Item
+
+	// Modes holds what the server offers when it is started in further ways, by their names. They have none of their own.
+	Modes map[string]*Snapshot
 
 	extra map[string]any // keys of a contract that this release does not know
 }
@@ -109,7 +115,19 @@ func (s *Snapshot) Bytes() []byte {
 	if err != nil {
 		return nil
 	}
-	doc := map[string]any{"formatVersion": FormatVersion}
+	doc := s.document()
+	version := FormatVersion
+	if len(s.Modes) > 0 {
+		doc[modesKey] = s.modeDocuments(doc)
+		version = formatWithModes
+	}
+	doc["formatVersion"] = version
+	return jsonv.Indent(doc)
+}
+
+// document returns the members that a contract has for one mode.
+func (s *Snapshot) document() map[string]any {
+	doc := map[string]any{}
 	maps.Copy(doc, s.extra)
 	for key, object := range s.objects() {
 		if *object != nil {
@@ -139,5 +157,5 @@ func (s *Snapshot) Bytes() []byte {
 		}
 		doc[list.Key] = values
 	}
-	return jsonv.Indent(doc)
+	return doc
 }

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/mcpdrift/mcpdrift/contract"
@@ -30,6 +31,8 @@ type Break struct {
 	Effects []string `json:"effects,omitempty"`
 	// Successor is the new name, if the break is a rename.
 	Successor string `json:"successor,omitempty"`
+	// Modes are the finding's. Without any, the break is in the default mode.
+	Modes []string `json:"modes,omitempty"`
 }
 
 // Acceptable reports whether an acceptance could let a decided finding pass: it fails, and is a change and no defect.
@@ -57,7 +60,7 @@ func spotOf(tool, path string) spot {
 }
 
 func breakOf(f Finding) Break {
-	b := Break{ID: f.ID, Rule: f.Rule, Tool: f.Tool, Path: f.Path, Message: f.Message}
+	b := Break{ID: f.ID, Rule: f.Rule, Tool: f.Tool, Path: f.Path, Message: f.Message, Modes: f.Modes}
 	if f.Change == nil {
 		return b
 	}
@@ -110,7 +113,45 @@ func (c *change) effects() []string {
 
 func (c *change) removesName() bool { return c.removesItem() || c.removesProperty() }
 
-// An acceptanceIndex holds what some acceptances name, for looking up the breaks of one step.
+// orDefault returns the modes that a finding or a break is in, given those that it names.
+func orDefault(modes []string) []string {
+	if modes == nil {
+		return []string{contract.DefaultMode}
+	}
+	return modes
+}
+
+// acceptedByMode holds an index for each mode that has an accepted break.
+type acceptedByMode map[string]acceptanceIndex
+
+func indexAcceptances(acceptances []Acceptance, step []Finding) acceptedByMode {
+	accepted := acceptedByMode{}
+	for i := range acceptances {
+		for _, b := range acceptances[i].Breaks {
+			for _, mode := range orDefault(b.Modes) {
+				if _, isKnown := accepted[mode]; !isKnown {
+					accepted[mode] = newAcceptanceIndex(step, mode)
+				}
+				accepted[mode].add(b, &acceptances[i])
+			}
+		}
+	}
+	return accepted
+}
+
+// covering returns an acceptance of a finding, if there is one for each of its modes.
+func (accepted acceptedByMode) covering(f Finding) *Acceptance {
+	var last *Acceptance
+	b := breakOf(f)
+	for _, mode := range orDefault(f.Modes) {
+		if last = accepted[mode].covering(b); last == nil {
+			return nil
+		}
+	}
+	return last
+}
+
+// An acceptanceIndex holds what some acceptances name in one mode, for looking up the breaks of one step.
 type acceptanceIndex struct {
 	byID     map[string]*Acceptance
 	byEffect map[effectAt]*Acceptance // but for those of renames
@@ -135,7 +176,7 @@ type acceptedRename struct {
 	by *Acceptance
 }
 
-func newAcceptanceIndex(acceptances []Acceptance, step []Finding) acceptanceIndex {
+func newAcceptanceIndex(step []Finding, mode string) acceptanceIndex {
 	x := acceptanceIndex{
 		byID:      map[string]*Acceptance{},
 		byEffect:  map[effectAt]*Acceptance{},
@@ -143,13 +184,8 @@ func newAcceptanceIndex(acceptances []Acceptance, step []Finding) acceptanceInde
 		renames:   map[spot][]acceptedRename{},
 		gone:      map[spot]bool{},
 	}
-	for i := range acceptances {
-		for _, b := range acceptances[i].Breaks {
-			x.add(b, &acceptances[i])
-		}
-	}
 	for _, f := range step {
-		if f.removesName() {
+		if f.removesName() && slices.Contains(orDefault(f.Modes), mode) {
 			x.gone[spotOf(f.Tool, f.Path)] = true
 		}
 	}

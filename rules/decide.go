@@ -68,9 +68,7 @@ func Decide(findings []Finding, p Policy, e Evidence) Verdict {
 	if d.Use == nil {
 		d.Use = p.DeclaredUse
 	}
-	if len(e.Acceptances) > 0 {
-		d.accepted = newAcceptanceIndex(e.Acceptances, findings)
-	}
+	d.accepted = indexAcceptances(e.Acceptances, findings)
 	v := Verdict{Findings: make([]Finding, 0, len(findings))}
 	for _, f := range findings {
 		d.settle(&f)
@@ -97,7 +95,7 @@ type decision struct {
 	Evidence
 	policy   Policy
 	waivers  []Waiver // that have not expired
-	accepted acceptanceIndex
+	accepted acceptedByMode
 }
 
 func (d decision) settle(f *Finding) {
@@ -190,7 +188,7 @@ func (d decision) acceptanceOf(f Finding) *Acceptance {
 	if len(d.Acceptances) == 0 || !byID()[f.Rule].isChange() {
 		return nil
 	}
-	return d.accepted.covering(breakOf(f))
+	return d.accepted.covering(f)
 }
 
 func (f *Finding) pass(on Ground, reason string) {

@@ -12,6 +12,7 @@ import (
 	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/diff"
 	"github.com/mcpdrift/mcpdrift/internal/base/cancellable"
+	"github.com/mcpdrift/mcpdrift/internal/base/parallel"
 	"github.com/mcpdrift/mcpdrift/internal/secret"
 )
 
@@ -78,10 +79,23 @@ func find(ctx context.Context, old, new *contract.Snapshot, p Policy) Step {
 	if old == nil {
 		return Step{Found: unreadable(errors.New("the old snapshot is nil"))}
 	}
+	var step Step
+	if new != nil && new.Modes != nil && len(old.Modes)+len(new.Modes) > 0 {
+		step = findInModes(ctx, old, new, p)
+	} else {
+		step = findInMode(ctx, old, contract.Mode{Name: contract.DefaultMode, Snapshot: new}, p)
+	}
+	if step.new != nil {
+		step.Found = append(step.Found, p.unmatchedUses(old.Union(), new.Union())...)
+	}
+	return step
+}
+
+func findInMode(ctx context.Context, old *contract.Snapshot, mode contract.Mode, p Policy) Step {
 	var oldErr error
 	var converting sync.WaitGroup
-	converting.Go(func() { old, oldErr = old.Converted() })
-	new, newErr := checkable(new)
+	converting.Go(func() { old, oldErr = alone(old).Converted() })
+	new, newErr := checkable(alone(mode.Snapshot))
 	converting.Wait()
 	if err := cmp.Or(newErr, oldErr); err != nil {
 		return Step{Found: unreadable(err)}
@@ -103,9 +117,18 @@ func find(ctx context.Context, old, new *contract.Snapshot, p Policy) Step {
 		step.leastBump = max(step.leastBump, leastBump)
 	}
 
-	step.reviewAdditions(s.redact(new), p)
-	step.Found = slices.Concat(leaks, withoutEchoes(step.Found, leaks), p.unmatchedUses(old, new))
+	new = s.redact(new)
+	step.reviewAdditions(new, p)
+	step.Found = slices.Concat(leaks, withoutEchoes(step.Found, leaks), p.Limits[mode.Name].exceededBy(old, new))
 	return step
+}
+
+// alone returns a snapshot without its further modes.
+func alone(s *contract.Snapshot) *contract.Snapshot {
+	if s == nil || s.Modes == nil {
+		return s
+	}
+	return s.AllModes()[0].Snapshot
 }
 
 // Defects is [Find] for one snapshot by itself: it finds every defect.
@@ -115,14 +138,20 @@ func Defects(ctx context.Context, snapshot *contract.Snapshot, p Policy) ([]Find
 		if err != nil {
 			return unreadable(err), nil
 		}
-		s := newScanner(p)
-		leaks := s.scan(snapshot)
-		return slices.Concat(leaks, withoutEchoes(allDefects(s.redact(snapshot), p), leaks)), nil
+		modes := snapshot.AllModes()
+		return mergeFindings(modes, parallel.Map(modes, func(mode contract.Mode) []Finding {
+			s := newScanner(p)
+			leaks := s.scan(mode.Snapshot)
+			list := s.redact(mode.Snapshot)
+			pastLimits := p.Limits[mode.Name].exceededBy(&contract.Snapshot{}, list)
+			return slices.Concat(leaks, withoutEchoes(allDefects(list, p), leaks), pastLimits)
+		})), nil
 	})
 }
 
 // Redacted returns a snapshot as [Step.Sides] would give it.
 func Redacted(snapshot *contract.Snapshot, p Policy) *contract.Snapshot {
+	snapshot = snapshot.Union()
 	s := newScanner(p)
 	s.scan(snapshot)
 	return masked(s.redact(snapshot), p.Masks)

@@ -72,8 +72,10 @@ type Finding struct {
 	Successor string `json:"successor,omitempty"`
 	// Merge is the operation that a removed tool most likely became, if it became one.
 	Merge *diff.Merge `json:"merge,omitempty"`
-	// Caveat says where the change holds, if not always: under a condition, or in one branch of a union.
+	// Caveat says where the change holds, if not always: under a condition, in one branch of a union, or in some modes.
 	Caveat string `json:"caveat,omitempty"`
+	// Modes names those that have the finding, if the server has several.
+	Modes []string `json:"modes,omitempty"`
 	// References are the lines of the repository that the finding bears on.
 	References References `json:"references,omitempty"`
 	// Change is the fact that the finding explains. It is nil for a defect.

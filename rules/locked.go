@@ -31,40 +31,82 @@ func Stale(pinned, live *contract.Snapshot, p Policy) []Finding {
 	if err := cmp.Or(pinnedErr, liveErr); err != nil {
 		return unreadable(err)
 	}
-	names := differences(masked(pinned, p.Masks), masked(live, p.Masks))
-	if len(names) == 0 {
+	all := differencesInModes(pinned, live, p.Masks)
+	if len(all) == 0 {
 		return nil
 	}
 	masker := new(secret.Masker)
 	for label, credential := range p.Credentials {
 		masker.Add(label, credential)
 	}
-	for i, name := range names {
-		names[i] = text.Clip(masker.Mask(name), maxShown)
+	var names, described []string
+	for _, d := range all {
+		name := text.Clip(masker.Mask(d.name), maxShown)
+		names = append(names, name)
+		if d.fields != nil {
+			name += " (" + text.Clip(masker.Mask(text.List(d.fields, 3)), 3*maxShown) + ")"
+		}
+		described = append(described, name)
 	}
 	stale := PinStale.Finding("", "", "the live list differs from the pin in the working tree", names...)
-	stale.Detail = "They differ in " + text.List(names, 5) + "."
+	stale.Detail = "They differ in " + text.List(described, 5) + "."
 	return []Finding{stale}
 }
 
-// differences names each part of a live list that its pin does not hold as it is.
-func differences(pinned, live *contract.Snapshot) []string {
-	var names []string
+// A difference is a part of a live list that its pin does not hold as it is.
+type difference struct {
+	name   string
+	fields []string // of an item that both have
+}
+
+// differencesInModes returns those of each mode, less any that an earlier mode has too.
+func differencesInModes(pinned, live *contract.Snapshot, masks []Mask) []difference {
+	all := differences(masked(alone(pinned), masks), masked(alone(live), masks))
+	if live.Modes == nil {
+		return all
+	}
+	isKnown := map[string]bool{}
+	for _, d := range all {
+		isKnown[d.name] = true
+	}
+	for _, mode := range unionOfKeys(pinned.Modes, live.Modes) {
+		if pinned.Modes[mode] == nil || live.Modes[mode] == nil {
+			all = append(all, difference{name: "the mode " + mode})
+			continue
+		}
+		for _, d := range differences(masked(pinned.Modes[mode], masks), masked(live.Modes[mode], masks)) {
+			if !isKnown[d.name] {
+				isKnown[d.name] = true
+				all = append(all, difference{name: d.name + " of the mode " + mode, fields: d.fields})
+			}
+		}
+	}
+	return all
+}
+
+func unionOfKeys[V any](a, b map[string]V) []string {
+	keys := slices.Concat(jsonv.Keys(a), jsonv.Keys(b))
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+func differences(pinned, live *contract.Snapshot) []difference {
+	var all []difference
 	for i, list := range live.Lists() {
 		if *list.Items != nil {
-			names = append(names, differingItems(list.Key, *pinned.Lists()[i].Items, *list.Items)...)
+			all = append(all, differingItems(pinned.Lists()[i], list)...)
 		}
 	}
 	if pinned.Instructions == nil && live.Instructions != nil && *live.Instructions != "" {
-		names = append(names, "instructions")
+		all = append(all, difference{name: "instructions"})
 	}
 	if live.Departures != nil && !slices.EqualFunc(pinned.Departures, live.Departures, contract.Departure.Is) {
-		names = append(names, contract.DeparturesKey)
+		all = append(all, difference{name: contract.DeparturesKey})
 	}
 	for _, c := range diff.Compare(withoutLists(pinned), withoutLists(live), diff.Options{}).Changes {
-		names = append(names, c.Keyword)
+		all = append(all, difference{name: c.Keyword})
 	}
-	return names
+	return all
 }
 
 func withoutLists(s *contract.Snapshot) *contract.Snapshot {
@@ -75,29 +117,41 @@ func withoutLists(s *contract.Snapshot) *contract.Snapshot {
 	return &bare
 }
 
-// differingItems names the items that one version of a list has and the other lacks, or has otherwise.
-func differingItems(list string, old, new []contract.Item) []string {
-	before := valuesByName(old)
-	after := valuesByName(new)
-	all := slices.Concat(jsonv.Keys(before), jsonv.Keys(after))
-	slices.Sort(all)
-	var names []string
-	for _, name := range slices.Compact(all) {
+// differingItems returns the items that one version of a list has and the other lacks, or has otherwise.
+func differingItems(old, new contract.List) []difference {
+	before := old.Values()
+	after := new.Values()
+	var all []difference
+	for _, name := range unionOfKeys(before, after) {
 		if slices.EqualFunc(before[name], after[name], jsonv.Equal) {
 			continue
 		}
-		if list != contract.ToolsKey {
-			name = fmt.Sprintf("%s (%s)", name, list)
+		d := difference{name: name}
+		if new.Key != contract.ToolsKey {
+			d.name = fmt.Sprintf("%s (%s)", name, new.Key)
 		}
-		names = append(names, name)
+		if len(before[name]) == 1 && len(after[name]) == 1 {
+			d.fields = differingFields(before[name][0], after[name][0], "")
+		}
+		all = append(all, d)
 	}
-	return names
+	return all
 }
 
-func valuesByName(items []contract.Item) map[string][]any {
-	values := map[string][]any{}
-	for _, item := range items {
-		values[item.Name] = append(values[item.Name], item.Value)
+// differingFields returns the innermost members below a path in which two objects differ.
+func differingFields(old, new any, path string) []string {
+	before := jsonv.At[map[string]any](old)
+	after := jsonv.At[map[string]any](new)
+	var fields []string
+	for _, key := range unionOfKeys(before, after) {
+		was, wasThere := before[key]
+		is, isThere := after[key]
+		switch {
+		case jsonv.Type(was) == "object" && jsonv.Type(is) == "object":
+			fields = append(fields, differingFields(was, is, path+key+".")...)
+		case wasThere != isThere || !jsonv.Equal(was, is):
+			fields = append(fields, path+key)
+		}
 	}
-	return values
+	return fields
 }

@@ -70,7 +70,7 @@ func (past Past) retirement(removal *diff.Change, p Policy) (isDue bool, remark 
 // until now. Otherwise the notice ended with the pin that removed it.
 func (past Past) noticeOf(removal *diff.Change, now time.Time) (given Notice, wasDeprecated bool) {
 	stateIn := func(s *contract.Snapshot) (isDeprecated, exists bool) {
-		item := itemNamed(tool.Lists(s)[0], itemKey{removal.List, removal.Item})
+		item := itemNamed(tool.Lists(s.Union())[0], itemKey{removal.List, removal.Item})
 		isDeprecated, exists = deprecations(item)[removal.Path]
 		return isDeprecated, exists
 	}

@@ -29,6 +29,8 @@ type Policy struct {
 	Masks   []Mask
 	// Deprecation, unless it is zero, is the notice after which a removal passes.
 	Deprecation Notice
+	// Limits holds what is promised of each mode's list, by its name or contract.DefaultMode.
+	Limits map[string]Limits
 	// Vendor says that someone else releases the server, so that its new tools need reading.
 	Vendor bool
 	// Neighbours, if set, returns the names of the tools of the servers used beside

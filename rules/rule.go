@@ -47,7 +47,7 @@ type Rule struct {
 
 // catalogue holds every rule. Its order is that of the documentation, and decides nothing else.
 var catalogue = sync.OnceValue(func() []Rule {
-	return slices.Concat(listRules, projectRules, referenceRules, smokeRules, replayRules)
+	return slices.Concat(listRules, modeRules, projectRules, referenceRules, smokeRules, replayRules)
 })
 
 // listRules are about lists and policies; smokeRules and replayRules are about calls.

@@ -19,7 +19,8 @@ var PolicyWeakened = Rule{
 	ID:       "policy-weakened",
 	Severity: Warning,
 	Summary: "Under `check --base`, the config checks less than the base's did: a rule is off or lower, a mask " +
-		"is new, `uses` or `references` is narrower, a deprecation may be shorter, a server has become a vendor, " +
+		"is new, `uses` or `references` is narrower, a deprecation may be shorter, a mode's limit is looser, " +
+		"a server has become a vendor, " +
 		"or a client or a server is gone.",
 	Example: "The change that removes `purge` also sets `tool-removed: off`.",
 	Fix:     "Read what it hides. It is not reported again once the base has the same config.",
@@ -37,8 +38,8 @@ type weakening struct {
 // Each names what that hides in the step from old to new. The error says that ctx has ended.
 func (p Policy) WeakerThan(ctx context.Context, earlier Policy, old, new *contract.Snapshot) ([]Finding, error) {
 	all := slices.Concat(
-		p.lowerSeverities(earlier), p.newMasks(earlier), p.narrowerUses(earlier, old),
-		p.droppedClients(earlier), p.shorterNotice(earlier),
+		p.lowerSeverities(earlier), p.newMasks(earlier), p.narrowerUses(earlier, old.Union()),
+		p.droppedClients(earlier), p.shorterNotice(earlier), p.looserLimits(earlier),
 	)
 	if len(all) == 0 {
 		return nil, nil

@@ -50,7 +50,11 @@ func pin(c *cli.Context, p *server.Project, out *output) error {
 		AllowEmpty:   c.Bool("allow-empty"),
 		KeepBaseline: c.Bool("keep-baseline"),
 	}
-	saved := c.IsSet("from")
+	from, err := savedList(c)
+	if err != nil {
+		return err
+	}
+	saved := from != ""
 	addressed := chosen.Address != nil
 	var outcomes []report.Server
 	switch {
@@ -60,7 +64,7 @@ func pin(c *cli.Context, p *server.Project, out *output) error {
 		return errors.New("name the one server to pin, " +
 			"as in: mcpdrift pin NAME -- COMMAND, or: mcpdrift pin NAME --from FILE")
 	case saved:
-		outcomes, err = check.PinSaved(c.Context, p, c.Args().First(), c.String("from"), options)
+		outcomes, err = check.PinSaved(c.Context, p, c.Args().First(), from, options)
 	default:
 		outcomes, err = check.Pin(c.Context, p, chosen, options)
 	}

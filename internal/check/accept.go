@@ -128,7 +128,7 @@ func (a *accepter) accept(ctx context.Context) report.Server {
 		outcome.Error = report.Failure(fmt.Errorf("the pin is written, but not its acceptance: %w", err), nil)
 	}
 	outcome.Tools = pinned.Tools
-	outcome.OldTokens = tokens(c.from.snapshot)
+	outcome.OldTokens = rules.Tokens(c.from.snapshot)
 	outcome.NewTokens = pinned.NewTokens
 	outcome.To = pinned.To
 	outcome.File = pinned.File
@@ -178,7 +178,7 @@ func (a *accepter) stepFrom(ctx context.Context, base *server.Revision) (compari
 		return comparison{}, err
 	}
 	policy := a.project.Policy(a.entry, a.masker)
-	policy.Uses = dependents{pinned: from.snapshot}.usesOf(a.entry, calls)
+	policy.Uses = dependents{pinned: from.snapshot.Union()}.usesOf(a.entry, calls)
 	if a.entry.Vendor || a.entry.UsesReferences {
 		policy.Uses = nil // a check may find more tools in use than the config names
 	}
@@ -189,7 +189,7 @@ func (a *accepter) stepFrom(ctx context.Context, base *server.Revision) (compari
 		return c, err
 	}
 	widened := widenings(ctx, a.project, a.entry, from.snapshot, a.list)
-	c.step.Found = slices.Concat(c.step.Found, calls.Findings(from.snapshot, a.list), widened)
+	c.step.Found = slices.Concat(c.step.Found, calls.Findings(from.snapshot.Union(), a.list.Union()), widened)
 	return c, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/mcpdrift/mcpdrift/contract"
@@ -112,6 +113,10 @@ func choose(
 	if err := contract.CheckName(selection.Names[0]); err != nil {
 		return nil, nil, err
 	}
+	entry := p.Entry(selection.Names[0])
 	source, err := p.Read(ctx, from)
-	return []*config.Server{p.Entry(selection.Names[0])}, source.Snapshot, err
+	if err == nil && source.Snapshot.Modes == nil && len(entry.Modes) > 0 {
+		err = fmt.Errorf("%s holds one list, and %s has modes; save them all with: mcpdrift check --save DIR", from, entry.Name)
+	}
+	return []*config.Server{entry}, source.Snapshot, err
 }

@@ -32,11 +32,11 @@ type dependents struct {
 }
 
 func readDependents(r *reading, index *refs.Index) (dependents, error) {
-	d := dependents{name: r.entry.Name, pinned: r.baseline.snapshot, index: index, isGated: r.isGated && index != nil}
+	d := dependents{name: r.entry.Name, pinned: r.baseline.snapshot.Union(), index: index, isGated: r.isGated && index != nil}
 	d.policy = r.project.Policy(r.entry, r.masker)
 	var err error
 	if d.calls, err = saved.Load(r.project.Store, d.name); err == nil {
-		d.broken = d.calls.Breaks(d.pinned, r.list)
+		d.broken = d.calls.Breaks(d.pinned, r.list.Union())
 	}
 	d.uses = d.usesOf(r.entry, d.calls)
 	d.policy.Uses = d.uses

@@ -46,10 +46,10 @@ func Log(ctx context.Context, p *server.Project, name string, o LogOptions) (rep
 	log := report.Log{Name: name, Gaps: past.Gaps}
 	var unplaced []rules.Acceptance
 	for i, pin := range slices.Backward(pins) {
-		step := report.Step{Server: report.Server{Tools: len(pin.Snapshot.Tools)}, New: pin.Snapshot}
+		step := report.Step{Server: report.Server{Tools: len(pin.Snapshot.Union().Tools)}, New: pin.Snapshot}
 		if i == 0 && o.Pictured {
 			step.Sides.New = rules.Redacted(pin.Snapshot, p.Policy(t.entry, nil))
-			step.NewTokens = tokens(pin.Snapshot)
+			step.NewTokens = rules.Tokens(pin.Snapshot)
 		}
 		if i > 0 {
 			previous := pins[i-1]

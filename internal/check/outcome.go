@@ -7,9 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcpdrift/mcpdrift/contract"
-	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/accepted"
-	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/report"
 	"github.com/mcpdrift/mcpdrift/internal/server"
@@ -156,10 +154,10 @@ func outcomeOf(v rules.Verdict) report.Server {
 // compared returns the outcome of judging a list against an earlier one, which is nil if it was judged by itself.
 func compared(old, new *contract.Snapshot, v rules.Verdict) report.Server {
 	outcome := outcomeOf(v)
-	outcome.Tools = len(new.Tools)
-	outcome.NewTokens = tokens(new)
+	outcome.Tools = len(new.Union().Tools)
+	outcome.NewTokens = rules.Tokens(new)
 	if old != nil {
-		outcome.OldTokens = tokens(old)
+		outcome.OldTokens = rules.Tokens(old)
 	}
 	return outcome
 }
@@ -167,14 +165,4 @@ func compared(old, new *contract.Snapshot, v rules.Verdict) report.Server {
 // failed returns the outcome of an error whose text holds no credential.
 func failed(err error) report.Server {
 	return report.Server{Error: report.Failure(err, nil)}
-}
-
-// tokens estimates what the parts of a list that reach a model cost it.
-func tokens(list *contract.Snapshot) int {
-	size := 0
-	for _, item := range list.Tools {
-		t := tool.New(item)
-		size += len(t.Name) + len(t.Description()) + jsonv.Size(t.Raw(tool.Input))
-	}
-	return text.Tokens(size)
 }

@@ -50,17 +50,14 @@ func Pin(ctx context.Context, p *server.Project, selection server.Selection, o P
 
 // PinSaved pins a saved list as the named server's contract. See [server.Project.Read] for ref.
 func PinSaved(ctx context.Context, p *server.Project, name, ref string, o PinOptions) ([]report.Server, error) {
-	if err := contract.CheckName(name); err != nil {
-		return nil, err
-	}
-	source, err := p.Read(ctx, ref)
+	servers, list, err := choose(ctx, p, server.Selection{Command: "pin", Names: []string{name}}, ref)
 	if err != nil {
 		return nil, err
 	}
 	git := p.Git(ctx)
 	defer git.Close()
-	return eachOutcome(p, []*config.Server{p.Entry(name)}, func(s *config.Server) report.Server {
-		return newPinner(newTimeline(ctx, p, git, s), o, source.Snapshot).pin(ctx)
+	return eachOutcome(p, servers, func(s *config.Server) report.Server {
+		return newPinner(newTimeline(ctx, p, git, s), o, list).pin(ctx)
 	}), nil
 }
 

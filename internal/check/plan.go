@@ -184,7 +184,7 @@ func (p planner) planVendor(pl *plan) (err error) {
 		return nil
 	}
 	pl.isGated = true
-	if p.readdressed || p.saved != nil || !pl.entry.SameLaunch(earlier) {
+	if p.readdressed || p.saved != nil || !pl.entry.SameLaunch(earlier) || !pl.entry.SameModes(earlier) {
 		return nil
 	}
 	changed, err := p.base.Changed()

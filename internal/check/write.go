@@ -151,6 +151,15 @@ func haveSameParts(a, b *contract.Snapshot) bool {
 	return parts(a) == parts(b)
 }
 
+// contents counts what the list holds.
+func (p *pinner) contents() string {
+	tools := text.Count(len(p.list.Union().Tools), "tool")
+	if len(p.list.Modes) == 0 {
+		return tools
+	}
+	return tools + " of " + text.Count(len(p.list.AllModes()), "mode")
+}
+
 // save writes the contract, and tells the outcome where it went.
 func (p *pinner) save(outcome *report.Server) error {
 	label, err := p.project.Store.SaveBefore(p.entry.Name, outcome.To, p.next, p.list)
@@ -159,7 +168,7 @@ func (p *pinner) save(outcome *report.Server) error {
 	}
 	outcome.To = label
 	outcome.File = p.project.ContractFile(p.entry.Name, label)
-	p.note("Pinned %s in %s.", text.Count(len(p.list.Tools), "tool"), outcome.File)
+	p.note("Pinned %s in %s.", p.contents(), outcome.File)
 	switch {
 	case p.next != "":
 		p.note("The baseline is still %s.", p.labels[len(p.labels)-1])

@@ -2,6 +2,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -148,7 +149,7 @@ func (f *File) checkServers() error {
 			return s.errorf(nil, "%q and %q would share a folder on macOS and Windows; rename one", other, s.Name)
 		}
 		byFolder[folder] = s.Name
-		if err := s.checkTransport(); err != nil {
+		if err := cmp.Or(s.checkTransport(), s.checkModes()); err != nil {
 			return err
 		}
 	}
@@ -187,5 +188,5 @@ func (f *File) Variables() []string {
 // settings returns the text of the entry's address, in which to look for variables.
 func (s *Server) settings() string {
 	return fmt.Sprintln(s.Command, s.Args, s.Cwd, s.Env, s.EnvFile,
-		s.URL, s.Headers, s.OAuth, s.CAFile, s.ClientCert, s.ClientKey)
+		s.URL, s.Headers, s.OAuth, s.CAFile, s.ClientCert, s.ClientKey, s.Modes)
 }

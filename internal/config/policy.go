@@ -33,6 +33,7 @@ func (f *File) Policy(s *Server) rules.Policy {
 		p.Name = s.Name
 		p.Uses = s.Uses
 		p.Vendor = s.Vendor
+		p.Limits = s.limits()
 		s.addTo(&p)
 	}
 	return p

@@ -51,6 +51,13 @@ type Server struct {
 	// A PEM file with that certificate's key; by default, client_cert holds both.
 	ClientKey string `yaml:"client_key,omitempty"`
 
+	// Further ways to start this server, by name. They share its version, tags and acceptances.
+	Modes map[string]Mode `yaml:"modes,omitempty"`
+	// Every tool must say that it only reads.
+	ReadOnly bool `yaml:"read_only,omitempty"`
+	// The most tokens that the list may cost.
+	MaxTokens tokenCount `yaml:"max_tokens,omitempty"`
+
 	// Someone else releases this server, and we depend on it.
 	Vendor bool `yaml:"vendor,omitempty"`
 	// Why this server is not checked. Commands reach it only if they are given its name.

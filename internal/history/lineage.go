@@ -51,7 +51,7 @@ type Lineage struct {
 func NewLineage(versions []Version) *Lineage {
 	lists := make([]*contract.Snapshot, len(versions))
 	for i, version := range versions {
-		lists[i] = version.Snapshot
+		lists[i] = version.Snapshot.Union()
 	}
 	return &Lineage{Versions: versions, Tools: tool.Index(lists...)}
 }
@@ -64,7 +64,7 @@ type Step map[string][]diff.Change
 func (l *Lineage) Step(from, to int) Step {
 	compare := sync.OnceValue(func() Step {
 		step := Step{}
-		for _, change := range diff.Compare(l.Versions[from].Snapshot, l.Versions[to].Snapshot, diff.Options{}).Changes {
+		for _, change := range diff.Compare(l.Versions[from].Snapshot.Union(), l.Versions[to].Snapshot.Union(), diff.Options{}).Changes {
 			if change.List == contract.ToolsKey {
 				step[change.Item] = append(step[change.Item], change)
 			}

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -74,7 +75,44 @@ func contractPage(name, label string, snapshot *contract.Snapshot, format int) [
 			p.fenced("text", lines[1:])
 		}
 	}
+	origins := snapshot.Origins()
+	for _, mode := range snapshot.AllModes()[1:] {
+		p.paragraph("## Mode %s", code(mode.Name))
+		p.fenced("text", modeLines(mode, snapshot, origins))
+	}
 	return []byte(p.String())
+}
+
+// modeLines sets out how a mode differs from the default one. An item that an earlier mode has is only named.
+func modeLines(mode contract.Mode, defaults *contract.Snapshot, origins map[contract.Place]string) []string {
+	lines := []string{"(the default mode, but for what follows)"}
+	if instructions := mode.Instructions; instructions != nil && !reflect.DeepEqual(instructions, defaults.Instructions) {
+		lines = slices.Concat(lines, []string{"(instructions)"}, quoted(pageIndent, *instructions))
+	}
+	var definitions []string
+	for i, list := range mode.Lists() {
+		label := ""
+		if list.Key != contract.ToolsKey {
+			label = " (" + list.Key + ")"
+		}
+		for _, item := range *defaults.Lists()[i].Items {
+			if origins[contract.Place{Mode: mode.Name, List: list.Key, Name: item.Name}] == "" {
+				lines = append(lines, "(without) "+pageName(item.Name)+label)
+			}
+		}
+		for _, item := range *list.Items {
+			switch origin := origins[contract.Place{Mode: mode.Name, List: list.Key, Name: item.Name}]; origin {
+			case contract.DefaultMode:
+			case mode.Name:
+				definition := itemLines(list, withoutIconData(item))
+				definition[0] += label
+				definitions = append(append(definitions, ""), definition...)
+			default:
+				lines = append(lines, fmt.Sprintf("(as in %s) %s%s", origin, pageName(item.Name), label))
+			}
+		}
+	}
+	return append(lines, definitions...)
 }
 
 // withoutIconData returns an item in which each inline icon has its size and digest in place of its data.

@@ -190,7 +190,7 @@ func stated(f rules.Finding) string {
 	case f.Path != "":
 		return prose(clip(f.Message, maxMessage))
 	}
-	return event
+	return joinNonEmpty(" ", event, caveat(f))
 }
 
 // caveat returns a finding's caveat in Markdown. One that shows an object is all code.

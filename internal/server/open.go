@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/internal/base/cancellable"
+	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
+	"github.com/mcpdrift/mcpdrift/internal/base/parallel"
 	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/internal/mcp"
 	"github.com/mcpdrift/mcpdrift/internal/secret"
@@ -20,6 +23,8 @@ type Live struct {
 	Snapshot *contract.Snapshot
 	Session  *mcp.Session
 	Masker   *secret.Masker // knows the credentials that the server was given
+
+	modes []*Live
 }
 
 // TimeoutOf returns how long a server is given, from start to end.
@@ -78,12 +83,67 @@ func masked(err error, masker *secret.Masker) error {
 	return errors.New(masker.Mask(err.Error()))
 }
 
-// Fetch is Open under the server's timeout, with the session closed again. It
+// modesAtOnce is how many of one server's modes are started at a time.
+const modesAtOnce = 4
+
+// Fetch reads a server in each of its modes, as fetchMode does.
+func (p *Project) Fetch(ctx context.Context, s *config.Server, pinned *contract.Snapshot) (*Live, error) {
+	live, err := p.fetchMode(ctx, s, pinned)
+	if err != nil {
+		return nil, err
+	}
+	atOnce := modesAtOnce
+	if s.Command != "" && s.URL != "" { // they would listen on one port
+		atOnce = 1
+	}
+	type result struct {
+		*Live
+		err error
+	}
+	names := jsonv.Keys(s.Modes)
+	results := parallel.MapN(atOnce, names, func(name string) (r result) {
+		r.Live, r.err = p.fetchMode(ctx, s.InMode(name), pinOfMode(pinned, name))
+		return r
+	})
+	live.Snapshot.Modes = map[string]*contract.Snapshot{}
+	for i, mode := range results {
+		if mode.err != nil {
+			return nil, inMode(names[i], mode.err)
+		}
+		live.Snapshot.Modes[names[i]] = mode.Snapshot
+		live.modes = append(live.modes, mode.Live)
+		for label, credential := range mode.Masker.Given() {
+			if live.Masker.Known(credential) == nil {
+				live.Masker.Add(label+" of "+names[i], credential)
+			}
+		}
+	}
+	return live, nil
+}
+
+// pinOfMode returns how to ask for a mode. One that is not pinned is asked for in the default one's revision.
+func pinOfMode(pinned *contract.Snapshot, name string) *contract.Snapshot {
+	if pinned == nil {
+		return nil
+	}
+	return cmp.Or(pinned.Modes[name], &contract.Snapshot{Protocol: pinned.Protocol, Eras: pinned.Eras})
+}
+
+// inMode returns an error that names the mode which it is about.
+func inMode(name string, err error) error {
+	if fault, ok := errors.AsType[*mcp.Error](err); ok {
+		fault.Message = "in the mode " + name + ": " + fault.Message
+		return fault
+	}
+	return fmt.Errorf("in the mode %s: %w", name, err)
+}
+
+// fetchMode is Open under the server's timeout, with the session closed again. It
 // also reads the server in the other protocol era, and notes its departures from the protocol.
 //
 // If pinned is nil or has no list of tools, the result is fit to be pinned: the
 // list has settled.
-func (p *Project) Fetch(ctx context.Context, s *config.Server, pinned *contract.Snapshot) (*Live, error) {
+func (p *Project) fetchMode(ctx context.Context, s *config.Server, pinned *contract.Snapshot) (*Live, error) {
 	ctx, cancel := p.Deadline(ctx, s)
 	defer cancel()
 	live, err := p.open(ctx, s, pinned, true)
@@ -100,6 +160,9 @@ func (p *Project) Fetch(ctx context.Context, s *config.Server, pinned *contract.
 // LogLeaks reports each kind of secret in the start-up log. The session must be closed.
 func (l *Live) LogLeaks() []rules.Finding {
 	log := l.Session.Log()
+	for _, mode := range l.modes {
+		log += "\n" + mode.Session.Log()
+	}
 	var kinds []string
 	for _, match := range l.Masker.Known(log) {
 		kinds = append(kinds, "the server's own "+match.Kind)
