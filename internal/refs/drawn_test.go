@@ -34,6 +34,7 @@ type drawnTool struct {
 	actions     []string
 	hints       map[string]bool
 	dispatches  bool
+	behind      string // the dispatcher, for a tool of its catalogue
 }
 
 // A drawnCall is one operation of a listed tool.
@@ -50,8 +51,9 @@ type job struct {
 }
 
 type release struct {
-	old, new []drawnTool
-	jobs     []job
+	old, new  []drawnTool
+	catalogue []drawnTool // what is pinned of the tools behind the dispatcher
+	jobs      []job
 }
 
 func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
@@ -82,6 +84,7 @@ func drawRelease(r *rand.Rand) release {
 	dispatcher := drawnTool{name: "run_tool", about: "Runs any tool of the catalogue by its name.", dispatches: true}
 	var mergedFrom []drawnTool
 	isDispatching := false
+	hasCatalogue := r.IntN(2) == 0
 	verbs := []string{"purge", "share", "list", "export", "archive", "send"}
 	nouns := []string{"page", "folder", "comment", "label", "attachment", "revision_of_the_shared_workspace_archive_with_history"}
 	for i, n := range r.Perm(len(nouns))[:2+r.IntN(4)] {
@@ -110,6 +113,10 @@ func drawRelease(r *rand.Rand) release {
 			continue
 		case 7:
 			isDispatching = true
+			if hasCatalogue {
+				now.behind = dispatcher.name
+				rel.catalogue = append(rel.catalogue, now)
+			}
 			for _, c := range old.calls() {
 				rel.jobs = append(rel.jobs, job{&c, drawnCall{drawnTool: dispatcher}, !old.hints["readOnlyHint"]})
 			}
@@ -153,9 +160,13 @@ func snapshotOf(t testing.TB, tools []drawnTool) *contract.Snapshot {
 			input["properties"] = map[string]any{"name": map[string]any{"type": "string"}, "arguments": map[string]any{"type": "object"}}
 			input["required"] = []string{"name"}
 		}
-		list = append(list, map[string]any{"name": d.name, "description": d.about, "annotations": d.hints, "inputSchema": input})
+		entry := map[string]any{"name": d.name, "description": d.about, "annotations": d.hints, "inputSchema": input}
+		if d.behind != "" {
+			entry[contract.DispatcherKey] = d.behind
+		}
+		list = append(list, entry)
 	}
-	snapshot, err := contract.Parse([]byte(asJSON(map[string]any{"tools": append([]any{}, list...)})))
+	snapshot, err := contract.Parse([]byte(asJSON(map[string]any{"formatVersion": 1, "tools": append([]any{}, list...)})))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -421,7 +432,8 @@ func drawOne(t *testing.T, client string, seed uint64) draw {
 	r := rand.New(rand.NewPCG(seed, 22))
 	d := draw{seed: seed, release: drawRelease(r), root: t.TempDir()}
 	d.drawnSettings = clientDraws[client](r, d.old)
-	server := newPinned([]string{"notes"}, []history.Version{{Snapshot: snapshotOf(t, d.old)}, {Snapshot: snapshotOf(t, d.new)}})
+	versions := []history.Version{{Snapshot: snapshotOf(t, d.old)}, {Snapshot: snapshotOf(t, slices.Concat(d.new, d.catalogue))}}
+	server := newPinned([]string{"notes"}, versions)
 	server.since = 0
 	x := indexOfFiles(t, newVocabulary([]*pinned{server}), d.root, d.files)
 	d.findings = slices.DeleteFunc(x.Stale("notes"), func(f rules.Finding) bool { return f.Doubtful })
@@ -445,6 +457,9 @@ func (d draw) checkJobs(t *testing.T) (weakened int) {
 		}
 		weakened++
 		isWeaker[j.after.name] = true
+		if j.after.dispatches {
+			isWeaker[j.before.name] = true
+		}
 		isTold := func(f rules.Finding) bool {
 			isAboutGuard := j.before != nil && f.Tool == j.before.name && strings.HasPrefix(f.Message, "the ")
 			return isAboutGuard || f.Rule == rules.PermissionWidened.ID && f.Tool == j.after.name

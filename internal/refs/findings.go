@@ -96,7 +96,11 @@ func (r reference) describe() (message string, identity []string) {
 	case r.loss.parameter != "":
 		return fmt.Sprintf("parameter %q %s", r.loss.path.Field(), removed(r.loss.successor)), []string{"parameter"}
 	}
-	return removed(r.server.fates[r.tool]().current), []string{"tool"}
+	f := r.server.fates[r.tool]()
+	if f.merge != nil {
+		return "is now " + f.merge.String(), []string{"tool"}
+	}
+	return removed(f.current), []string{"tool"}
 }
 
 // mostSuggested is how many new tools are named beside a removed one.

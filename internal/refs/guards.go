@@ -135,7 +135,10 @@ func (a *audit) call(o tool.Operation) permission.Call {
 	return permission.Call{Server: a.name, Operation: o}
 }
 
-func (a *audit) verdict(o tool.Operation) permission.Verdict { return a.profile.Verdict(a.call(o)) }
+// route returns the call by which the client reaches an operation of the last version.
+func (a *audit) route(o tool.Operation) permission.Call {
+	return a.call(a.server.asCalled(len(a.server.Tools)-1, o))
+}
 
 // report adds a fault at a rule, and returns it for more to be said. It returns a spare one if the fault is known or ignored.
 func (a *audit) report(rule *permission.Rule, name string, f fault) *reference {
@@ -155,27 +158,49 @@ func (a *audit) report(rule *permission.Rule, name string, f fault) *reference {
 
 // A departure is a tool that has left the list, or has a newer replacement there.
 type departure struct {
-	old *tool.Tool // as it was last listed
+	old *tool.Tool
+	how departureKind
 	// successors are the operations that do its work now or, if that is not known, all that may.
 	successors []tool.Operation
-	isKnown    bool
-	isRename   bool
 	isPending  bool // it left in the latest step, or since the base
 }
+
+type departureKind int
+
+const (
+	vanished departureKind = iota // no successor is known
+	renamed
+	merged
+	moved // into a catalogue
+	deprecated
+)
 
 // departures returns them in the order of their names.
 func (p *pinned) departures() []departure {
 	var all []departure
 	for _, name := range slices.Sorted(maps.Keys(p.fates)) {
-		last := p.lastWith(name)
-		d := departure{old: p.Tools[last][name], isPending: last >= min(p.since, len(p.Tools)-2)}
+		last := p.lastListing(name)
+		d := departure{old: p.Tools[p.lastWith(name)][name], isPending: last >= min(p.since, len(p.Tools)-2)}
 		switch heir := p.heir(name); {
+		case p.last()[name].Dispatcher() != "":
+			d.how = moved
+			d.successors = []tool.Operation{{Tool: d.old}}
+		case last < 0:
 		case heir != "":
+			d.how = renamed
+			if p.has(name) {
+				d.how = deprecated
+			}
 			d.successors = p.last()[heir].PossibleOperations()
-			d.isKnown = true
-			d.isRename = !p.has(name)
-		case !p.has(name):
-			d.successors = p.addedAfter(last)
+		case p.has(name):
+		case p.fates[name]().merge != nil:
+			d.how = merged
+			d.successors = []tool.Operation{p.operationOf(p.fates[name]().merge)}
+		default:
+			for _, dispatcher := range p.dispatchers() {
+				d.successors = append(d.successors, tool.Operation{Tool: p.last()[dispatcher]})
+			}
+			d.successors = append(d.successors, p.addedAfter(last)...)
 		}
 		if len(d.successors) > 0 {
 			all = append(all, d)
@@ -212,7 +237,7 @@ func (a *audit) findDeadGuards() {
 	for _, d := range a.departures {
 		for _, old := range d.old.PossibleOperations() {
 			for _, guard := range a.profile.Rules {
-				if guard.IsGuard() && guard.Covers(a.call(old)) && a.verdict(old).Honours(guard) {
+				if guard.IsGuard() && guard.Covers(a.call(old)) && a.profile.Verdict(a.call(old)).Honours(guard) {
 					a.checkSuccessors(guard, old, d)
 				}
 			}
@@ -221,44 +246,61 @@ func (a *audit) findDeadGuards() {
 }
 
 func (a *audit) checkSuccessors(guard *permission.Rule, old tool.Operation, d departure) {
-	missed := slices.DeleteFunc(slices.Clone(d.successors), func(o tool.Operation) bool {
-		isOtherChoice := d.isRename && hasOperation(o.Tool, old) && hasOperation(d.old, o) && o.Value != old.Value
+	var missed []permission.Call
+	for _, o := range d.successors {
+		c := a.route(o)
+		isOtherChoice := d.how == renamed && o.Value != old.Value && hasOperation(o.Tool, old) && hasOperation(d.old, o)
 		// A broader guard that an allow rule overrides is at fault only if no other held the old tool back.
-		isSpare := guard.Covers(a.call(o)) && guard != a.verdict(old).Rule
-		return isOtherChoice || isSpare || a.verdict(o).Honours(guard)
-	})
-	if len(missed) == 0 {
-		return
+		isSpare := guard.Covers(c) && guard != a.profile.Verdict(a.call(old)).Rule
+		if !isOtherChoice && !isSpare && !a.profile.Verdict(c).Honours(guard) {
+			missed = append(missed, c)
+		}
 	}
 	// A rule that still covers other tools cannot be removed, so it would be reported for ever.
-	if !d.isPending && (!d.isKnown || guard.Pattern == "" || guard.Pattern == "*") && a.coversListedTool(guard) {
+	isBroad := d.how == vanished || guard.Pattern == "" || guard.Pattern == "*"
+	if len(missed) == 0 || !d.isPending && isBroad && a.coversListedTool(guard) {
 		return
 	}
-	successor := a.call(missed[0])
-	f := fault{identity: guard.Kind()}
-	switch {
-	case a.server.has(d.old.Name):
-		f.message = fmt.Sprintf("the %s misses its replacement %q", guard.Kind(), successor.Tool.Name)
-		f.identity += " deprecated"
-	case d.isKnown:
-		f.message = fmt.Sprintf("the %s misses its likely successor %q", guard.Kind(), successor.Tool.Name)
-	default:
-		const format = "the %s has lost this tool, and misses %s, which may do its work now"
-		f.message = fmt.Sprintf(format, guard.Kind(), text.List(toolsOf(missed), mostSuggested))
-	}
-	r := a.report(guard, d.old.Name, f)
-	r.advice = a.adviceFor(guard, successor, d.isKnown)
+	successor := missed[0]
+	r := a.report(guard, d.old.Name, d.fault(guard, missed))
+	r.advice = adviceFor(guard, successor, d.how)
 	// A guard on a tool that is still listed may be there to steer the model to its replacement.
-	r.doubtful = r.doubtful || a.server.has(d.old.Name)
-	if d.isRename && !guard.Covers(successor) && guard.Spell(successor) != guard.Pattern {
+	r.doubtful = r.doubtful || d.how == deprecated
+	// A successor that does more than the old tool would be held back for all of it, which is for the user to choose.
+	isSameTool := d.how == renamed && successor.Tool == d.successors[0].Tool
+	if isSameTool && !guard.Covers(successor) && guard.Spell(successor) != guard.Pattern {
 		file := a.files[guard.File]
 		r.edit = file.cover(entryAt(file.entries, guard.Start), guard, a.call(old), successor)
 	}
 }
 
+// fault says what a guard of the departed tool misses.
+func (d departure) fault(guard *permission.Rule, missed []permission.Call) fault {
+	f := fault{identity: guard.Kind()}
+	successor := d.successors[0]
+	var what string
+	switch name := missed[0].Tool.Name; {
+	case d.how == vanished:
+		what = text.List(toolsOf(missed), mostSuggested) + ", which may do its work now"
+	case d.how == moved || name != successor.Tool.Name:
+		what = fmt.Sprintf("%q, which runs it now", name)
+	case d.how == merged:
+		what = fmt.Sprintf("its likely successor %s with %s: %q", name, successor.Pointer[1:], successor.Value)
+	case d.how == deprecated:
+		what = fmt.Sprintf("its replacement %q", name)
+	default:
+		what = fmt.Sprintf("its likely successor %q", name)
+	}
+	if d.how == deprecated {
+		f.identity += " deprecated"
+	}
+	f.message = fmt.Sprintf("the %s misses %s", guard.Kind(), what)
+	return f
+}
+
 func (a *audit) coversListedTool(guard *permission.Rule) bool {
 	for _, t := range a.server.last() {
-		if guard.Covers(a.call(tool.Operation{Tool: t})) {
+		if guard.Covers(a.route(tool.Operation{Tool: t})) {
 			return true
 		}
 	}
@@ -266,21 +308,21 @@ func (a *audit) coversListedTool(guard *permission.Rule) bool {
 }
 
 // adviceFor says how to make a guard cover a call.
-func (a *audit) adviceFor(guard *permission.Rule, c permission.Call, isKnown bool) string {
+func adviceFor(guard *permission.Rule, c permission.Call, how departureKind) string {
 	name := guard.Listing(c)
 	switch {
 	case guard.Pattern == "" || guard.Covers(c):
 		return fmt.Sprintf("Add a %s for %q that no other rule overrides.", guard.Kind(), name)
-	case isKnown:
+	case how != vanished:
 		return fmt.Sprintf("Add %q to the %s.", name, guard.Kind())
 	}
-	return fmt.Sprintf("Add any that does to the %s, as in %q, and take the old name out.", guard.Kind(), name)
+	return fmt.Sprintf("If one does, add it to the %s, as in %q. Then take the old name out.", guard.Kind(), name)
 }
 
-// toolsOf returns the names of some operations' tools, each once.
-func toolsOf(operations []tool.Operation) []string {
+// toolsOf returns the names of some calls' tools, each once.
+func toolsOf(calls []permission.Call) []string {
 	var names []string
-	for _, o := range operations {
+	for _, o := range calls {
 		if !slices.Contains(names, o.Tool.Name) {
 			names = append(names, o.Tool.Name)
 		}
@@ -313,7 +355,7 @@ func (a *audit) checkSpelling(guard *permission.Rule, written string, t *tool.To
 	wasRight := func(known string) bool {
 		return guard.Covers(a.call(tool.Operation{Tool: a.server.Tools[a.server.lastWith(known)][known]}))
 	}
-	if !isAlike || a.profile.Verdict(c).Honours(guard) || slices.ContainsFunc(a.server.speltAlike(t.Name), wasRight) {
+	if !isAlike || t.Dispatcher() != "" || a.profile.Verdict(c).Honours(guard) || slices.ContainsFunc(a.server.speltAlike(t.Name), wasRight) {
 		return
 	}
 	message := fmt.Sprintf("the %s misses this tool, since it is spelt %q", guard.Kind(), written)
@@ -345,7 +387,8 @@ func (p *pinned) changedWrites() [][]write {
 	var changed [][]write
 	for _, name := range slices.Sorted(maps.Keys(p.last())) {
 		now := p.last()[name]
-		if now.Claims(tool.ReadOnly) || base[name] != nil && jsonv.Equal(base[name].Value, now.Value) {
+		isUnchanged := base[name] != nil && now.Dispatcher() == "" && jsonv.Equal(base[name].Value, now.Value)
+		if now.Claims(tool.ReadOnly) || isUnchanged {
 			continue
 		}
 		var writes []write
@@ -387,12 +430,13 @@ func (a *audit) findWidenings(changed [][]write) {
 
 // widening returns the rule at which a write is guarded less than before, and how. The rule is nil if it is not.
 func (a *audit) widening(w write) (*permission.Rule, string) {
-	now := a.verdict(w.Operation)
+	now := a.profile.Verdict(a.route(w.Operation))
 	if w.before == nil {
 		return now.Unasked(), "is new, may write, and runs without asking"
 	}
 	old := tool.Operation{Tool: w.before, Pointer: w.Pointer, Value: w.Value}
-	then := a.verdict(old)
+	then := a.profile.Verdict(a.call(a.server.asCalled(a.server.since, old)))
+	hasMoved := w.before.Dispatcher() != w.Tool.Dispatcher()
 	isRespelt := w.before.Name != w.Tool.Name
 	allow := now.Unasked()
 	switch {
@@ -402,7 +446,7 @@ func (a *audit) widening(w write) (*permission.Rule, string) {
 		return nil, "" // the rule has followed the new spelling
 	case allow != nil && (then.Unasked() == nil || now.Effect == permission.Allow && then.Effect != permission.Allow):
 		return allow, "may write, and now runs without asking"
-	case !isRespelt && then.Rule != nil && then.Rule.IsGuard() && !now.Honours(then.Rule):
+	case !isRespelt && !hasMoved && then.Rule != nil && then.Rule.IsGuard() && !now.Honours(then.Rule):
 		return then.Rule, "may write, and the " + then.Rule.Kind() + " no longer covers it"
 	}
 	return nil, ""
@@ -411,6 +455,9 @@ func (a *audit) widening(w write) (*permission.Rule, string) {
 func isGuarded(v permission.Verdict) bool { return v.Effect >= permission.Ask || len(v.Checks) > 0 }
 
 func (a *audit) reportWidening(rule *permission.Rule, w write, how string, values []string) {
+	if dispatcher := w.Tool.Dispatcher(); dispatcher != "" {
+		how += ", through " + dispatcher
+	}
 	message := how
 	if w.Value != "" {
 		message = fmt.Sprintf("%s (%s: %s)", how, strings.TrimPrefix(w.Pointer, "/"), text.List(values, mostSuggested))
@@ -421,6 +468,6 @@ func (a *audit) reportWidening(rule *permission.Rule, w write, how string, value
 	if rule.IsGuard() {
 		r.advice = fmt.Sprintf("Add a %s that names it in %s.", rule.Kind(), rule.File)
 	} else {
-		r.advice = "To hold it back, " + rule.Advice(a.call(w.Operation)) + "."
+		r.advice = "To hold it back, " + rule.Advice(a.route(w.Operation)) + "."
 	}
 }

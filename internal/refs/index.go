@@ -213,7 +213,11 @@ func (x *Index) Used(server string) []string {
 	for _, r := range x.references[server] {
 		if r.isUse() && r.server.knows(r.tool) {
 			used[r.tool] = true
-			used[cmp.Or(r.server.fates[r.tool]().current, r.tool)] = true
+			f := r.server.fates[r.tool]()
+			used[cmp.Or(f.current, r.tool)] = true
+			if f.merge != nil {
+				used[f.merge.Tool] = true
+			}
 		}
 	}
 	return slices.Sorted(maps.Keys(used))

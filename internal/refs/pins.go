@@ -28,7 +28,8 @@ type pinned struct {
 	// respelt holds the tools by each way in which a client may write them.
 	respelt map[string][]string
 	// folded holds the last version's tools by [text.Fold].
-	folded map[string]string
+	folded      map[string]string
+	dispatchers func() []string // see findDispatchers
 	// since is the version from which permissions are compared: the base's, or the last if nothing is pending.
 	since int
 }
@@ -37,6 +38,8 @@ type pinned struct {
 type fate struct {
 	// current is the tool's name in the last version, or "" if it is gone.
 	current string
+	// merge is the operation that a tool which is gone has most likely become, or nil.
+	merge *diff.Merge
 	// sure says that a rename needs no more of a caller than the new name.
 	sure bool
 	// inputs is what the current tool takes, and losses what it took and takes no more.
@@ -57,6 +60,7 @@ func newPinned(aliases []string, versions []history.Version) *pinned {
 		folded:  map[string]string{},
 		since:   len(versions) - 1,
 	}
+	p.dispatchers = sync.OnceValue(p.findDispatchers)
 	for _, tools := range p.Tools {
 		for name := range tools {
 			if p.fates[name] == nil {
@@ -77,7 +81,7 @@ func newPinned(aliases []string, versions []history.Version) *pinned {
 
 func (p *pinned) last() map[string]*tool.Tool { return p.Tools[len(p.Tools)-1] }
 
-// has reports whether the last version has a tool.
+// has reports whether the last version has a tool, in its list or in a catalogue.
 func (p *pinned) has(name string) bool { return p.last()[name] != nil }
 
 // knows reports whether any version has a tool.
@@ -101,7 +105,7 @@ func (p *pinned) trace(name string) *fate {
 		end := len(p.Versions) - 1
 		successor := cmp.Or(p.Step(first.Version, end).Successor(name), p.replacementOf(latest.Tool))
 		if successor == "" {
-			return &fate{}
+			return &fate{merge: p.mergeOf(latest)}
 		}
 		latest = history.Link{Tool: p.last()[successor], Version: end}
 		links = append(links, latest)
@@ -110,6 +114,63 @@ func (p *pinned) trace(name string) *fate {
 	f.onceFree = f.inputs.onceFreeIn(links)
 	f.sure = text.Fold(name) == text.Fold(f.current) || takesAllOf(latest.Tool, p.Tools[p.lastWith(name)][name])
 	return f
+}
+
+// mergeOf returns the operation of the last version that a tool's last form became, or nil.
+func (p *pinned) mergeOf(latest history.Link) *diff.Merge {
+	end := len(p.Versions) - 1
+	for _, to := range []int{latest.Version + 1, end} {
+		if merge := p.Step(latest.Version, min(to, end)).Merge(latest.Name); merge != nil && p.operationOf(merge).Tool != nil {
+			return merge
+		}
+	}
+	return nil
+}
+
+// operationOf returns the operation of the last version that a merge names. It is zero if there is none.
+func (p *pinned) operationOf(merge *diff.Merge) tool.Operation {
+	if !p.has(merge.Tool) {
+		return tool.Operation{}
+	}
+	for _, o := range p.last()[merge.Tool].PossibleOperations() {
+		if o.Pointer == jsonv.Pointer(merge.Parameter) && o.Value == merge.Value {
+			return o
+		}
+	}
+	return tool.Operation{}
+}
+
+// findDispatchers returns the tools of the last version that run others, or look as if they do.
+func (p *pinned) findDispatchers() []string {
+	var names []string
+	for name, t := range p.last() {
+		if t.LooksLikeDispatcher() && t.Dispatcher() == "" {
+			names = append(names, name)
+		}
+		if p.has(t.Dispatcher()) {
+			names = append(names, t.Dispatcher())
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// lastListing returns the last version that lists a tool itself, and not in a catalogue, or -1.
+func (p *pinned) lastListing(name string) int {
+	for i, tools := range slices.Backward(p.Tools) {
+		if tools[name] != nil && tools[name].Dispatcher() == "" {
+			return i
+		}
+	}
+	return -1
+}
+
+// asCalled returns what a client sees of an operation of one version: the dispatcher, if it is behind one.
+func (p *pinned) asCalled(version int, o tool.Operation) tool.Operation {
+	if dispatcher := p.Tools[version][o.Tool.Dispatcher()]; dispatcher != nil {
+		return tool.Operation{Tool: dispatcher}
+	}
+	return o
 }
 
 // lastWith returns the last version that has a known tool.
@@ -169,7 +230,7 @@ func (p *pinned) replacementOf(t *tool.Tool) string {
 // cameInPlaceOf returns the tools that were new in the first list without a lost one, and
 // that are still listed. It leaves out those that are known to be other tools renamed.
 func (p *pinned) cameInPlaceOf(name string) []string {
-	if p.has(name) {
+	if p.has(name) || p.fates[name]().merge != nil {
 		return nil
 	}
 	before := p.lastWith(name)

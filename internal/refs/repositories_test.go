@@ -34,6 +34,11 @@ func listOf(t *testing.T, notation string) history.Version {
 				hints["destructiveHint"] = true
 			case "asks":
 				entry["_meta"] = map[string]bool{"anthropic/requiresUserInteraction": true}
+			case "dispatches":
+				properties["tool"] = map[string]any{"type": "string"}
+				properties["arguments"] = map[string]any{"type": "object"}
+			case "behind":
+				entry[contract.DispatcherKey] = value
 			case "needs":
 				properties[value] = map[string]any{"type": "string"}
 				required = append(required, value)
@@ -45,7 +50,7 @@ func listOf(t *testing.T, notation string) history.Version {
 		entry["inputSchema"] = map[string]any{"type": "object", "properties": properties, "required": required}
 		tools = append(tools, entry)
 	}
-	list, err := contract.Parse([]byte(asJSON(tools)))
+	list, err := contract.Parse([]byte(asJSON(map[string]any{"formatVersion": 1, "tools": tools})))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,6 +2,7 @@ package refs
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -83,6 +84,8 @@ func (v *vocabulary) scan(d *document) reading {
 		switch {
 		case !m.server.knows(m.tool):
 			found = append(found, e.unknownName(m, isGuard)...)
+		case !m.server.has(m.tool) && m.server.fates[m.tool]().current == "" && e.isDispatched(m):
+			// What lies behind that dispatcher is not pinned.
 		case !isGuard:
 			found = append(found, e.toolReference(m))
 			arguments := slices.Concat(e.lostArguments(mentions, i), e.unlistedValues(mentions, i))
@@ -177,6 +180,7 @@ func (v *vocabulary) mayGuard(d *document) bool {
 func (e *evidence) toolReference(m mention) reference {
 	r := e.referenceTo(m, m.start)
 	if m.server.has(m.tool) {
+		e.checkDispatch(m, &r)
 		return r
 	}
 	f := m.server.fates[m.tool]()
@@ -185,10 +189,48 @@ func (e *evidence) toolReference(m mention) reference {
 	}
 	successor := permission.Respell(e.path, e.text[m.from:m.start], f.current)
 	isWritable := plainName().MatchString(f.current) && !e.wouldSplit(m.written(), successor)
-	if f.sure && isWritable && e.mayRename(m, f.current) && !e.lineHas(m.start, successor) {
+	isReached := m.server.last()[f.current].Dispatcher() == "" || e.isDispatched(m)
+	if f.sure && isWritable && isReached && e.mayRename(m, f.current) && !e.lineHas(m.start, successor) {
 		r.edit = e.replace(m.span, successor, m.tool+" → "+f.current)
 	}
 	return r
+}
+
+// checkDispatch gives a reference a fault if its tool is in a catalogue, and the text does not go through the dispatcher.
+func (e *evidence) checkDispatch(m mention, r *reference) {
+	dispatcher := m.server.last()[m.tool].Dispatcher()
+	if dispatcher == "" || e.isDispatched(m) {
+		return
+	}
+	wasListed := m.server.lastListing(m.tool) >= 0
+	isDirect := m.form != bare || e.isListedAsTool(m) || e.isSentByName(m)
+	if isDirect || wasListed {
+		r.fault = fault{message: fmt.Sprintf("is not listed, and must be run through %q", dispatcher), identity: "dispatched"}
+		r.doubtful = r.doubtful || !wasListed || !isDirect && strings.Contains(e.text, dispatcher)
+	}
+}
+
+// isDispatched reports whether a bare name is handed to one of its server's dispatchers, in a call or a sentence.
+func (e *evidence) isDispatched(m mention) bool {
+	if m.form != bare || e.isListedAsTool(m) {
+		return false
+	}
+	names := func(s span) bool {
+		return slices.ContainsFunc(m.server.dispatchers(), func(name string) bool { return strings.Contains(e.slice(s), name) })
+	}
+	// An SDK's call that is given the name goes straight to it, unless it is the dispatcher's own function.
+	isSent := e.isSentByName(m)
+	const levels = 2 // as in call_tool("run", {"name": "add"})
+	open := m.start
+	for range levels {
+		if open = e.opener(open); open < 0 {
+			break
+		}
+		if names(e.wordBefore(open)) || !isSent && names(span{open, e.closer(open+1, m.end+reach)}) {
+			return true
+		}
+	}
+	return !isSent && (names(e.near(m.start)) || e.isProse() && names(e.sentence(m.span)))
 }
 
 // lineHas reports whether the line at an offset has a tool's name, bare or qualified.
