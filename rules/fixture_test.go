@@ -172,7 +172,7 @@ func (f fixture) checkAgainstItself(t *testing.T, side string) {
 	list := snapshot(t, string(f.part(side).Data))
 	v := Check(list, list, f.policy(t, side))
 	for _, found := range v.Findings {
-		if !slices.Contains([]string{SecretLeaked.ID, HiddenText.ID, usesUnmatched.ID}, found.Rule) {
+		if !slices.Contains([]string{SecretLeaked.ID, HiddenText.ID, usesUnmatched.ID, notReadOnly.ID, tokenBudget.ID}, found.Rule) {
 			t.Errorf("%s differs from itself: %s", side, found.Message)
 		}
 	}

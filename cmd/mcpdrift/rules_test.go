@@ -27,6 +27,7 @@ type raising struct {
 	changed  string   // the members of that tool in new.json
 	trace    string   // trace.jsonl
 	others   string   // further entries of the config, each after a comma
+	renamed  bool     // the project is committed, and then s gives way to a new server, t
 	original string   // original.jsonl
 	skill    string   // SKILL.md, which git then tracks
 }
@@ -134,6 +135,7 @@ func TestEveryRuleIsRaised(t *testing.T) {
 	longText := noInput + `,"description":"` + strings.Repeat("word ", 21_000) + `"`
 	raisings[rules.TotalLimit.ID] = raising{commands: lintingBoth, changed: longText}
 	raisings[rules.ServerSkipped.ID] = raising{commands: []string{"check"}, others: ", t: {skip: not in CI}"}
+	raisings[rules.ServerRemoved.ID] = raising{commands: []string{"check t --from new.json --base HEAD"}, changed: noInput, renamed: true}
 	for _, rule := range rules.All() {
 		r, found := raisings[rule.ID]
 		if !found {
@@ -176,6 +178,12 @@ func (r raising) run(t *testing.T) []string {
 	} else {
 		pinList(t, dir, list(r.pinned))
 	}
+	if r.renamed {
+		track(t, dir, ".")
+		git(t, dir, "-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-m", "pin")
+		testenv.Must(0, os.WriteFile(filepath.Join(dir, "mcpdrift.yaml"), []byte("servers: {t: {}}"), 0o644))
+		rulesRaisedBy(t, dir, "pin t --from new.json")
+	}
 	var raised []string
 	for _, command := range r.commands {
 		raised = rulesRaisedBy(t, dir, command)
@@ -184,10 +192,13 @@ func (r raising) run(t *testing.T) []string {
 }
 
 func track(t *testing.T, dir, file string) {
-	for _, args := range [][]string{{"init"}, {"add", file}} {
-		if out, err := exec.Command("git", append([]string{"-C", dir}, args...)...).CombinedOutput(); err != nil {
-			t.Fatalf("git %s: %v\n%s", args[0], err, out)
-		}
+	git(t, dir, "init")
+	git(t, dir, "add", file)
+}
+
+func git(t *testing.T, dir string, args ...string) {
+	if out, err := exec.Command("git", append([]string{"-C", dir}, args...)...).CombinedOutput(); err != nil {
+		t.Fatalf("git %s: %v\n%s", args[0], err, out)
 	}
 }
 
