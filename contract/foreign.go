@@ -208,8 +208,6 @@ func dropNulls(object any) {
 	maps.DeleteFunc(jsonv.At[map[string]any](object), func(_ string, value any) bool { return value == nil })
 }
 
-// This file finds the tools in a file that another program laid out. foreign.go translates each of them.
-
 // isTool reports whether a value is one tool with a schema, in any program's spelling.
 func isTool(value any) bool {
 	fields := unwrapped(value)

@@ -24,6 +24,7 @@ func Add(path, name string, a Address) (notes []string, err error) {
 		return nil, err
 	}
 	s := (&Server{Name: name}).At(a)
+	s.isPrivate = true
 	if s.Command != "" {
 		s.Cwd = workingDirFrom(filepath.Dir(path))
 	}

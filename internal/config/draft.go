@@ -52,7 +52,8 @@ func NewPlan(toImport, toCopy []string) (*Plan, error) {
 	for _, c := range importer.Servers {
 		plan.Reasons[c.Name] = c.Role.Reason
 		s := copyOf(c)
-		if slices.Contains(imported, c) {
+		s.isPrivate = !slices.Contains(imported, c)
+		if !s.isPrivate {
 			s.imported = c
 			s.Skip = c.Unreachable
 		}

@@ -34,35 +34,47 @@ type slot struct {
 	preferred   string // the best name for a variable in its place
 }
 
-// protect replaces every literal credential in s.
+// protect replaces every literal credential in s. If its settings are private, as those are that
+// git does not hold yet, it also replaces whatever is not plainly harmless.
 func (n *envNamer) protect(s *Server) {
+	hide := func(at slot, setting string) string {
+		setting = n.hide(at, setting)
+		if s.isPrivate {
+			setting = n.withhold(at, setting)
+		}
+		return setting
+	}
 	for _, name := range jsonv.Keys(s.Env) {
-		s.Env[name] = n.hide(envSlot(s, name), s.Env[name])
+		s.Env[name] = hide(envSlot(s, name), s.Env[name])
 	}
 	for _, name := range jsonv.Keys(s.Headers) {
-		s.Headers[name] = n.hide(serverSlot(s, "header "+name, name), s.Headers[name])
+		s.Headers[name] = hide(serverSlot(s, "header "+name, name), s.Headers[name])
 	}
-	s.URL = n.hide(serverSlot(s, "the url", "url"), s.URL)
-	s.Command = n.hide(serverSlot(s, "the command", "command"), s.Command)
+	s.URL = hide(serverSlot(s, "the url", "url"), s.URL)
+	s.Command = hide(serverSlot(s, "the command", "command"), s.Command)
 	for _, args := range [][]string{s.Args, s.TokenCommand} {
 		for i := range args {
 			name, value := secret.Argument(args, i)
 			prefix := strings.TrimSuffix(args[i], value)
-			args[i] = prefix + n.hide(serverSlot(s, "the arguments", name), value)
+			args[i] = prefix + hide(serverSlot(s, "the arguments", name), value)
 		}
 	}
 	if s.OAuth != nil {
-		s.OAuth.ClientSecret = n.hide(serverSlot(s, "oauth", "client_secret"), s.OAuth.ClientSecret)
+		s.OAuth.ClientSecret = hide(serverSlot(s, "oauth", "client_secret"), s.OAuth.ClientSecret)
 	}
 }
 
 // envSlot prefers the name of the variable that the server reads.
 func envSlot(s *Server, name string) slot {
 	preferred := vars.Name(name)
-	if !secret.IsCredentialName(name) && strings.ContainsAny(s.Env[name], " ;:") {
+	if !secret.IsCredentialName(name) && strings.ContainsAny(s.Env[name], " ;:") && !isDoubtedWhole(name, s.Env[name]) {
 		preferred += "_SECRET" // only a part of the value is hidden
 	}
 	return slot{server: s.Name, description: "env " + name, name: name, preferred: preferred}
+}
+
+func isDoubtedWhole(name, value string) bool {
+	return slices.Equal(secret.Doubts(name, value), []secret.Span{{Start: 0, End: len(value)}})
 }
 
 // serverSlot prefers a name such as VENDOR_API_KEY or VENDOR_TOKEN.
@@ -101,6 +113,63 @@ func (n *envNamer) hide(at slot, setting string) string {
 		}
 	}
 	return safe.String()
+}
+
+// withhold returns a setting with a variable for each part that is not plainly harmless.
+func (n *envNamer) withhold(at slot, setting string) string {
+	template, err := vars.Parse(setting)
+	if err != nil {
+		return setting // it is refused when the config is read back
+	}
+	var flat strings.Builder
+	for _, part := range template {
+		if part.Variable == "" {
+			flat.WriteString(part.Text)
+		} else {
+			flat.WriteString(secret.Blank)
+		}
+	}
+	doubts := secret.Doubts(at.name, flat.String())
+	var safe vars.Template
+	offset := 0 // of the part, in flat
+	for _, part := range template {
+		if part.Variable != "" {
+			safe = append(safe, n.withHarmlessDefault(at, part))
+			offset += len(secret.Blank)
+			continue
+		}
+		copied := 0
+		for _, doubt := range doubts {
+			start := max(doubt.Start-offset, 0)
+			end := min(doubt.End-offset, len(part.Text))
+			if start < end {
+				safe = append(safe, vars.Part{Text: part.Text[copied:start]}, n.withheld(at, part.Text[start:end]))
+				copied = end
+			}
+		}
+		safe = append(safe, vars.Part{Text: part.Text[copied:]})
+		offset += len(part.Text)
+	}
+	return safe.String()
+}
+
+// withheld returns the variable that takes the place of a doubtful value.
+func (n *envNamer) withheld(at slot, value string) vars.Part {
+	variable := n.variableFor(at, value)
+	const note = "A value in %s of %s may be a credential, so it was written as ${%s}; " +
+		"set %[3]s wherever mcpdrift runs, or put the value back if it is no secret."
+	n.notes = append(n.notes, fmt.Sprintf(note, at.description, at.server, variable))
+	return vars.Part{Variable: variable}
+}
+
+// withHarmlessDefault drops a variable's default, unless that is plainly harmless.
+func (n *envNamer) withHarmlessDefault(at slot, part vars.Part) vars.Part {
+	if secret.Doubts(part.Variable, part.Text) == nil {
+		return part
+	}
+	const note = "The default in %s of %s may be a credential and was not written; set %s."
+	n.notes = append(n.notes, fmt.Sprintf(note, at.description, at.server, part.Variable))
+	return vars.Part{Variable: part.Variable}
 }
 
 // nameOfPart returns the name to judge a part by, in a setting that has variables.

@@ -93,6 +93,8 @@ type Server struct {
 	imported *clients.Server   // nil unless an imported file lists the server
 	flags    map[string]string // the flag that set a value for this run, by its keys
 	typed    bool              // the command was typed, so it runs in the working directory
+	// isPrivate reports that the settings are new to git: they were typed, or copied from an untracked file.
+	isPrivate bool
 }
 
 // OAuth holds client credentials.

@@ -121,6 +121,7 @@ var identifierWords = []string{
 // give the value to a name, as in NAME=, "NAME": ", | NAME |, <NAME> and "--NAME", ".
 func cutAssignment(before string) (upToName string, isAssigned bool) {
 	const enclosing = " \t\r\n\"'`\\*(["
+	before = strings.TrimSuffix(before, " b'") // Python's bytes
 	upToName = strings.TrimRight(before, enclosing+"=:>|?,")
 	marks := before[len(upToName):]
 	if strings.ContainsAny(marks, "=:>|") || containsAny(marks, []string{`",`, `',`}) {
@@ -138,8 +139,11 @@ func (s sighting) isNamedBefore() bool {
 	words := text.Words(upToName)
 	if isAssigned {
 		name := text.Words(nameEnding(upToName))
-		if len(name) == 1 { // it may be the end of a name such as "page token"
+		if len(name) == 1 && !strings.HasPrefix(nameEnding(upToName), "-") { // it may end a name such as "page token"
 			name = words[max(len(words)-2, 0):]
+		}
+		if isLookupKey(words, name) {
+			return false
 		}
 		if hintsAtCredential(name) && !isPublicID(name, s.value) {
 			return true
@@ -154,8 +158,16 @@ func (s sighting) isNamedBefore() bool {
 	return false
 }
 
+// isLookupKey reports whether a plain "key" follows closely on a word such as "cache".
+func isLookupKey(words, name []string) bool {
+	last, _ := lastTwo(name)
+	recent := words[max(len(words)-4, 0):]
+	return last == "key" && !hasLoginWord(name) && !slices.Contains(name, "secret") &&
+		hasAny(recent, []string{"cache", "bucket", "redis", "object", "s3"})
+}
+
 // hintWords make a credential of a generated value that is assigned to a name that has one, such as ACME_API or keyData.
-var hintWords = []string{"api", "access", "auth", "creds", "credential", "credentials", "key", "secret", "token"}
+var hintWords = []string{"api", "appid", "access", "auth", "creds", "credential", "credentials", "key", "secret", "token"}
 
 // hintsAtCredential reports whether a name has such a word, and no other that explains the value.
 func hintsAtCredential(name []string) bool {

@@ -43,6 +43,10 @@ var secretTemplates = []string{
 	"ACME_API=⟦<a32>⟧", `setKeyData("creds", "⟦<h32>⟧")`, "Authorization: Token ⟦<h40>⟧", "Cookie: sessionid=⟦<a32>⟧",
 	"--token ⟦<a32>⟧", "the API key is ⟦<a32>⟧", LoginPrefix + "⟦<u90>⟧", "https://discord.com/api/webhooks/<d18>/⟦<a68>⟧",
 	"DB_PASSWORD=⟦" + randomPassword + "⟧", `{"password": "⟦` + randomPassword + `⟧"}`,
+	"密钥：⟦<h32>⟧", "\x1b[36mapi_key\x1b[0m=\x1b[32m⟦<a32>⟧", "next=%2Fv1%3Fapi_key%3D⟦<a32>⟧%26a", `['sync', '--token', '⟦<a32>⟧']`,
+	"<password>⟦Harbour<d4>⟧</password>", "mysql -u root -p⟦Harbour<d4>⟧ notes", "IDENTIFIED BY '⟦Harbour<d4>⟧'",
+	"auth=('ada', '⟦Harbour<d4>⟧')", "https://rpc.acme.dev/v2/⟦<a32>⟧",
+	"mnemonic: ⟦ripple canvas orbit lunar fossil tunnel gravel mango velvet copper anchor pilot⟧",
 
 	"postgres://app:⟦" + randomPassword + "⟧@db.internal/notes",
 	"mongodb+srv://app:⟦" + randomPassword + "⟧@cluster0.k2x.mongodb.net",
@@ -66,13 +70,15 @@ var harmlessTemplates = []string{
 	"whsec_" + strings.Repeat("x", 32), "ghp_" + strings.Repeat("x", 36), "GOCSPX-your-client-secret-goes-here",
 	"password: required, 8 to 64 characters", "password: string(min8)", "Server=db;Uid=sa;Pwd=myPassword;",
 	"host=db password=${PGPASSWORD}", "postgres://user:password@localhost:5432/db", "user:password@tcp(localhost:3306)/db",
+	"cache miss, key=<h32>", "the password base64-encoded", "password: argon2id", "pass 2025-01-31T10:00", "password: P@ssw0rd123",
+	"mnemonic: " + strings.Repeat("test ", 11) + "junk", "host=db, and the password must match", "docker login -p <password>",
 	"PWD=/home/ada/src/app2", "git@github.com:acme/k8s-tools.git", "maxTokens=4096", "sig=<signature>&sv=2022-11-02",
 }
 
 var contexts = []string{
 	"%s", "Use %s to sign in.", "It is %s.", "Keys (%s) expire", "one, %s, two", "Is it %s?", "`%s`", "**%s**", "_%s_",
 	"|name|%s|yes|", "“%s”", "‘%s’", "«%s»", "「%s」", "<b>%s</b>", "[%s](#)", "first\n%s\nlast", "see—%s—now", "%s…",
-	"请使用%s进行登录。", "密钥：%s，请保密", "キーは%sです", "키는%s입니다", "ключ\u00a0%s\u00a0готов", "المفتاح%s،", "🔑%s🔑",
+	"请使用%s进行登录。", "说明：%s，请注意", "キーは%sです", "키는%s입니다", "ключ\u00a0%s\u00a0готов", "المفتاح%s،", "🔑%s🔑",
 }
 
 var gap = regexp.MustCompile(`<([a-z])(\d+)>|<login>`)

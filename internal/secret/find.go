@@ -153,7 +153,7 @@ func nextBreak(text string, start int) int {
 }
 
 // tokenLike reports whether a word is unlike prose: it mixes digits with other
-// characters, has a long unbroken run, or could hold user:password@ or password=.
+// characters, has a long unbroken run, or could hold user:password@, password= or a passphrase.
 func tokenLike(word string) bool {
 	if len(word) < 8 {
 		return false
@@ -177,7 +177,10 @@ func tokenLike(word string) bool {
 }
 
 func setsPassword(word string) bool {
-	return strings.Contains(word, "=") && containsAny(strings.ToLower(word), []string{"password=", "pwd="})
+	if strings.Contains(word, "=") {
+		return containsAny(strings.ToLower(word), []string{"password=", "pwd=", "phrase=", "mnemonic="})
+	}
+	return containsAny(word, []string{"assphrase", "nemonic", "phrase:"})
 }
 
 func hasUserInfo(word string) bool {
@@ -187,9 +190,28 @@ func hasUserInfo(word string) bool {
 // emphasis matches a word between Markdown's underscores, with what stands on either side.
 var emphasis = text.LazyRegexp(`(^|\s)_+(\S+?)_+([.,]?(?:\s|$))`)
 
+// colour matches a terminal's code for one.
+var colour = text.LazyRegexp(`\x1b\[[\d;]*m`)
+
+// escapedParameter matches the name of a parameter in a URL that lies within another.
+var escapedParameter = text.LazyRegexp(`%(?:3F|26)(\w+)%3D`)
+
+// translations put the names of credentials into English.
+var translations = strings.NewReplacer(
+	"密钥", " api key ", "令牌", " token ", "密码", " password ", "パスワード", " password ", "비밀번호", " password ",
+	"пароль", " password ", "Пароль", " password ", "ontraseña", " password", "ot de passe", " password",
+)
+
 // asTyped returns a passage as a programmer would have typed it: with straight quotes
 // and plain colons, and with a space for each other mark, and each letter of another script.
 func asTyped(passage string) string {
+	passage = translations.Replace(passage)
+	if strings.Contains(passage, "%3D") {
+		passage = escapedParameter().ReplaceAllString(passage, "&$1=")
+	}
+	if strings.Contains(passage, "\x1b") {
+		passage = colour().ReplaceAllString(passage, "")
+	}
 	if strings.HasPrefix(passage, "_") || strings.Contains(passage, " _") {
 		passage = emphasis().ReplaceAllString(passage, "$1 $2 $3")
 	}

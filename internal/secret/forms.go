@@ -20,9 +20,12 @@ type form struct {
 	isReal func(value, passage string) bool
 }
 
-// passwordAfterName matches a password in quotes or braces, or else up to the next separator.
-const passwordAfterName = `(?i)(?:(?:passw(?:or)?d|pwd|psw|passphrase|[_.-]pw)(?:\\?["']?[ \t]*(?:=>|:=|[=:])| is:? )|--password )[ \t]*` +
-	`(?:\\?"([^"\\\n]+)|'([^'\n]+)'|\x60([^\x60\n]+)\x60|\{([^{}\n]+)\}|([^\s;,&"'\x60\\|<>()\[\]{}]+))`
+// passwordValue matches one in quotes or braces, or else up to the next separator.
+const passwordValue = `(?:\\?"([^"\\\n]+)|'([^'\n]+)'|\x60([^\x60\n]+)\x60|\{([^{}\n]+)\}|([^\s;,&"'\x60\\|<>()\[\]{}]+))`
+
+// passwordName matches the name of a password, and what ties a value to it.
+const passwordName = `(?i)(?:(?:passw(?:or)?[dt]|pwd|psw|passphrase|[_.-]pw|\w_pass)` +
+	`(?:\\?["']?[ \t]*(?:=>|:=|[=:>])|["'],| is:? | )[ \t]*|\bpass[:=])`
 
 // LoginPrefix starts the secret in which mcpdrift itself hands a login to CI.
 const LoginPrefix = "mcpdrift-login."
@@ -59,17 +62,45 @@ var forms = []form{
 		isReal: func(value, _ string) bool { return LooksLikePassword(value) },
 	},
 	{
-		kind: "generic-password", keywords: []string{"-u ", "-user", "login(", "authenticate("},
-		regexp: text.LazyRegexp(
-			`(?:\B-u|-user)[ =]["']?[\w.@-]+:([^\s"'\x60]+)`,
-			`(?:login|authenticate)\([^,()\n]+, *["']([^"'\n]+)["']\)`,
-		),
-		isReal: func(value, _ string) bool { return LooksGenerated(value) },
+		kind: "generic-url-key", keywords: []string{"://"},
+		regexp: text.LazyRegexp(`://[\w.-]+/v\d+/([\w-]{24,})(?:[^\w/-]|$)`), // where a collection's name belongs
+		isReal: func(value, _ string) bool { return looksRandom(value) },
 	},
 	{
-		kind: "generic-password", keywords: []string{"passw", "pw", "psw", "passphrase"},
-		regexp: text.LazyRegexp(passwordAfterName),
+		kind: "telegram-bot-token", keywords: []string{":aa"},
+		regexp: text.LazyRegexp(`\d{8,10}:(AA[\w-]{33})`),
+		isReal: func(value, _ string) bool { return LooksGenerated(value) },
+	},
+	{ // after a user's name
+		kind: "generic-password", keywords: []string{"-u ", "-user", "login", "log in", "sign in", "auth", "credential"},
+		regexp: text.LazyRegexp(
+			`(?:\B-u|-user)[ =]["']?[\w.@-]+:([^\s"'\x60]+)`,
+			`(?i:login|authenticate|auth|credentials?) ?=? ?\([^,()\n]+, *["']([^"'\n]+)["']\)`,
+			`(?i:log ?in|sign in|credentials)[^.\n]{0,40}? [\w.@-]+ / (\S*[^\s.,])`,
+		),
+		isReal: func(value, _ string) bool { return isStrongPassword(value) },
+	},
+	{ // where a program or a statement takes one without naming it
+		kind: "generic-password", keywords: []string{" -p", " -a ", " -w ", "identified ", "securestring"},
+		regexp: text.LazyRegexp(
+			`(?:\b|_)(?:mysql\w*|mariadb|mongo\w*|sshpass|sqlcmd|login)\b[^\n|]*? -[pP] ?`+passwordValue,
+			`\b(?:redis-cli\b[^\n|]*? -a|ldap\w+[^\n|]*? -w) `+passwordValue,
+			`(?i:identified (?:with \w+ )?by|-SecureString(?: -String)?) `+passwordValue,
+		),
+		isReal: func(value, _ string) bool { return isStrongPassword(value) },
+	},
+	{
+		kind: "generic-password", keywords: []string{"pass", "pw", "psw"},
+		regexp: text.LazyRegexp(passwordName + passwordValue),
 		isReal: isPassword,
+	},
+	{
+		kind: "generic-passphrase", keywords: []string{"phrase", "mnemonic"},
+		regexp: text.LazyRegexp(
+			`(?i:phrase|mnemonic)["']?(?: is|:| ?=)+ ?["']?((?:[a-z]{3,8} ){11}[a-z]{3,8}(?:(?: [a-z]{3,8}){3}){0,4})`, // 12 to 24 words
+			`(?i:passphrase)(?: is|:| ?=)* ?["']((?:[a-z]{3,}[ -]){3,}[a-z]{3,})["']`,
+		),
+		isReal: func(value, _ string) bool { return isChosenPassword(value) && !isExamplePhrase(value) },
 	},
 }
 
@@ -107,10 +138,33 @@ var examplePasswords = []string{"open sesame", "opensesame", "pwd", "pw", "test"
 // and no example, description or variable.
 func isChosenPassword(value string) bool {
 	lower := strings.ToLower(value)
-	describesPassword := containsAny(lower, []string{"pass", "secret", "token", "key", "masked"})
+	describesPassword := containsAny(lower, []string{"pass", "p@ss", "secret", "token", "apikey", "masked"}) ||
+		slices.Contains(text.Words(value), "key")
 	isVariable := strings.IndexAny(value, "$%#{[*") == 0
 	isExample := isPlaceholder(lower) || slices.Contains(examplePasswords, lower)
 	return len(value) >= 4 && !describesPassword && !isVariable && !isExample
+}
+
+// strongPassword matches what people choose where a password must mix letters with digits or symbols.
+var strongPassword = text.LazyRegexp(`^[^\s(/\\]*(?:\pL[\d!@#$%&*]|[\d!@#$%&*]\pL)[^\s(/\\]*$`)
+
+// isStrongPassword reports whether a value cannot be a word of the sentence around it.
+func isStrongPassword(value string) bool {
+	word := strings.TrimRight(value, ".:!?*")
+	if technicalTerm().MatchString(word) && !looksRandom(word) || strings.HasPrefix(strings.ToLower(word), "p@ss") {
+		return false
+	}
+	isMixed := len(word) >= 8 && strongPassword().MatchString(word)
+	return isMixed && isChosenPassword(value) || LooksGenerated(value) && (word == value || classChanges(word) > 0)
+}
+
+// technicalTerm matches the words with digits or symbols that manuals use of passwords, and an e-mail address.
+var technicalTerm = text.LazyRegexp(`(?i)base64|sha-?\d|md5|argon2|pbkdf2|utf-?8|aes-?\d|oauth|x509|pkcs|char|@[\w-]+\.\w`)
+
+// isExamplePhrase reports whether a phrase is one from manuals: those repeat a word, or are xkcd's.
+func isExamplePhrase(phrase string) bool {
+	words := text.Words(phrase)
+	return words[0] == words[1] || slices.Contains(words, "staple") || slices.Contains(words, "the")
 }
 
 // exampleHost matches the start of a host that is nobody's, or everybody's own.
@@ -153,11 +207,8 @@ var connectionKey = text.LazyRegexp(
 )
 
 // isPassword reports whether a value that is called a password is one. In prose it
-// must look generated. In a connection string, one that a person chose will do.
+// must be a strong one. In a connection string, any that a person chose will do.
 func isPassword(value, passage string) bool {
-	sentence := strings.TrimRight(value, ".:!?")
-	if LooksGenerated(value) && (sentence == value || classChanges(sentence) > 0) {
-		return true
-	}
-	return isChosenPassword(value) && connectionKey().MatchString(passage)
+	isSetting := strings.Contains(passage, "="+value) || !strings.Contains(passage, " "+value)
+	return isStrongPassword(value) || isSetting && isChosenPassword(value) && connectionKey().MatchString(passage)
 }

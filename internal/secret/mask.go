@@ -88,12 +88,20 @@ func (m *Masker) Add(label, value string) {
 	slices.SortStableFunc(m.known, func(a, b Match) int { return len(b.Value) - len(a.Value) })
 }
 
-// Offer registers the credentials that InSetting finds in a setting.
+// Offer registers the credentials in a setting.
 func (m *Masker) Offer(name, value string) {
 	for _, credential := range InSetting(name, value) {
 		// The password of postgres://postgres:postgres@ is a word that the server will use.
 		if strings.Count(value, credential) == 1 || LooksGenerated(credential) {
 			m.Add(name, credential)
+		}
+	}
+	// Under a name such as MNEMONIC or --user, a doubtful value is masked too, unless it may be a word.
+	if role := roleOf(name); role == holdsSecret && !IsCredentialName(name) || role == holdsUser {
+		for _, doubt := range Doubts(name, value) {
+			if part := value[doubt.Start:doubt.End]; len(part) >= 8 && !isPlain(part, holdsAnything) {
+				m.Add(name, part)
+			}
 		}
 	}
 }

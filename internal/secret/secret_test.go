@@ -203,3 +203,17 @@ func FuzzScrub(f *testing.F) {
 		}
 	})
 }
+
+func FuzzDoubts(f *testing.F) {
+	f.Add("--config", `{"a": ["b://c:d@e/f?g=h", 1], "i": "j=k;l m=n"}`)
+	f.Add("-c", "a --b 'c' jdbc:d:e/f@g "+Blank)
+	f.Fuzz(func(t *testing.T, name, value string) {
+		end := 0
+		for _, doubt := range Doubts(name, value) {
+			if doubt.Start < end || doubt.End <= doubt.Start || doubt.End > len(value) {
+				t.Fatalf("%q: got %v", value, Doubts(name, value))
+			}
+			end = doubt.End
+		}
+	})
+}

@@ -32,6 +32,8 @@ func recognisedIn(name, value string) []string {
 		}
 	case strings.Contains(value, "://") && !strings.Contains(value, " "):
 		found = InURL(value)
+	case strings.HasPrefix(value, "$("): // a shell runs it to get the value
+		found = inWords(value)
 	case isLoginMethod(name, value):
 	case isCredential(name, value):
 		return []string{CutScheme(value)}
@@ -196,7 +198,7 @@ func InURL(raw string) []string {
 	authority, path, _ := strings.Cut(address, "/")
 	found := []string{passwordOf(authority)}
 	for segment := range strings.SplitSeq(path, "/") {
-		if isLongToken(segment) {
+		if isLongToken(packageVersion().ReplaceAllString(segment, "")) { // a commit, in git+https://HOST/NAME@COMMIT
 			found = append(found, segment)
 		}
 	}
