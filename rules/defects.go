@@ -89,8 +89,8 @@ func (it *inspection) reportMisshapenSchemas() {
 	if output, given := jsonv.Get(it.Value, tool.Output.Key()); given && output == nil {
 		it.expect(form.Object, tool.Output.Pointer(), output)
 	}
-	if it.stateless && !it.alsoHandshake {
-		return
+	if it.stateless {
+		return // if the server also answers older clients, their list has departures of its own
 	}
 	for _, side := range tool.Sides() {
 		root := it.tool.Raw(side)

@@ -211,6 +211,7 @@ var refusals = []refusal{
 	{era: handshake, method: discover, fields: onStdout, founds: oneOf(contract.FoundBatch), client: typeScriptSDK2},
 	{era: handshake, method: discover, client: noClient, founds: oneOf(contract.FoundStringID, contract.FoundFractionID,
 		contract.FoundBatch, contract.FoundMark, contract.FoundStrayText, contract.FoundUnasked)},
+	{era: handshake, method: discover, fields: oneOf("/result/supportedVersions*"), client: noClient},
 	{era: handshake, method: discover, client: typeScriptSDK2},
 
 	{founds: oneOf(contract.FoundStringID, contract.FoundStrayText), client: goSDK},

@@ -33,21 +33,14 @@ type setting struct {
 
 // An audience says which clients a list is served to. The zero value is those from before revision 2026-07-28.
 type audience struct {
-	stateless     bool // the list was read in that revision, or a later one
-	alsoHandshake bool // and the server answers the older clients too
+	stateless bool // the list was read in that revision, or a later one
 }
 
 // audiences returns those of a step's two lists. What one does not say is taken
 // from the other, so that an old defect does not look new because more is known.
 func audiences(old, new *contract.Snapshot) (before, after audience) {
 	of := func(s, other *contract.Snapshot) audience {
-		const firstStateless = "2026-07-28"
-		eras := s.Eras
-		if eras == nil {
-			eras = other.Eras
-		}
-		stateless := cmp.Or(s.Protocol, other.Protocol) >= firstStateless
-		return audience{stateless: stateless, alsoHandshake: stateless && slices.Contains(eras, contract.Handshake)}
+		return audience{stateless: contract.EraOf(cmp.Or(s.Protocol, other.Protocol)) == contract.Stateless}
 	}
 	return of(old, new), of(new, old)
 }

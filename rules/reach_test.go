@@ -98,22 +98,11 @@ func TestStatelessRevisionsAllowAnySchema(t *testing.T) {
 	}
 }
 
-func TestBooleanSchemasAndOlderClients(t *testing.T) {
-	served := func(fields string, eras ...contract.Era) *contract.Snapshot {
-		list := quoted(t, fields)
-		list.Protocol = "2026-07-28"
-		list.Eras = eras
-		return list
-	}
+func TestASavedListTakesThePinsRevision(t *testing.T) {
 	const boolean = `{'out':true}`
-	toAll := served(boolean, contract.Handshake, contract.Stateless)
-	if Check(served(`{}`), toAll, Policy{}).Breaking() == nil {
-		t.Error("a new boolean schema passes, though older clients are served")
-	}
-	if found := Check(served(boolean), toAll, Policy{}).Findings; len(found) > 0 {
-		t.Errorf("a pin that lacks the eras gives:\n%s", lines(found))
-	}
-	if found := Check(served(boolean), quoted(t, boolean), Policy{}).Findings; len(found) > 0 {
+	pinned := quoted(t, boolean)
+	pinned.Protocol = "2026-07-28"
+	if found := Check(pinned, quoted(t, boolean), Policy{}).Findings; len(found) > 0 {
 		t.Errorf("a saved list that lacks the revision gives:\n%s", lines(found))
 	}
 }

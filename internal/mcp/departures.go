@@ -3,6 +3,7 @@ package mcp
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"mime"
@@ -266,32 +267,42 @@ func foundIn(misfit form.Misfit) string {
 	return jsonv.Type(misfit.Value)
 }
 
-// noteDifferences notes what is wrong only with lists, those of a second era, and not with the
-// ones that get pinned: tools that they lack, and entries that do not fit.
-func (l *departureLog) noteDifferences(lists, pinned *contract.Snapshot) {
+// differences returns what is wrong only with lists, which the session has read in a second era, and
+// not with the ones that get pinned: tools that they lack, and entries that do not fit.
+func (s *Session) differences(lists, pinned *contract.Snapshot) []contract.Departure {
+	var departures []contract.Departure
+	add := func(list, field, found, sample string) {
+		departures = append(departures, contract.Departure{
+			Era: s.era(), Method: Kind(list).method(), Field: "/result/" + list + field, Found: found,
+			Sample: text.Line(text.Clip(s.pipe.target.Masker.Scrub(sample), 200)),
+		})
+	}
 	listed := namesIn(lists)
 	for _, item := range pinned.Tools {
 		switch {
 		case len(lists.Tools) == 0:
-			l.note(Tools.method(), "/result/tools", contract.FoundUnlisted)
+			add(contract.ToolsKey, "", contract.FoundUnlisted, "")
 		case !listed[listedName{contract.ToolsKey, item.Name}]:
-			l.note(Tools.method(), jsonv.Pointer("result", contract.ToolsKey, item.Name), contract.FoundUnlisted)
+			add(contract.ToolsKey, jsonv.Pointer(item.Name), contract.FoundUnlisted, "")
 		}
 	}
 	for i, list := range lists.Lists() {
 		shared := map[string]bool{} // those of the pinned list have rules of their own
+		wantPinned := form.WholeEntry(list, contract.EraOf(pinned.Protocol))
 		for _, item := range *pinned.Lists()[i].Items {
-			for _, misfit := range form.WholeEntry(list, contract.Handshake).Misfits(item.Value) {
+			for _, misfit := range wantPinned.Misfits(item.Value) {
 				shared[item.Name+misfit.Path] = true
 			}
 		}
-		want := form.WholeEntry(list, contract.EraOf(lists.Protocol))
+		want := form.WholeEntry(list, s.era())
 		for _, item := range *list.Items {
 			for _, misfit := range want.Misfits(item.Value) {
 				if !shared[item.Name+misfit.Path] {
-					l.note(Kind(list.Key).method(), "/result/"+list.Key+"/*"+misfit.Pattern, foundIn(misfit))
+					sample := fmt.Sprintf("In %s, %s must be %s.", item.Name, misfit.Path, misfit.Want)
+					add(list.Key, "/*"+misfit.Pattern, foundIn(misfit), sample)
 				}
 			}
 		}
 	}
+	return departures
 }

@@ -73,8 +73,7 @@ func (s *Session) readOtherEra(
 	}
 	lists, err := second.Snapshot(ctx, first.Resources != nil)
 	if err == nil {
-		second.pipe.departures.noteDifferences(lists, first)
-		return true, second.departures(), nil
+		return true, append(second.departures(), second.differences(lists, first)...), nil
 	}
 	failure, _ = errors.AsType[*Error](err)
 	broken, inList := errors.AsType[*listError](err)

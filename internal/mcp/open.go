@@ -290,6 +290,9 @@ func (c *conn) afterProbe(ctx context.Context, a answer) (greeting, error) {
 	if revision == "" && len(offered.Array()) > 0 {
 		return greeting{}, unknownRevision(offered.Raw)
 	}
+	if a.err == nil {
+		c.pipe.departures.noteResult(MethodDiscover, form.Offer, a.result, "")
+	}
 	c.giveUpProbe(a.err)
 	return c.initialize(ctx, c.legacyRevision(revision))
 }

@@ -87,6 +87,9 @@ func WholeEntry(list contract.List, era contract.Era) Form {
 // Error is the form of a JSON-RPC error.
 var Error = objectWith(Members{"code": required(integer), "message": required(String)})
 
+// Offer is the form of a result of server/discover that offers no stateless revision.
+var Offer = objectWith(Members{"_meta": Object, "supportedVersions": required(ArrayOf(String))})
+
 // Opening returns the form of the result of initialize, or of server/discover.
 func Opening(era contract.Era) Form {
 	if era == contract.Handshake {
