@@ -6,12 +6,15 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/internal/replay"
 	"github.com/mcpdrift/mcpdrift/internal/replay/serve"
+	"github.com/mcpdrift/mcpdrift/internal/server"
 )
 
 var serveCommand = &cli.Command{
@@ -22,10 +25,15 @@ var serveCommand = &cli.Command{
 the calls that the pin refuses, and answers the others as the traces show. An
 answer that they lack is made up, and marked. The real server is never reached.
 
+With --live, have an agent start this in place of the server. It lists the pin,
+and passes calls on to the real server. A tool that is new, or has had a breaking
+change, is held back until it is pinned.
+
 Example:
   mcpdrift serve notes
   mcpdrift serve notes incident.jsonl -o rerun.jsonl
-  mcpdrift serve notes@2.0.0 traces/*.jsonl --http 8080`,
+  mcpdrift serve notes@2.0.0 traces/*.jsonl --http 8080
+  mcpdrift serve vendor --live`,
 	Flags: slices.Concat([]cli.Flag{
 		&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "add the calls to `FILE`, as record does"},
 		&cli.StringFlag{
@@ -33,6 +41,7 @@ Example:
 			Usage: "listen on `PORT` of loopback, or 0 for a free one, and print the URL",
 		},
 		&cli.StringFlag{Name: "run", Usage: "play the recorded run at `WHERE`: a trace id, or FILE:LINE"},
+		switchFlag("live", "pass calls on to the real server, and hold back the tools that differ from the pin"),
 		switchFlag("recorded-only", "fail a call that the traces lack, and make nothing up"),
 		aliasFlag(),
 	}, projectFlags()),
@@ -47,13 +56,23 @@ func servePin(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	var live *config.Server
+	if c.Bool("live") {
+		name, _, _ := strings.Cut(c.Args().First(), "@")
+		servers, err := project.Select(server.Selection{Names: []string{name}})
+		if err != nil {
+			return err
+		}
+		live = servers[0]
+	}
 	// A client that goes away must not kill us before the recording is written.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	return replay.Serve(c.Context, project, replay.ServeOptions{
+	err = replay.Serve(c.Context, project, replay.ServeOptions{
 		Pin:     c.Args().First(),
 		Traces:  c.Args().Tail(),
 		Aliases: c.StringSlice("alias"),
 		Run:     c.String("run"),
+		Live:    live,
 		Options: serve.Options{
 			HTTP:         c.String("http"),
 			RecordedOnly: c.Bool("recorded-only"),
@@ -64,6 +83,7 @@ func servePin(c *cli.Context) error {
 			Stderr:       os.Stderr,
 		},
 	})
+	return withServerFailureCode(err)
 }
 
 func checkServeUsage(c *cli.Context) error {
@@ -77,6 +97,8 @@ func checkServeUsage(c *cli.Context) error {
 	switch {
 	case c.NArg() == 0:
 		return errors.New("serve takes a pinned server and any traces, as in: mcpdrift serve NAME calls.jsonl")
+	case c.Bool("live") && (len(traces) > 0 || c.IsSet("run") || c.IsSet("alias") || c.Bool("recorded-only")):
+		return errors.New("--live has the real server answer; leave out the traces, --run, --alias and --recorded-only")
 	case output == "-":
 		return errors.New("stdout is taken; give -o a file")
 	case slices.Contains(traces, "-") && !c.IsSet("http"):

@@ -20,14 +20,16 @@ import (
 
 // A conn matches the replies on a pipe to requests, and answers the server's own.
 type conn struct {
-	pipe        *Pipe
-	lastID      atomic.Int64
-	listChanges atomic.Int64  // counts the notices that a list has changed
-	listChanged chan struct{} // holds a token from such a notice until it is taken
-	probed      atomic.Bool   // server/discover was sent
+	pipe         *Pipe
+	idPrefix     string          // of our requests' ids, which are numbers without one
+	capabilities json.RawMessage // to declare
+	lastID       atomic.Int64
+	listChanges  atomic.Int64  // counts the notices that a list has changed
+	listChanged  chan struct{} // holds a token from such a notice until it is taken
+	probed       atomic.Bool   // server/discover was sent
 	// triedOtherEra is set if the opening began in one era, was turned down, and went on in the other.
 	triedOtherEra atomic.Bool
-	drained       chan struct{} // closed when the pipe has died and its last message is handled
+	drained       <-chan struct{} // closed when the pipe has died and its last message is handled
 
 	mu      sync.Mutex
 	pending jsonrpc.Pending[chan answer]
@@ -52,10 +54,14 @@ type answer struct {
 var errNoResult = errors.New("the server's reply has no result object")
 
 func newConn(p *Pipe) *conn {
-	c := &conn{pipe: p, listChanged: make(chan struct{}, 1), drained: make(chan struct{})}
+	drained := make(chan struct{})
+	c := &conn{pipe: p, capabilities: p.target.Capabilities, listChanged: make(chan struct{}, 1), drained: drained}
 	owed := make(chan json.RawMessage, 256)
 	go c.sendReplies(owed)
-	go c.receiveAll(owed)
+	go func() {
+		defer close(drained)
+		c.receiveAll(owed)
+	}()
 	return c
 }
 
@@ -68,13 +74,12 @@ func (c *conn) sendReplies(owed <-chan json.RawMessage) {
 
 func (c *conn) receiveAll(owed chan<- json.RawMessage) {
 	defer close(owed)
-	defer close(c.drained)
 	for {
 		in, err := c.pipe.Recv(context.Background())
 		if err != nil {
 			return
 		}
-		for _, m := range in.messages {
+		for _, m := range in.Messages {
 			switch {
 			case m.IsRequest():
 				select {
@@ -163,8 +168,12 @@ func (c *conn) roundTrip(ctx context.Context, r request) answer {
 	if err := ctx.Err(); err != nil {
 		return answer{err: err}
 	}
-	id := c.lastID.Add(1)
-	key := strconv.FormatInt(id, 10)
+	number := c.lastID.Add(1)
+	key := c.idPrefix + strconv.FormatInt(number, 10)
+	var id any = number
+	if c.idPrefix != "" {
+		id = key
+	}
 	c.pipe.departures.noteRequest(key, r.method)
 	done := c.addWaiter(key)
 	defer c.takeWaiter(key)
@@ -198,10 +207,10 @@ func (c *conn) roundTrip(ctx context.Context, r request) answer {
 func (c *conn) params(r request) map[string]any {
 	params := map[string]any{}
 	maps.Copy(params, r.params)
-	if r.revision == modern {
+	if r.revision >= modern {
 		params["_meta"] = map[string]any{
-			MetaPrefix + "protocolVersion":    modern,
-			MetaPrefix + "clientCapabilities": c.pipe.target.Capabilities,
+			MetaPrefix + "protocolVersion":    r.revision,
+			MetaPrefix + "clientCapabilities": c.capabilities,
 			MetaPrefix + "clientInfo":         c.clientInfo(),
 		}
 	}
@@ -209,7 +218,7 @@ func (c *conn) params(r request) map[string]any {
 }
 
 // cancelCall tells the server, if it listens, that a call is no longer wanted.
-func (c *conn) cancelCall(id int64) {
+func (c *conn) cancelCall(id any) {
 	ctx, cancel := context.WithTimeout(c.pipe.life, briefWait)
 	defer cancel()
 	_ = c.notify(ctx, "notifications/cancelled", map[string]any{"requestId": id})

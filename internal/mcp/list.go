@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -62,7 +63,7 @@ func (s *Session) List(ctx context.Context, kind Kind) ([]json.RawMessage, error
 		changes := s.listChanges.Load()
 		l := listing{kind: kind, limits: s.pipe.target.Limits, cursors: map[string]bool{}}
 		err := s.readPages(ctx, &l)
-		if sessionExpired(err) && try < maxRenewals {
+		if sessionExpired(err) && try < maxRenewals && s.pipe.relay == nil {
 			err = s.renew(ctx, renewals)
 			if err == nil {
 				continue
@@ -112,6 +113,7 @@ func (s *Session) readPages(ctx context.Context, l *listing) error {
 			s.pipe.departures.note(r.method, "/result/nextCursor", contract.FoundEmpty)
 		}
 		s.notePage(l.kind, a)
+		s.noteLifetime(a.result["ttlMs"])
 		if err := s.checkComplete(a.result); err != nil {
 			return err
 		}
@@ -144,6 +146,13 @@ func (s *Session) notePage(kind Kind, a answer) {
 			opening = MethodDiscover
 		}
 		log.note(opening, "/result/capabilities/tools", contract.FoundNothing)
+	}
+}
+
+func (s *Session) noteLifetime(ttlMs gjson.Result) {
+	lifetime := int64(min(max(ttlMs.Num, 0), 1e9) * float64(time.Millisecond))
+	if shortest := s.shortestLife.Load(); ttlMs.Exists() && (shortest < 0 || lifetime < shortest) {
+		s.shortestLife.Store(lifetime)
 	}
 }
 

@@ -78,8 +78,8 @@ func looksLikeReply(data []byte) bool {
 		bytes.Contains(data, []byte(`"jsonrpc"`))
 }
 
-// oneLine copies JSON with its line breaks, which are only spacing, made spaces.
-func oneLine(data []byte) []byte {
+// OneLine copies JSON with its line breaks, which are only spacing, made spaces.
+func OneLine(data []byte) []byte {
 	line := bytes.Clone(bytes.TrimSpace(data))
 	for i, c := range line {
 		if c == '\n' || c == '\r' {

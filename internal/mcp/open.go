@@ -342,5 +342,5 @@ func newestShared(offered gjson.Result) string {
 
 func unknownRevision(offered string) error {
 	return fmt.Errorf("the server speaks protocol revision %s, and mcpdrift speaks %s\nUpgrade mcpdrift",
-		oneLine([]byte(offered)), strings.Join(revisions, ", "))
+		OneLine([]byte(offered)), strings.Join(revisions, ", "))
 }

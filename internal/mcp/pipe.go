@@ -36,6 +36,7 @@ type Pipe struct {
 	departures   *departureLog // nil unless the target has EveryEra
 	copying      sync.Mutex    // held while writing to the relay's Stderr
 	heardMessage atomic.Bool   // the server has sent one
+	reconnects   atomic.Int64  // counts the HTTP sessions and standalone streams that a relay has replaced
 	calledTool   atomic.Bool   // so the server may have state to save
 }
 
@@ -61,8 +62,8 @@ type Incoming struct {
 	// Err is set if a request failed in transit or was refused over HTTP. Data
 	// is then an error reply to it, made here.
 	Err error
-
-	messages []jsonrpc.Message
+	// Messages are those in Data.
+	Messages []jsonrpc.Message
 }
 
 // outgoing is a message, or a batch, for the server.
@@ -129,7 +130,7 @@ func (p *Pipe) send(ctx context.Context, data []byte, inputSchema gjson.Result) 
 	if err := context.Cause(p.life); err != nil {
 		return err
 	}
-	out := outgoing{data: oneLine(data), messages: jsonrpc.Parse(data), inputSchema: inputSchema}
+	out := outgoing{data: OneLine(data), messages: jsonrpc.Parse(data), inputSchema: inputSchema}
 	for _, m := range out.messages {
 		if m.Method == "tools/call" {
 			p.calledTool.Store(true)
@@ -194,9 +195,9 @@ func (p *Pipe) keepOutput(log *proc.Log, output []byte) {
 
 // deliver hands over data, which holds the given messages, and keeps no part of it.
 func (p *Pipe) deliver(data []byte, messages []jsonrpc.Message, err error) {
-	in := Incoming{Err: err, messages: messages}
+	in := Incoming{Err: err, Messages: messages}
 	if p.relay != nil {
-		in.Data = oneLine(data)
+		in.Data = OneLine(data)
 	}
 	if err == nil {
 		p.heardMessage.Store(true)

@@ -22,10 +22,11 @@ type Session struct {
 	Instructions string
 
 	*conn
-	earlierLog  string // of a child that had to be restarted
-	openingTime time.Duration
-	renewing    sync.Mutex
-	renewals    atomic.Int64 // counts the HTTP sessions opened in place of expired ones
+	earlierLog   string // of a child that had to be restarted
+	openingTime  time.Duration
+	shortestLife atomic.Int64 // the least lifetime that a page has given, in nanoseconds, if it starts out negative
+	renewing     sync.Mutex
+	renewals     atomic.Int64 // counts the HTTP sessions opened in place of expired ones
 }
 
 // Log returns the start and end of a child's stderr, and of the lines on its

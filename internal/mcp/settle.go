@@ -28,7 +28,7 @@ type listedName struct{ list, name string }
 // returns its lists as they then are. current is their first reading. It does
 // not wait once everything that was pinned is listed.
 func (s *Session) settle(
-	ctx context.Context, current *contract.Snapshot, withResources bool,
+	ctx context.Context, current, pinned *contract.Snapshot, kinds []Kind,
 ) (*contract.Snapshot, error) {
 	if !declaresChanges(current) {
 		return current, nil
@@ -36,7 +36,7 @@ func (s *Session) settle(
 	quiet := min(settleWait, timeLeft(ctx)/4)
 	began := time.Now()
 	settled := began.Add(quiet)
-	for !s.pipe.target.isPinnedIn(current) {
+	for !hasAllOf(pinned, current) {
 		noticed, err := s.awaitNotice(ctx, time.Until(settled))
 		if err != nil {
 			return nil, s.pipe.explain(StepList, fmt.Errorf("waiting for the list to settle: %w", err))
@@ -46,7 +46,7 @@ func (s *Session) settle(
 		}
 		quietIsOver := !time.Now().Before(settled)
 		previous := current
-		current, err = s.readLists(ctx, withResources)
+		current, err = s.readLists(ctx, kinds)
 		if err != nil {
 			return nil, err
 		}
@@ -92,13 +92,13 @@ func declaresChanges(snapshot *contract.Snapshot) bool {
 	return false
 }
 
-// isPinnedIn reports whether there is a pinned list, and current has all of its names.
-func (t Target) isPinnedIn(current *contract.Snapshot) bool {
-	if !t.hasPinnedList() {
+// hasAllOf reports whether there is a pinned list, and current has all of its names.
+func hasAllOf(pinned, current *contract.Snapshot) bool {
+	if pinned == nil || pinned.Tools == nil {
 		return false
 	}
 	listed := namesIn(current)
-	for name := range namesIn(t.pinned) {
+	for name := range namesIn(pinned) {
 		if !listed[name] {
 			return false
 		}

@@ -26,30 +26,11 @@ func (t Target) AsPinned(pinned *contract.Snapshot) Target {
 	return t
 }
 
-// hasPinnedList reports whether the server's list will be compared with a pinned one.
-func (t Target) hasPinnedList() bool { return t.pinned != nil && t.pinned.Tools != nil }
-
 // Snapshot reads all of the server's lists, with its resources only on
 // request: they are often data and not contract. An error is an *Error.
 //
 // Lists that may change are left to settle, unless they have all that was pinned.
 func (s *Session) Snapshot(ctx context.Context, withResources bool) (*contract.Snapshot, error) {
-	first, err := s.readLists(ctx, withResources)
-	if err != nil {
-		return nil, err
-	}
-	return s.settle(ctx, first, withResources)
-}
-
-// readLists joins the server's own bytes into one document, so that a live list
-// and a saved one go through the same parser.
-func (s *Session) readLists(ctx context.Context, withResources bool) (*contract.Snapshot, error) {
-	var doc bytes.Buffer
-	fmt.Fprintf(&doc, `{"protocolVersion":%s`, jsonv.Compact(s.Protocol))
-	fmt.Fprintf(&doc, `,"instructions":%s`, jsonv.Compact(s.Instructions))
-	fmt.Fprintf(&doc, `,"serverInfo":%s`, orEmptyObject(s.ServerInfo))
-	fmt.Fprintf(&doc, `,"capabilities":%s`, orEmptyObject(s.Capabilities))
-	fmt.Fprintf(&doc, `,"clientCapabilities":%s`, s.pipe.target.Capabilities)
 	kinds := []Kind{Tools, Prompts, ResourceTemplates}
 	if withResources {
 		kinds = append(kinds, Resources)
@@ -57,6 +38,22 @@ func (s *Session) readLists(ctx context.Context, withResources bool) (*contract.
 	if s.declares(Skills) {
 		kinds = append(kinds, Skills)
 	}
+	first, err := s.readLists(ctx, kinds)
+	if err != nil {
+		return nil, err
+	}
+	return s.settle(ctx, first, s.pipe.target.pinned, kinds)
+}
+
+// readLists joins the server's own bytes into one document, so that a live list
+// and a saved one go through the same parser.
+func (s *Session) readLists(ctx context.Context, kinds []Kind) (*contract.Snapshot, error) {
+	var doc bytes.Buffer
+	fmt.Fprintf(&doc, `{"protocolVersion":%s`, jsonv.Compact(s.Protocol))
+	fmt.Fprintf(&doc, `,"instructions":%s`, jsonv.Compact(s.Instructions))
+	fmt.Fprintf(&doc, `,"serverInfo":%s`, orEmptyObject(s.ServerInfo))
+	fmt.Fprintf(&doc, `,"capabilities":%s`, orEmptyObject(s.Capabilities))
+	fmt.Fprintf(&doc, `,"clientCapabilities":%s`, s.capabilities)
 	for _, kind := range kinds {
 		entries, err := s.List(ctx, kind)
 		if err != nil {

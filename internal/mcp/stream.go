@@ -119,8 +119,11 @@ func (r *remote) deliverEvent(p *post, data []byte, whole bool) error {
 // listen relays the standalone stream, reopening it for as long as it is offered.
 func (r *remote) listen() {
 	lastID := ""
-	for {
+	for isFirst := true; ; isFirst = false {
 		resp, err := r.openStream(r.pipe.life, lastID)
+		if !isFirst {
+			r.pipe.reconnects.Add(1)
+		}
 		if err != nil {
 			return
 		}

@@ -9,9 +9,12 @@ import (
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/call/shape"
+	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/internal/replay/serve"
 	"github.com/mcpdrift/mcpdrift/internal/replay/trace"
+	"github.com/mcpdrift/mcpdrift/internal/secret"
 	"github.com/mcpdrift/mcpdrift/internal/server"
+	"github.com/mcpdrift/mcpdrift/rules"
 )
 
 // ServeOptions says which pin stands in for a server, and which traces it answers from.
@@ -23,6 +26,8 @@ type ServeOptions struct {
 	Traces  []string
 	// Run, if set, names the recorded run to play: by its trace id, or as FILE:LINE.
 	Run string
+	// Live, if set, is the real server, which then answers the calls.
+	Live *config.Server
 }
 
 // Serve stands in for a server until its client leaves or ctx ends.
@@ -47,6 +52,11 @@ func Serve(ctx context.Context, project *server.Project, o ServeOptions) error {
 		against: served,
 	})
 	pin := serve.Pin{Name: name, Label: served.label, Snapshot: served.snapshot, Tools: r.oldTools, Shapes: shapes}
+	if o.Live != nil {
+		policy := func(masker *secret.Masker) rules.Policy { return project.Policy(o.Live, masker) }
+		live := serve.Live{Server: o.Live, Policy: policy, Timeout: project.TimeoutOf(o.Live)}
+		return live.Run(ctx, pin, o.Options)
+	}
 	tape := serve.NewTape(pin, r.lists, o.Run)
 	if len(o.Traces) > 0 {
 		if err := r.fill(ctx, tape, o); err != nil {

@@ -42,7 +42,8 @@ const Version = "2.0"
 type Message struct {
 	Method                             string // "" in a reply
 	Version, ID, Params, Result, Error gjson.Result
-	HasOthers                          bool // it has a member that JSON-RPC does not define
+	Text                               string // the whole message
+	HasOthers                          bool   // it has a member that JSON-RPC does not define
 }
 
 // IsRequest reports whether m asks for a reply.
@@ -79,6 +80,7 @@ func (e *Error) Error() string { return fmt.Sprintf("error %d: %q", e.Code, e.Me
 // like JSON-RPC at all, as a line of a JSON log does not; the members are
 // filled in either way.
 func Read(v gjson.Result) (m Message, ok bool) {
+	m.Text = v.Raw
 	count := 0
 	for name, value := range v.ForEach {
 		count++

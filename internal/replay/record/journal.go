@@ -116,6 +116,9 @@ func (j *journal) add(c *trace.Call, session string) {
 // awaitNewest gives the newest call a moment to reach the file, so that a client
 // that kills us on seeing a reply still finds its call there.
 func (j *journal) awaitNewest() {
+	if j == nil {
+		return
+	}
 	if e := j.newest.Swap(nil); e != nil {
 		wait.For(e.written, writeWait)
 	}

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -26,11 +27,21 @@ import (
 type Options struct {
 	Server     *config.Server
 	InheritEnv bool   // give the server our whole environment, whatever its entry says
-	Path       string // of the recording
+	Path       string // of the recording; "" for none
 	Version    string // of mcpdrift
 	// Stdin and Stdout are the client's end. Stderr gets the server's log and our warnings.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	// Wrap, if set, returns what to put between the proxy and the server, until ctx ends.
+	// The masker knows the server's credentials.
+	Wrap func(ctx context.Context, pipe *mcp.Pipe, masker *secret.Masker) Upstream
+}
+
+// An Upstream is the server's end of a proxy, as an [mcp.Pipe] is.
+type Upstream interface {
+	Send(ctx context.Context, data json.RawMessage) error
+	Recv(ctx context.Context) (mcp.Incoming, error)
+	CloseSend()
 }
 
 // A client may close its end with requests pending. Most servers drop their
@@ -47,9 +58,9 @@ const codeConnectionClosed = -32000
 // A proxy is one conversation.
 type proxy struct {
 	Options
-	pipe        *mcp.Pipe
+	pipe        Upstream
 	log         *maskedLog
-	journal     *journal
+	journal     *journal // nil without a Path
 	hangUp      context.CancelFunc
 	stdinClosed atomic.Bool // the server's, so its exit is expected
 
@@ -71,22 +82,28 @@ func Run(ctx context.Context, o Options) error {
 	}
 	p := &proxy{Options: o, log: &maskedLog{to: o.Stderr, masker: target.Masker}}
 	defer p.log.flush()
-	p.journal, err = openJournal(o, target, p.log.warn)
-	if err != nil {
-		return err
+	if o.Path != "" {
+		p.journal, err = openJournal(o, target, p.log.warn)
+		if err != nil {
+			return err
+		}
+		defer p.journal.close()
+		p.wire.Done = p.journal.newSession()
 	}
-	defer p.journal.close()
-	p.wire.Done = p.journal.newSession()
 	starting, cancel := context.WithTimeout(ctx, cmp.Or(o.Server.Timeout, mcp.DefaultTimeout))
 	defer cancel()
-	p.pipe, err = mcp.Dial(starting, target, mcp.Relay{Stderr: p.log, Listen: true})
+	pipe, err := mcp.Dial(starting, target, mcp.Relay{Stderr: p.log, Listen: true})
 	if err != nil {
 		return err
 	}
-	defer p.pipe.Close()
+	defer pipe.Close()
 
 	ctx, p.hangUp = context.WithCancel(ctx)
 	defer p.hangUp()
+	p.pipe = pipe
+	if o.Wrap != nil {
+		p.pipe = o.Wrap(ctx, pipe, target.Masker)
+	}
 	go func() {
 		p.relayFromClient(ctx)
 		p.windDown(ctx)
@@ -228,7 +245,9 @@ func (p *proxy) hangUpIfDone() {
 func (p *proxy) noteFromClient(data []byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.wire.Sent(data, time.Now().UnixNano())
+	if p.journal != nil {
+		p.wire.Sent(data, time.Now().UnixNano())
+	}
 	for _, m := range jsonrpc.Parse(data) {
 		switch {
 		case m.Method == "notifications/cancelled":
@@ -244,7 +263,9 @@ func (p *proxy) noteFromClient(data []byte) {
 func (p *proxy) noteFromServer(data []byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.wire.Received(data, time.Now().UnixNano())
+	if p.journal != nil {
+		p.wire.Received(data, time.Now().UnixNano())
+	}
 	for _, m := range jsonrpc.Parse(data) {
 		if m.IsReply() {
 			p.forget(m.ID)

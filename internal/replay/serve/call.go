@@ -26,20 +26,12 @@ func textBlocks(said string) []any { return []any{object{"type": "text", "text":
 func toolError(said string) object { return object{"content": textBlocks(said), "isError": true} }
 
 func (c *conversation) callTool(m jsonrpc.Message, revision string) (object, *jsonrpc.Error) {
+	arguments, refusal, failed := c.admit(m, revision)
+	if arguments == nil {
+		c.refused++
+		return refusal, failed
+	}
 	t := c.pin.Tools[m.Param("name").Str]
-	arguments, malformed := readCall(m, t)
-	if malformed != nil {
-		c.refused++
-		return nil, malformed
-	}
-	if problems := c.validate(t, arguments); problems != "" {
-		c.refused++
-		said := "Invalid arguments for tool " + t.Name + ": " + problems
-		if revision < firstWithToolErrors {
-			return nil, failure(mcp.CodeInvalidParams, "%s", said)
-		}
-		return toolError(said), nil
-	}
 	if played := c.tape.next(&c.place, t.Name, arguments); played != nil {
 		if result, failed := played.answer(t); result != nil || failed != nil {
 			c.recorded++
@@ -48,6 +40,24 @@ func (c *conversation) callTool(m jsonrpc.Message, revision string) (object, *js
 	}
 	c.madeUp++
 	return c.makeUpResult(t, arguments), nil
+}
+
+// admit returns the arguments of a call that the pin takes, or else the result or the error that it gets.
+func (f *front) admit(m jsonrpc.Message, revision string) (arguments, refusal object, failed *jsonrpc.Error) {
+	t := f.pin.Tools[m.Param("name").Str]
+	arguments, malformed := readCall(m, t)
+	if malformed != nil {
+		return nil, nil, malformed
+	}
+	problems := f.validate(t, arguments)
+	if problems == "" {
+		return arguments, nil, nil
+	}
+	said := "Invalid arguments for tool " + t.Name + ": " + problems
+	if revision < firstWithToolErrors {
+		return nil, nil, failure(mcp.CodeInvalidParams, "%s", said)
+	}
+	return nil, toolError(said), nil
 }
 
 // readCall returns a call's arguments, or the protocol error that it gets in every revision.
@@ -72,10 +82,10 @@ func readCall(m jsonrpc.Message, t *tool.Tool) (object, *jsonrpc.Error) {
 
 // validate words what the input schema holds against the arguments, or is "". A call that
 // cannot be judged is refused, since a test must not pass on a call that was never checked.
-func (s *standIn) validate(t *tool.Tool, arguments object) string {
+func (f *front) validate(t *tool.Tool, arguments object) string {
 	misfits, err := fit.Value{JSON: arguments}.Misfits(t)
 	if err != nil {
-		s.logOnce(t.Name + ": a call was refused, because it cannot be checked against the schema")
+		f.logOnce(t.Name + ": a call was refused, because it cannot be checked against the schema")
 		misfits = []fit.Misfit{fit.CannotJudge(err)}
 	}
 	var problems []string

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -19,6 +18,21 @@ import (
 type object = map[string]any
 
 const codeParse = -32700
+
+// Names from the stateless era.
+const (
+	capabilitiesKey = mcp.MetaPrefix + "clientCapabilities"
+	serverInfoKey   = mcp.MetaPrefix + "serverInfo"
+	subscriptionKey = mcp.MetaPrefix + "subscriptionId"
+
+	methodListen       = "subscriptions/listen"
+	methodAcknowledged = "notifications/subscriptions/acknowledged"
+)
+
+// handshakeMethods are those that the stateless era has removed.
+var handshakeMethods = []string{
+	mcp.MethodInitialize, "ping", "logging/setLevel", "resources/subscribe", "resources/unsubscribe",
+}
 
 func failure(code int, format string, args ...any) *jsonrpc.Error {
 	return &jsonrpc.Error{Code: code, Message: fmt.Sprintf(format, args...)}
@@ -53,12 +67,9 @@ func (c *conversation) exchange(data []byte) []byte {
 }
 
 func (c *conversation) replyToAll(data []byte) []byte {
-	if !json.Valid(data) {
-		return refusal(failure(codeParse, "Parse error: the message is not JSON"))
-	}
 	messages := jsonrpc.Parse(data)
 	if len(messages) == 0 {
-		return refusal(failure(mcp.CodeInvalidRequest, "Invalid request: the message is not JSON-RPC"))
+		return refusalOfText(data)
 	}
 	var replies [][]byte
 	for _, m := range messages {
@@ -79,8 +90,24 @@ func (c *conversation) replyToAll(data []byte) []byte {
 // refusal returns the reply to a message whose id is not known.
 func refusal(why *jsonrpc.Error) []byte { return jsonrpc.ErrorReply(gjson.Parse("null"), why) }
 
+// refusalOfText returns the reply to text that holds no message.
+func refusalOfText(data []byte) []byte {
+	if !json.Valid(data) {
+		return refusal(failure(codeParse, "Parse error: the message is not JSON"))
+	}
+	return refusal(failure(mcp.CodeInvalidRequest, "Invalid request: the message is not JSON-RPC"))
+}
+
+// reply answers a request. A subscription is acknowledged instead, and stays open: nothing ever changes.
 func (c *conversation) reply(m jsonrpc.Message) []byte {
+	if m.Method == methodListen && c.isStateless(m) && c.pin.checkStateless(m) == nil {
+		return c.pin.acknowledge(m)
+	}
 	result, failed := c.respond(m)
+	return replyTo(m, result, failed)
+}
+
+func replyTo(m jsonrpc.Message, result object, failed *jsonrpc.Error) []byte {
 	if failed != nil {
 		return jsonrpc.ErrorReply(m.ID, failed)
 	}
@@ -90,13 +117,15 @@ func (c *conversation) reply(m jsonrpc.Message) []byte {
 // respond chooses the era of a request.
 func (c *conversation) respond(m jsonrpc.Message) (object, *jsonrpc.Error) {
 	switch {
-	case m.Method == "initialize":
-		return c.initialize(m)
 	case c.isStateless(m):
 		return c.respondStateless(m)
+	case m.Method == mcp.MethodInitialize:
+		return c.initialize(m)
 	case m.Method == "ping":
 		return object{}, nil
-	case m.Method == "server/discover":
+	case m.Method == mcp.MethodDiscover && c.pin.speaks(contract.Stateless):
+		return nil, c.pin.checkStateless(m)
+	case m.Method == mcp.MethodDiscover:
 		return nil, noMethod(m)
 	case c.agreed == "":
 		return nil, failure(mcp.CodeInvalidRequest, "Invalid request: send initialize before %s", m.Method)
@@ -127,26 +156,17 @@ func (c *conversation) initialize(m jsonrpc.Message) (object, *jsonrpc.Error) {
 }
 
 func (c *conversation) respondStateless(m jsonrpc.Message) (object, *jsonrpc.Error) {
-	const capabilitiesKey = mcp.MetaPrefix + "clientCapabilities"
-	revision := mcp.RevisionOf(m)
-	if !slices.Contains(c.pin.revisions(contract.Stateless), revision) {
-		return nil, c.pin.unsupported(revision)
+	if failed := c.pin.checkStateless(m); failed != nil {
+		return nil, failed
 	}
-	if !jsonrpc.Members(m.Param("_meta"))[capabilitiesKey].IsObject() {
-		return nil, failure(mcp.CodeInvalidParams, "Invalid params: _meta needs %s", capabilitiesKey)
+	if slices.Contains(handshakeMethods, m.Method) {
+		return nil, noMethod(m)
 	}
-	result, failed := c.dispatch(m, revision)
+	result, failed := c.dispatch(m, mcp.RevisionOf(m))
 	if failed != nil {
 		return nil, failed
 	}
-	meta := object{mcp.MetaPrefix + "serverInfo": c.pin.serverInfo()}
-	maps.Copy(meta, jsonv.At[object](result, "_meta"))
-	result["_meta"] = meta
-	result["resultType"] = "complete"
-	if _, isList := listKeys[m.Method]; isList || m.Method == "server/discover" || m.Method == "resources/read" {
-		result["ttlMs"] = json.Number("0")
-		result["cacheScope"] = "private"
-	}
+	c.pin.complete(result, m.Method)
 	return result, nil
 }
 
@@ -161,7 +181,9 @@ func (c *conversation) dispatch(m jsonrpc.Message, revision string) (object, *js
 	switch m.Method {
 	case "tools/call":
 		return c.callTool(m, revision)
-	case "server/discover":
+	case "skills/get":
+		return c.pin.skill(m)
+	case mcp.MethodDiscover:
 		result := c.pin.greeting()
 		result["supportedVersions"] = c.pin.supportedVersions()
 		return result, nil
@@ -171,9 +193,6 @@ func (c *conversation) dispatch(m jsonrpc.Message, revision string) (object, *js
 		return c.readResource(m)
 	case "completion/complete":
 		return object{"completion": object{"values": []any{}}}, nil
-	case "subscriptions/listen": // nothing ever changes, so it ends at once
-		id, _ := jsonv.Decode([]byte(m.ID.Raw))
-		return object{"_meta": object{mcp.MetaPrefix + "subscriptionId": id}}, nil
 	case "logging/setLevel", "resources/subscribe", "resources/unsubscribe":
 		return object{}, nil
 	}

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -38,7 +39,7 @@ func listen(ctx context.Context, address string) (net.Listener, error) {
 		address = net.JoinHostPort("127.0.0.1", port)
 	}
 	if !web.IsLoopback(&url.URL{Host: address}) {
-		const why = "traces are private and nothing asks for a key, so only loopback is served"
+		const why = "nothing asks a client for a key, so only loopback is served"
 		return nil, fmt.Errorf("--http %s: %s; use 127.0.0.1:%s", address, why, port)
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
@@ -51,10 +52,10 @@ func listen(ctx context.Context, address string) (net.Listener, error) {
 func endpoint(listener net.Listener) string { return "http://" + listener.Addr().String() + "/mcp" }
 
 // serveHTTP prints the URL, and speaks Streamable HTTP until ctx ends.
-func (s *standIn) serveHTTP(ctx context.Context, listener net.Listener) error {
-	httpServer := &http.Server{Handler: newHandler(s), ReadHeaderTimeout: time.Minute}
+func (f *front) serveHTTP(ctx context.Context, listener net.Listener, h http.Handler) error {
+	httpServer := &http.Server{Handler: h, ReadHeaderTimeout: time.Minute}
 	defer context.AfterFunc(ctx, func() { httpServer.Close() })()
-	fmt.Fprintln(s.Stdout, endpoint(listener))
+	fmt.Fprintln(f.Stdout, endpoint(listener))
 	if err := httpServer.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}
@@ -75,20 +76,38 @@ func newHandler(s *standIn) *handler {
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	body, isAdmitted := admitHTTP(w, r, http.MethodPost, http.MethodDelete)
+	switch {
+	case !isAdmitted:
+	case r.Method == http.MethodDelete:
+		h.endSession(w, r)
+	default:
+		h.post(w, r, body)
+	}
+}
+
+// admitHTTP returns the body of a POST. If it reports false, it has refused the request.
+func admitHTTP(w http.ResponseWriter, r *http.Request, methods ...string) (body []byte, ok bool) {
 	mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
 	switch {
 	case !isLocal(r):
 		refuse(w, http.StatusForbidden, "Forbidden: Host and Origin must be on loopback")
-	case r.Method == http.MethodDelete:
-		h.endSession(w, r)
-	case r.Method != http.MethodPost:
-		w.Header().Set("Allow", "POST, DELETE")
+		return nil, false
+	case !slices.Contains(methods, r.Method):
+		w.Header().Set("Allow", strings.Join(methods, ", "))
 		refuse(w, http.StatusMethodNotAllowed, "Method not allowed")
+		return nil, false
+	case r.Method != http.MethodPost:
+		return nil, true
 	case mediaType != "application/json":
 		refuse(w, http.StatusUnsupportedMediaType, "Content-Type must be application/json")
-	default:
-		h.post(w, r)
+		return nil, false
 	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, mcp.DefaultBytes))
+	if err != nil {
+		refuse(w, http.StatusRequestEntityTooLarge, errTooLarge.Error())
+	}
+	return body, err == nil
 }
 
 // isLocal is false for a request that a web page has had a browser send.
@@ -108,20 +127,15 @@ func (h *handler) endSession(w http.ResponseWriter, r *http.Request) {
 	delete(h.sessions, id)
 }
 
-func (h *handler) post(w http.ResponseWriter, r *http.Request) {
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, mcp.DefaultBytes))
-	if err != nil {
-		refuse(w, http.StatusRequestEntityTooLarge, errTooLarge.Error())
-		return
-	}
+func (h *handler) post(w http.ResponseWriter, r *http.Request, body []byte) {
 	messages := jsonrpc.Parse(body)
 	switch {
 	case len(messages) == 0:
 		send(w, http.StatusBadRequest, h.newConversation().exchange(body))
-	case messages[0].Method == "initialize":
-		h.startSession(w, body)
-	case h.isStateless(messages[0]):
+	case claimsStateless(r, messages[0]) && h.pin.speaks(contract.Stateless):
 		h.postStateless(w, r, messages[0], body)
+	case messages[0].Method == mcp.MethodInitialize:
+		h.startSession(w, body)
 	case !slices.ContainsFunc(messages, jsonrpc.Message.IsRequest):
 		w.WriteHeader(http.StatusAccepted)
 	default:
@@ -152,7 +166,7 @@ func (h *handler) postInSession(w http.ResponseWriter, r *http.Request, body []b
 	h.tables.Unlock()
 	switch {
 	case id == "":
-		refuse(w, http.StatusBadRequest, "Bad request: send initialize first, and then its "+mcp.HeaderSession)
+		refuse(w, http.StatusBadRequest, noSession)
 	case c == nil:
 		refuse(w, http.StatusNotFound, "Session not found")
 	case revision != "" && !slices.Contains(h.pin.revisions(contract.Handshake), revision):
@@ -162,29 +176,64 @@ func (h *handler) postInSession(w http.ResponseWriter, r *http.Request, body []b
 	}
 }
 
+const noSession = "Bad request: send initialize first, and then its " + mcp.HeaderSession
+
+// claimsStateless reports whether a request is meant for the stateless era, by its body or its header.
+func claimsStateless(r *http.Request, m jsonrpc.Message) bool {
+	if revision := mcp.RevisionOf(m); revision != "" {
+		return contract.EraOf(revision) == contract.Stateless
+	}
+	return m.Method != mcp.MethodInitialize && contract.EraOf(r.Header.Get(mcp.HeaderVersion)) == contract.Stateless
+}
+
 func (h *handler) postStateless(w http.ResponseWriter, r *http.Request, m jsonrpc.Message, body []byte) {
-	inputSchema := gjson.Parse(jsonv.Compact(h.pin.Tools[m.Param("name").Str].Raw(tool.Input)))
-	if header := mcp.MisroutedHeader(r.Header, m, inputSchema); header != "" && m.IsRequest() {
-		mismatch := failure(mcp.CodeHeaderMismatch, "The header %s is missing, or differs from the body", header)
-		send(w, http.StatusBadRequest, jsonrpc.ErrorReply(m.ID, mismatch))
+	if refused := h.pin.misrouted(r, m); refused != nil {
+		send(w, http.StatusBadRequest, jsonrpc.ErrorReply(m.ID, refused))
 		return
 	}
 	reply := h.conversationAt(r.URL.RequestURI(), m).exchange(body)
+	if gjson.GetBytes(reply, "method").Str != methodAcknowledged {
+		send(w, statelessStatus(reply), reply)
+		return
+	}
+	startEvents(w)
+	sendEvent(w, reply)
+	<-r.Context().Done()
+}
+
+// misrouted returns the error for a stateless request that lacks its _meta, or whose headers differ from it; or nil.
+func (p Pin) misrouted(r *http.Request, m jsonrpc.Message) *jsonrpc.Error {
+	if !m.IsRequest() {
+		return nil
+	}
+	if mcp.RevisionOf(m) != "" {
+		inputSchema := gjson.Parse(jsonv.Compact(p.Tools[m.Param("name").Str].Raw(tool.Input)))
+		if header := mcp.MisroutedHeader(r.Header, m, inputSchema); header != "" {
+			return failure(mcp.CodeHeaderMismatch, "The header %s is missing, or differs from the body", header)
+		}
+	}
+	if lacksMeta(m) {
+		return p.checkStateless(m)
+	}
+	return nil
+}
+
+// statelessStatus returns the HTTP status that goes with a reply in the stateless era.
+func statelessStatus(reply []byte) int {
 	switch gjson.GetBytes(reply, "error.code").Int() {
 	case mcp.CodeNoMethod:
-		send(w, http.StatusNotFound, reply)
-	case mcp.CodeBadRevision:
-		send(w, http.StatusBadRequest, reply)
-	default:
-		send(w, http.StatusOK, reply)
+		return http.StatusNotFound
+	case mcp.CodeBadRevision, mcp.CodeMissingCapability, mcp.CodeHeaderMismatch:
+		return http.StatusBadRequest
 	}
+	return http.StatusOK
 }
 
 // conversationAt returns the stateless conversation at a URL. A client that discovers the server begins a new one.
 func (h *handler) conversationAt(uri string, m jsonrpc.Message) *conversation {
 	h.tables.Lock()
 	defer h.tables.Unlock()
-	if h.stateless[uri] == nil || m.Method == "server/discover" {
+	if h.stateless[uri] == nil || m.Method == mcp.MethodDiscover {
 		h.stateless[uri] = h.newConversation()
 	}
 	return h.stateless[uri]

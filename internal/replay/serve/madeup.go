@@ -134,7 +134,9 @@ func (s *standIn) readResource(m jsonrpc.Message) (object, *jsonrpc.Error) {
 	}
 	pinned := s.pin.Snapshot
 	if !slices.ContainsFunc(pinned.Resources, isIt) && !slices.ContainsFunc(pinned.ResourceTemplates, mayGiveIt) {
-		return nil, failure(mcp.CodeInvalidParams, "Resource not found: %s", uri)
+		notFound := failure(mcp.CodeInvalidParams, "Resource not found: %s", uri)
+		notFound.Data = jsonrpc.Encode(object{"uri": uri})
+		return nil, notFound
 	}
 	return s.unlessRecordedOnly(object{"contents": []any{object{"uri": uri, "text": madeUpProse}}})
 }

@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ var listKeys = map[string]string{
 	"prompts/list":             contract.PromptsKey,
 	"resources/list":           contract.ResourcesKey,
 	"resources/templates/list": contract.ResourceTemplatesKey,
+	"skills/list":              contract.SkillsKey,
 }
 
 // speaks is false only for an era in which the real server was tried, and did not answer.
@@ -46,6 +48,53 @@ func (p Pin) unsupported(requested string) *jsonrpc.Error {
 	refused := failure(mcp.CodeBadRevision, "Unsupported protocol version")
 	refused.Data = jsonrpc.Encode(object{"requested": requested, "supported": p.supportedVersions()})
 	return refused
+}
+
+// checkStateless returns the error for a request that lacks what stands in for a handshake, or nil.
+func (p Pin) checkStateless(m jsonrpc.Message) *jsonrpc.Error {
+	revision := mcp.RevisionOf(m)
+	switch {
+	case revision != "" && !slices.Contains(p.revisions(contract.Stateless), revision):
+		return p.unsupported(revision)
+	case lacksMeta(m):
+		return failure(mcp.CodeInvalidParams, "Invalid params: _meta needs %sprotocolVersion and %s", mcp.MetaPrefix, capabilitiesKey)
+	}
+	return nil
+}
+
+func lacksMeta(m jsonrpc.Message) bool {
+	return mcp.RevisionOf(m) == "" || !jsonrpc.Members(m.Param("_meta"))[capabilitiesKey].IsObject()
+}
+
+// complete adds to a result what the stateless era wants of it.
+func (p Pin) complete(result object, method string) {
+	meta := object{serverInfoKey: p.serverInfo()}
+	maps.Copy(meta, jsonv.At[object](result, "_meta"))
+	result["_meta"] = meta
+	result["resultType"] = "complete"
+	if listKeys[method] != "" || slices.Contains([]string{mcp.MethodDiscover, "resources/read", "skills/get"}, method) {
+		result["ttlMs"] = json.Number("0")
+		result["cacheScope"] = "private"
+	}
+}
+
+// acknowledge returns the notification that opens a subscription, with the part of it that the server declares.
+func (p Pin) acknowledge(listen jsonrpc.Message) []byte {
+	declared := p.capabilities()
+	grantable := map[string]bool{
+		"toolsListChanged":      jsonv.At[bool](declared, "tools", "listChanged"),
+		"promptsListChanged":    jsonv.At[bool](declared, "prompts", "listChanged"),
+		"resourcesListChanged":  jsonv.At[bool](declared, "resources", "listChanged"),
+		"resourceSubscriptions": jsonv.At[bool](declared, "resources", "subscribe"),
+	}
+	granted := object{}
+	for name, asked := range jsonrpc.Members(listen.Param("notifications")) {
+		if grantable[name] {
+			granted[name] = jsonrpc.Raw(asked)
+		}
+	}
+	params := object{"_meta": object{subscriptionKey: jsonrpc.Raw(listen.ID)}, "notifications": granted}
+	return jsonrpc.Encode(object{"jsonrpc": jsonrpc.Version, "method": methodAcknowledged, "params": params})
 }
 
 // greeting returns what both eras tell a client first.
@@ -87,6 +136,8 @@ func (p Pin) offers(method string) bool {
 	switch family {
 	case "prompts", "resources", "logging":
 		return p.capabilities()[family] != nil
+	case "skills":
+		return p.Snapshot.DeclaresSkills()
 	case "completion":
 		return p.capabilities()["completions"] != nil
 	}
@@ -105,6 +156,16 @@ func (p Pin) list(key string, m jsonrpc.Message) (object, *jsonrpc.Error) {
 		entries = append(entries, asListed(item))
 	}
 	return object{key: entries}, nil
+}
+
+// skill answers skills/get.
+func (p Pin) skill(m jsonrpc.Message) (object, *jsonrpc.Error) {
+	uri := m.Param("uri").Str
+	i := slices.IndexFunc(p.Snapshot.Skills, func(skill contract.Item) bool { return skill.Name == uri })
+	if i < 0 {
+		return nil, failure(mcp.CodeInvalidParams, "Unknown skill: %s", uri)
+	}
+	return object{"skill": asListed(p.Snapshot.Skills[i])}, nil
 }
 
 // asListed returns an entry without what pinning added to it.

@@ -1,5 +1,5 @@
-// Package serve stands in for an MCP server. It lists a pinned contract, refuses the
-// calls that the contract refuses, and answers the others from recorded calls.
+// Package serve stands in for an MCP server. It lists a pinned contract, refuses the calls that
+// the contract refuses, and answers the others from recorded calls, or has the real server answer them.
 package serve
 
 import (
@@ -39,23 +39,30 @@ type Options struct {
 	Stdout, Stderr io.Writer
 }
 
+// A front is what a stand-in and a Live have in common: a pin, shown to clients.
+type front struct {
+	Options
+	pin    Pin
+	logged sync.Map // the lines on Stderr
+}
+
+func newFront(pin Pin, o Options) *front { return &front{Options: o, pin: pin} }
+
 // A standIn is one server, with any number of conversations.
 type standIn struct {
-	Options
-	pin       Pin
+	*front
 	tape      *Tape
 	recording *record.Recording // nil without Options.Output
 
 	// mu is held for the whole of each request, so that answers are given and recorded in one order.
 	mu                        sync.Mutex
 	stopped                   bool
-	logged                    map[string]bool
 	recorded, madeUp, refused int // calls, by how they were answered
 }
 
 // Run serves until the client closes Stdin, or ctx ends.
 func Run(ctx context.Context, pin Pin, tape *Tape, o Options) error {
-	s := &standIn{Options: o, pin: pin, tape: tape, logged: map[string]bool{}}
+	s := &standIn{front: newFront(pin, o), tape: tape}
 	var listener net.Listener
 	var err error
 	if o.HTTP != "" {
@@ -70,7 +77,7 @@ func Run(ctx context.Context, pin Pin, tape *Tape, o Options) error {
 	}
 	defer s.stop()
 	if listener != nil {
-		return s.serveHTTP(ctx, listener)
+		return s.serveHTTP(ctx, listener, newHandler(s))
 	}
 	return s.serveStdio(ctx)
 }
@@ -107,9 +114,8 @@ func (s *standIn) stop() {
 }
 
 // logOnce leaves repeats out, since a client may never read our stderr, and a full pipe would hold us up.
-func (s *standIn) logOnce(line string) {
-	if !s.logged[line] {
-		s.logged[line] = true
-		fmt.Fprintln(s.Stderr, "mcpdrift:", text.Line(secret.Mask(line)))
+func (f *front) logOnce(line string) {
+	if _, isRepeat := f.logged.LoadOrStore(line, true); !isRepeat {
+		fmt.Fprintln(f.Stderr, "mcpdrift:", text.Line(secret.Mask(line)))
 	}
 }

@@ -51,7 +51,7 @@ func newStandIn(t testing.TB, wanted string, calls ...*trace.Call) *standIn {
 			t.Fatal(err)
 		}
 	}
-	return &standIn{Options: Options{Stderr: io.Discard}, pin: pin, tape: tape, logged: map[string]bool{}}
+	return &standIn{front: newFront(pin, Options{Stderr: io.Discard}), tape: tape}
 }
 
 func request(method, params string) string {
