@@ -152,7 +152,7 @@ func startAllClients(t *testing.T) []client {
 		filepath.Join(testenv.NPM(t, "@modelcontextprotocol/sdk@1.32.3"), "node_modules")+string(filepath.ListSeparator)+
 		filepath.Join(testenv.NPM(t, "@modelcontextprotocol/client@2.6.0"), "node_modules"))
 	typeScript := startClients(t, node)
-	python := startClients(t, exec.Command(testenv.Python(t, "mcp==1.28.1"), "testdata/clients.py"))
+	python := startClients(t, exec.Command(testenv.Python(t, testenv.PythonSDK), "testdata/clients.py"))
 	return []client{
 		{"the TypeScript SDK", "default1", typeScript, contract.Handshake},
 		{"the TypeScript SDK 2", "default2", typeScript, contract.Handshake},

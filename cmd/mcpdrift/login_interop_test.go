@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/cookiejar"
 	"net/http/httptest"
@@ -19,6 +20,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -281,4 +283,32 @@ func loginAsRegisteredClient(t *testing.T, vendor *guardedServer) {
 	vendor.expireTokens()
 	laptop.run("pin", 0, "Pinned 1 tool")
 	laptop.run("logout vendor", 0, "revoked")
+}
+
+func TestLoginAgainstThePythonSDK(t *testing.T) {
+	address := testenv.FreeAddress(t)
+	redirect := "http://" + testenv.FreeAddress(t) + "/callback"
+	cmd := exec.CommandContext(t.Context(), testenv.Python(t, testenv.PythonSDK), "testdata/authority.py", address, redirect)
+	cmd.Stderr = os.Stderr
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = cmd.Wait() })
+	for began := time.Now(); time.Since(began) < time.Minute; time.Sleep(50 * time.Millisecond) {
+		if conn, err := net.Dial("tcp", address); err == nil {
+			conn.Close()
+			break
+		}
+	}
+	vendor := &guardedServer{url: "http://" + address + "/mcp"}
+	registered := func(id string) string {
+		return fmt.Sprintf(`{client_id: %s, client_secret: "${SECRET}", redirect_url: %q}`, id, redirect)
+	}
+	for _, login := range []string{"{}", registered("client_secret_basic"), registered("client_secret_post")} {
+		laptop := newMachine(t, projectWith(t, vendor, login), "SECRET=s3cret")
+		laptop.logIn("login vendor")
+		laptop.run("pin vendor", 0, "Pinned 1 tool")
+		laptop.run("check vendor", 0, "no drift")
+		laptop.run("logout vendor", 0, "evoked")
+	}
 }

@@ -99,3 +99,38 @@ func TestServeListsARealServerExactly(t *testing.T) {
 		t.Errorf("the stand-in's contract differs:\n%s", copied)
 	}
 }
+
+// conformingPin lists what the official conformance suite asks a server for by name.
+const conformingPin = `{"protocolVersion":"2026-07-28","serverInfo":{"name":"s","version":"1"},
+	"capabilities":{"tools":{},"prompts":{},"resources":{"subscribe":true},"logging":{},"completions":{}},"tools":[
+	{"name":"test_simple_text","description":"A.","inputSchema":{"type":"object"}},
+	{"name":"test_missing_capability","description":"A.","inputSchema":{"type":"object"}},
+	{"name":"test_streaming_elicitation","description":"A.","inputSchema":{"type":"object"}},
+	{"name":"test_logging_tool","description":"A.","inputSchema":{"type":"object"}}],
+	"prompts":[{"name":"test_simple_prompt","description":"A."},{"name":"test_prompt_with_arguments","description":"A."}],
+	"resources":[{"uri":"test://static-text","name":"text","description":"A.","mimeType":"text/plain"}]}`
+
+const lacksCapability = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"test_missing_capability","arguments":{}}}
+{"jsonrpc":"2.0","id":1,"error":{"code":-32021,"message":"No","data":{"requiredCapabilities":{"sampling":{}}}}}
+`
+
+// The suite's other scenarios for this revision want a server that runs tools, with given results.
+func TestServeConformsToTheStatelessRevision(t *testing.T) {
+	const pkg = "@modelcontextprotocol/conformance"
+	suite := filepath.Join(testenv.NPM(t, pkg+"@0.2.0-alpha.12"), "node_modules", pkg, "dist", "index.js")
+	node := testenv.Node(t, 22)
+	f := folder{T: t, dir: t.TempDir()}
+	folder := filepath.Join(f.dir, "contracts", "s")
+	testenv.Must(0, os.MkdirAll(folder, 0o755))
+	testenv.Must(0, os.WriteFile(filepath.Join(folder, "1.json"), []byte(conformingPin), 0o644))
+	testenv.Must(0, os.WriteFile(filepath.Join(folder, "versions.txt"), []byte("1\n"), 0o644))
+	testenv.Must(0, os.WriteFile(filepath.Join(f.dir, "calls.jsonl"), []byte(lacksCapability), 0o644))
+	url := listeningURL(t, f.command(testenv.Build(t, program), "serve", "s", "calls.jsonl"))
+	for _, scenario := range []string{
+		"server-stateless", "caching", "dns-rebinding-protection", "server-sse-multiple-streams", "completion-complete",
+		"tools-list", "tools-call-simple-text", "prompts-list", "prompts-get-simple",
+		"resources-list", "resources-read-text", "sep-2164-resource-not-found",
+	} {
+		f.expect(0, " 0 failed", node, suite, "server", "--url", url, "--spec-version", "2026-07-28", "--scenario", scenario)
+	}
+}

@@ -75,6 +75,9 @@ func (x *expander) headers() map[string]string {
 	var headers map[string]string
 	for _, name := range jsonv.Keys(x.server.Headers) {
 		value := x.trimmed(x.server.Headers[name], "headers", name)
+		if value == "" && x.server.Headers[name] != "" {
+			continue
+		}
 		x.masker.Offer(name, value)
 		headers = with(headers, name, value)
 	}

@@ -88,6 +88,19 @@ func (t Target) usesLogin() bool {
 	return err == nil && t.Login != nil && !t.HasOwnToken() && t.Login.AppliesTo(u)
 }
 
+// ScopeAdvice says how to get further scopes, if the session's tokens are those of a browser login. Otherwise it is "".
+func (s *Session) ScopeAdvice(needed []string) string {
+	if !s.pipe.target.usesLogin() {
+		return ""
+	}
+	return s.pipe.target.scopeAdvice(needed)
+}
+
+func (t Target) scopeAdvice(needed []string) string {
+	u, _ := url.Parse(strings.TrimSpace(t.URL)) // as usesLogin has
+	return t.Login.ScopeAdvice(u, needed)
+}
+
 // loginFix advises on a 401 or a 403 that a browser login bears on. It is "" for any other.
 func loginFix(e *StatusError, t Target) string {
 	refusesToken := e.Status == http.StatusUnauthorized
@@ -95,7 +108,7 @@ func loginFix(e *StatusError, t Target) string {
 	case t.usesLogin() && refusesToken:
 		return "The server no longer accepts the login. Log in again, with: " + t.Login.Command()
 	case t.usesLogin() && e.Scope != "":
-		return fmt.Sprintf("Add the scope %q to login.scopes, and log in again with: %s", e.Scope, t.Login.Command())
+		return t.scopeAdvice(strings.Fields(e.Scope))
 	case t.Login != nil && refusesToken && !t.sendsCredentials():
 		return fmt.Sprintf("The server needs credentials: set %s. If it has a browser login, run: %s",
 			t.Advice.Credentials, t.Login.Command())

@@ -1,6 +1,8 @@
 package smoke
 
 import (
+	"cmp"
+
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/call"
 	"github.com/mcpdrift/mcpdrift/internal/call/fault"
@@ -27,7 +29,7 @@ func (r *runner) untestable(a call.Action, reply call.Reply) judgement {
 	if reply.Fault == fault.Limited {
 		j.next = "run again later, or with a key that has a higher limit"
 	} else if reply.Scopes != nil {
-		j.next = "use a key with the scope " + text.List(reply.Scopes, 5)
+		j.next = cmp.Or(r.gate.Live.Session.ScopeAdvice(reply.Scopes), "use a key with the scope "+text.List(reply.Scopes, 5))
 	}
 	return j
 }

@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +13,9 @@ import (
 // FastMCP is the release of FastMCP that tests run, for Python. It brings the
 // official Python SDK and pydantic with it.
 const FastMCP = "fastmcp==3.1.0"
+
+// PythonSDK is the release of the official SDK that tests run.
+const PythonSDK = "mcp==1.28.1"
 
 // Python installs "pkg==version" once per machine, and returns the path of a
 // Python that can import it. The package's own commands are in the same folder.
@@ -36,6 +40,25 @@ func Python(t testing.TB, spec string) string {
 		t.Fatalf("installing %s with %s: %v", spec, installer, err)
 	}
 	return pythonIn(filepath.Join(dir, "env"))
+}
+
+// Node returns the path of a Node.js of at least the given major version: the one on PATH, or
+// else conda-forge's. It is for tests behind the interop build tag.
+func Node(t testing.TB, major int) string {
+	t.Helper()
+	if exec.Command("node", "-e", fmt.Sprintf("process.exit(parseInt(process.versions.node) < %d ? 1 : 0)", major)).Run() == nil {
+		return "node"
+	}
+	Need(t, "micromamba")
+	dir, err := locked(fmt.Sprint("micromamba-nodejs-", major), func(dir string) error {
+		return installOnce(dir, "env", func() error {
+			return installWithMicromamba(filepath.Join(dir, "env"), fmt.Sprint("nodejs=", major))
+		})
+	})
+	if err != nil {
+		t.Fatalf("installing Node.js %d: %v", major, err)
+	}
+	return filepath.Join(dir, "env", "bin", "node")
 }
 
 func installWithMicromamba(env, spec string) error {

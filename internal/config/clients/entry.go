@@ -241,7 +241,7 @@ func (e *entry) readRemote(s *Server, url string) {
 		}
 	}
 	for name, variable := range e.table("env_http_headers") {
-		set(&s.Headers, name, "${"+variable+"}")
+		set(&s.Headers, name, "${"+variable+":-}") // Codex leaves the header out if that is empty
 	}
 	if variable := e.text("bearer_token_env_var"); variable != "" {
 		set(&s.Headers, "Authorization", "Bearer ${"+variable+"}")

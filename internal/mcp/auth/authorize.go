@@ -132,7 +132,7 @@ func (a Authorization) obtain(ctx context.Context, server Server, found authorit
 	config := oauth2.Config{
 		ClientID:     g.ClientID,
 		ClientSecret: g.ClientSecret,
-		Endpoint:     oauth2.Endpoint{AuthURL: found.AuthorizationURL, TokenURL: g.TokenURL, AuthStyle: g.authStyle()},
+		Endpoint:     oauth2.Endpoint{AuthURL: found.AuthorizationURL, TokenURL: g.TokenURL},
 		RedirectURL:  back.url,
 		Scopes:       a.scopesAt(found),
 	}
@@ -157,13 +157,44 @@ func (a Authorization) obtain(ctx context.Context, server Server, found authorit
 		return nil, err
 	}
 	server.Masker.Add("authorization code", code)
-	issued, err := config.Exchange(server.withSecretClient(ctx), code, trading...)
+	issued, err := server.trade(ctx, g, config, code, trading)
 	if err != nil {
-		return nil, fmt.Errorf("finishing the login: %w", server.asRefusal(g.TokenURL, err))
+		return nil, fmt.Errorf("finishing the login: %w", err)
 	}
 	g.take(issued)
+	g.Scopes = config.Scopes
+	if granted, _ := issued.Extra("scope").(string); granted != "" {
+		g.Scopes = strings.Fields(granted)
+	}
 	g.hideIn(server.Masker)
 	return g, nil
+}
+
+// trade exchanges a code for tokens. Metadata says how clients may send a secret, and not how this one
+// must, so each way is tried until the endpoint knows the client. g keeps the one that worked.
+func (s Server) trade(
+	ctx context.Context, g *grant, config oauth2.Config, code string, options []oauth2.AuthCodeOption,
+) (*oauth2.Token, error) {
+	methods := []string{g.AuthMethod}
+	if g.AuthMethod == authBasic {
+		methods = append(methods, authBasicWithID, authPost)
+	}
+	var firstErr error
+	for _, method := range methods {
+		g.AuthMethod = method
+		config.Endpoint.AuthStyle = g.authStyle()
+		sent := slices.Clone(options)
+		if method == authBasicWithID {
+			sent = append(sent, oauth2.SetAuthURLParam("client_id", g.ClientID))
+		}
+		issued, err := config.Exchange(s.withSecretClient(ctx), code, sent...)
+		err = s.asRefusal(g.TokenURL, err)
+		if refusal, _ := errors.AsType[tokenRefusal](err); !refusal.isAboutClient() {
+			return issued, err
+		}
+		firstErr = cmp.Or(firstErr, err)
+	}
+	return nil, firstErr
 }
 
 // scopesAt returns the scopes to ask for. An empty list stays so, as it stands
@@ -197,6 +228,9 @@ func (a Authorization) identifyClient(
 	method := authNone
 	if len(found.AuthMethods) > 0 && !slices.Contains(found.AuthMethods, authNone) {
 		method = found.secretMethod()
+	}
+	if method == authBasic && slices.Contains(found.AuthMethods, authPost) {
+		method = authPost // servers disagree on what else goes with Basic
 	}
 	client, err := oauthex.RegisterClient(ctx, found.RegistrationURL, &oauthex.ClientRegistrationMetadata{
 		ClientName:              "mcpdrift",

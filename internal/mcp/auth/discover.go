@@ -49,6 +49,8 @@ type issuerMetadata struct {
 	PKCEMethods      []string `json:"code_challenge_methods_supported"`
 	Scopes           []string `json:"scopes_supported"`
 	NamesItself      bool     `json:"authorization_response_iss_parameter_supported"`
+
+	isAssumed bool // the server has published none
 }
 
 // The ways in which a client can prove itself to a token endpoint.
@@ -56,6 +58,8 @@ const (
 	authNone  = "none"
 	authBasic = "client_secret_basic"
 	authPost  = "client_secret_post"
+	// authBasicWithID also names the client in the form. The Python SDK's server demands that, and others refuse it.
+	authBasicWithID = "client_secret_basic+client_id"
 )
 
 // secretMethod returns how to send a client secret.
@@ -75,7 +79,7 @@ type authority struct {
 
 // discover finds the server's authorization server.
 func (s Server) discover(ctx context.Context) (authority, error) {
-	challenge, err := s.provokeChallenge(ctx)
+	challenge, wantsToken, err := s.provokeChallenge(ctx)
 	if err != nil {
 		return authority{}, err
 	}
@@ -94,31 +98,46 @@ func (s Server) discover(ctx context.Context) (authority, error) {
 		found.resource = resource.Resource
 	}
 	found.issuerMetadata, err = s.describeIssuer(ctx, issuer)
-	if err != nil {
+	hasNoMetadata := errors.Is(resourceErr, errNoMetadata) && errors.Is(err, errNoMetadata)
+	if hasNoMetadata && wantsToken && challenge["resource_metadata"] == "" {
+		found.issuerMetadata = defaultEndpoints(issuer)
+	} else if err != nil {
 		return authority{}, cmp.Or(resourceErr, err)
 	}
 	found.neededScopes = strings.Fields(cmp.Or(challenge["scope"], strings.Join(resource.Scopes, " ")))
 	return found, nil
 }
 
+// defaultEndpoints are those that revision 2025-03-26 gives a server without metadata. It demands PKCE of all.
+func defaultEndpoints(issuer string) issuerMetadata {
+	return issuerMetadata{
+		Issuer:           issuer,
+		AuthorizationURL: issuer + "/authorize",
+		TokenURL:         issuer + "/token",
+		RegistrationURL:  issuer + "/register",
+		PKCEMethods:      []string{"S256"},
+		isAssumed:        true,
+	}
+}
+
 // root returns the URL of u's host, as u spells it.
 func root(u *url.URL) string { return u.Scheme + "://" + u.Host }
 
 // provokeChallenge asks without a token, to learn what the server's refusal says.
-func (s Server) provokeChallenge(ctx context.Context) (map[string]string, error) {
+func (s Server) provokeChallenge(ctx context.Context) (challenge map[string]string, wantsToken bool, err error) {
 	const ping = `{"jsonrpc":"2.0","id":0,"method":"ping"}`
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, s.URL.String(), strings.NewReader(ping))
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("Accept", "application/json, text/event-stream")
 	resp, err := s.metadataClient().Do(req)
 	if e, failed := errors.AsType[*url.Error](err); failed {
-		return nil, fmt.Errorf("cannot reach %s: %w", s.URL.Host, e.Err) // without the URL, which may hold a key
+		return nil, false, fmt.Errorf("cannot reach %s: %w", s.URL.Host, e.Err) // without the URL, which may hold a key
 	}
 	defer resp.Body.Close()
-	return Challenge(resp.Header), nil
+	return Challenge(resp.Header), resp.StatusCode == http.StatusUnauthorized, nil
 }
 
 func (s Server) resourceMetadataURLs(challenge map[string]string) []string {
@@ -154,6 +173,8 @@ func (s Server) describeIssuer(ctx context.Context, issuer string) (issuerMetada
 	return metadata, nil
 }
 
+var errNoMetadata = errors.New("no metadata")
+
 // fetchMetadata decodes the first of addresses that holds a JSON document.
 //
 // The fetches in oauthex would lock out servers that work here: they refuse an
@@ -180,5 +201,5 @@ func (s Server) fetchMetadata(ctx context.Context, addresses []string, into any)
 			return nil
 		}
 	}
-	return fmt.Errorf("no metadata at %s", text.Line(strings.Join(addresses, " or ")))
+	return fmt.Errorf("%w at %s", errNoMetadata, text.Line(strings.Join(addresses, " or ")))
 }

@@ -26,14 +26,15 @@ type grant struct {
 	Generation    int    `json:"generation"` // counts the refresh tokens replaced so far
 	Origin        string `json:"origin"`     // of the only server that gets its tokens
 
-	Issuer        string `json:"issuer"`
-	TokenURL      string `json:"tokenUrl"`
-	RevocationURL string `json:"revocationUrl,omitempty"`
-	Resource      string `json:"resource,omitempty"`
-	ClientID      string `json:"clientId"`
-	ClientSecret  string `json:"clientSecret,omitempty"`
-	AuthMethod    string `json:"authMethod"`
-	RefreshToken  string `json:"refreshToken,omitempty"`
+	Issuer        string   `json:"issuer"`
+	TokenURL      string   `json:"tokenUrl"`
+	RevocationURL string   `json:"revocationUrl,omitempty"`
+	Resource      string   `json:"resource,omitempty"`
+	ClientID      string   `json:"clientId"`
+	ClientSecret  string   `json:"clientSecret,omitempty"`
+	AuthMethod    string   `json:"authMethod"`
+	Scopes        []string `json:"scopes,omitempty"` // that were granted, if known
+	RefreshToken  string   `json:"refreshToken,omitempty"`
 
 	// These are kept on one machine, and left out of the secret.
 	AccessToken string    `json:"accessToken,omitempty"`
@@ -106,7 +107,7 @@ func (g *grant) hideIn(m *secret.Masker) {
 
 // authStyle is never left to package oauth2 to detect: it would send a refresh token twice.
 func (g *grant) authStyle() oauth2.AuthStyle {
-	if g.AuthMethod == authBasic {
+	if g.AuthMethod == authBasic || g.AuthMethod == authBasicWithID {
 		return oauth2.AuthStyleInHeader
 	}
 	return oauth2.AuthStyleInParams

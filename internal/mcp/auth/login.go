@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -45,6 +46,22 @@ func (l Login) Command() string {
 		return "mcpdrift login " + l.Name + " --ci"
 	}
 	return "mcpdrift login " + l.Name
+}
+
+// ScopeAdvice says how to get a login to the server at u that has the needed scopes as well as its present ones.
+func (l Login) ScopeAdvice(u *url.URL, needed []string) string {
+	k := &keeper{Login: l, server: Server{URL: u}}
+	g, err := k.locate()
+	if g == nil && err == nil {
+		g, _ = k.file.read() // a login that cannot be read has no scopes to keep
+	}
+	if g == nil || len(g.Scopes) == 0 {
+		const format = "Set login.scopes to [%s] and any others that the login needs, and log in again with: %s"
+		return fmt.Sprintf(format, strings.Join(needed, ", "), l.Command())
+	}
+	all := slices.Concat(g.Scopes, needed)
+	slices.Sort(all)
+	return fmt.Sprintf("Set login.scopes to [%s], and log in again with: %s", strings.Join(slices.Compact(all), ", "), l.Command())
 }
 
 // Source returns a Source of the login's tokens. It never opens a browser.
@@ -157,6 +174,9 @@ func (k *keeper) refresh(ctx context.Context, g *grant) error {
 	parameters := resourceParameter(g.Resource)
 	parameters.Set("grant_type", "refresh_token")
 	parameters.Set("refresh_token", g.RefreshToken)
+	if g.AuthMethod == authBasicWithID {
+		parameters.Set("client_id", g.ClientID)
+	}
 	unstoppable, cancel := context.WithTimeout(context.WithoutCancel(ctx), longestRefresh)
 	defer cancel()
 	issued, err := k.server.requestToken(unstoppable, clientcredentials.Config{

@@ -28,6 +28,7 @@ type fakeIssuer struct {
 	Server
 	metadata      map[string]any
 	duringRefresh func()
+	scope         string // that it grants
 
 	mu     sync.Mutex
 	issued int
@@ -73,7 +74,7 @@ func (f *fakeIssuer) issue(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	f.issued++
-	fmt.Fprintf(w, `{"access_token":"access-%d","refresh_token":"refresh-%[1]d"}`, f.issued)
+	fmt.Fprintf(w, `{"access_token":"access-%d","refresh_token":"refresh-%[1]d","scope":%q}`, f.issued, f.scope)
 }
 
 // logIn has the user paste an address with the given query, after one of another login.
@@ -229,5 +230,39 @@ func TestStoredLoginOfFormatOne(t *testing.T) {
 	g, err := parseGrant([]byte(stored))
 	if err != nil || string(g.bytes()) != stored {
 		t.Errorf("got %+v, %v", g, err)
+	}
+}
+
+func TestLoginWithoutMetadata(t *testing.T) {
+	f := newFakeIssuer(t)
+	wantsToken := true
+	old := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.URL.Path == "/token":
+			f.issue(w, r)
+		case r.URL.Path == "/mcp" && wantsToken:
+			w.WriteHeader(http.StatusUnauthorized)
+		default:
+			http.NotFound(w, r)
+		}
+	}))
+	defer old.Close()
+	f.URL = parseURL(t, old.URL+"/mcp")
+	if _, err := f.logIn(t, Login{Name: "vendor"}, "app", "code=c"); err != nil {
+		t.Error(err)
+	}
+	wantsToken = false
+	_, err := f.logIn(t, Login{Name: "vendor"}, "app", "code=c")
+	wantError(t, err, "no metadata")
+}
+
+func TestScopeAdviceKeepsThePresentScopes(t *testing.T) {
+	f := newFakeIssuer(t)
+	f.scope = "notes:read profile"
+	l := Login{Name: "vendor"}
+	testenv.Must(f.logIn(t, l, "app", "code=c"))
+	const want = "Set login.scopes to [notes:read, notes:write, profile], and log in again with: mcpdrift login vendor"
+	if got := l.ScopeAdvice(f.URL, []string{"notes:write", "profile"}); got != want {
+		t.Errorf("got %q", got)
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+
+	"golang.org/x/oauth2"
 )
 
 // A Farewell says how far a logout got.
@@ -56,15 +58,18 @@ func (s Server) revoke(ctx context.Context, g *grant) error {
 	if g.AuthMethod != authBasic {
 		form.Set("client_id", g.ClientID)
 	}
-	if g.AuthMethod == authPost {
+	switch g.AuthMethod {
+	case authPost:
 		form.Set("client_secret", g.ClientSecret)
+	case authBasicWithID:
+		form.Set("client_secret", "") // which the Python SDK's server wants to see
 	}
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, g.RevocationURL, strings.NewReader(form.Encode()))
 	if err != nil {
 		return err
 	}
 	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	if g.AuthMethod == authBasic {
+	if g.authStyle() == oauth2.AuthStyleInHeader {
 		req.SetBasicAuth(url.QueryEscape(g.ClientID), url.QueryEscape(g.ClientSecret))
 	}
 	resp, err := s.secretClient().Do(req)

@@ -80,6 +80,9 @@ func (g *clientGrant) discover(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if found.isAssumed {
+		return fmt.Errorf("the server has %w", errNoMetadata)
+	}
 	g.config.TokenURL = found.TokenURL
 	g.config.EndpointParams = resourceParameter(chooseResource(g.resource, found.resource))
 	if found.secretMethod() == authPost {
@@ -110,11 +113,17 @@ func (s Server) requestToken(ctx context.Context, config clientcredentials.Confi
 type tokenRefusal struct {
 	endpoint string
 	status   int
+	code     string // of the error, such as invalid_client
 	said     string
 }
 
 func (r tokenRefusal) Error() string {
 	return strings.TrimSpace(fmt.Sprintf("the token endpoint %s answered HTTP %d %s", r.endpoint, r.status, r.said))
+}
+
+// isAboutClient reports whether the endpoint did not know who was asking, and so has spent nothing.
+func (r tokenRefusal) isAboutClient() bool {
+	return r.status == http.StatusUnauthorized || r.code == "invalid_client"
 }
 
 func (r tokenRefusal) isBusy() bool { return r.status == http.StatusTooManyRequests || r.status >= 500 }
@@ -126,7 +135,7 @@ func (s Server) asRefusal(endpoint string, err error) error {
 		return err
 	}
 	said := s.quote(refusal.ErrorCode + " " + refusal.ErrorDescription)
-	return tokenRefusal{endpoint: secret.MaskURL(endpoint), status: refusal.Response.StatusCode, said: said}
+	return tokenRefusal{secret.MaskURL(endpoint), refusal.Response.StatusCode, refusal.ErrorCode, said}
 }
 
 // quote makes an authorization server's words safe to show.

@@ -138,7 +138,7 @@ func (s *standIn) readResource(m jsonrpc.Message) (object, *jsonrpc.Error) {
 		notFound.Data = jsonrpc.Encode(object{"uri": uri})
 		return nil, notFound
 	}
-	return s.unlessRecordedOnly(object{"contents": []any{object{"uri": uri, "text": madeUpProse}}})
+	return s.unlessRecordedOnly(object{"contents": []any{object{"uri": uri, "mimeType": "text/plain", "text": madeUpProse}}})
 }
 
 func (s *standIn) unlessRecordedOnly(madeUp object) (object, *jsonrpc.Error) {
