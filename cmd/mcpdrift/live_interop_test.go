@@ -106,7 +106,7 @@ func TestLiveLosesExactlyTheBrokenTools(t *testing.T) {
 	run := f.runAgent(`[{"name":"list_allowed_directories"},{"name":"read_media_file","arguments":{"path":"a.png"}}]`,
 		testenv.Build(t, program), "serve", "s", "--live")
 	if len(want) != 13 || !slices.Equal(run.Before, want) || run.Results[0] != "done" ||
-		!strings.Contains(run.Results[1], "output-required-lost") {
+		!strings.Contains(run.Results[1], "has changed since it was pinned") {
 		t.Errorf("got %q", run)
 	}
 }

@@ -13,7 +13,7 @@ const second = { ...require('@modelcontextprotocol/client'), ...require('@modelc
 const setUps = {
   default1: [first, {}],
   default2: [second, {}],
-  auto: [second, { versionNegotiation: { mode: 'auto' } }],
+  auto: [second, { versionNegotiation: { mode: 'auto', probe: { timeoutMs: 1e7 } } }], // only ticks time it
   stateless: [second, { versionNegotiation: { mode: { pin: '2026-07-28' } } }],
 };
 
