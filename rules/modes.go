@@ -221,18 +221,20 @@ func mergeFindings(modes []contract.Mode, found [][]Finding) []Finding {
 		}
 		where := inModes(f.Modes, len(modes))
 		merged[i].Message += " " + where
-		merged[i].Caveat = strings.TrimSpace(f.Caveat + " " + where)
+		if len(f.Modes) < len(modes) {
+			merged[i].Caveat = strings.TrimSpace(f.Caveat + " " + where)
+		}
 	}
 	return merged
 }
 
 // inModes says which of so many modes a finding is in.
 func inModes(names []string, total int) string {
-	const most = 6
-	switch len(names) {
-	case total:
+	const most = 4
+	switch {
+	case len(names) == total && total > most:
 		return "(in every mode)"
-	case 1:
+	case len(names) == 1:
 		return "(in the mode " + names[0] + ")"
 	}
 	return "(in the modes " + text.List(names, most) + ")"

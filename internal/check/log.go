@@ -180,13 +180,10 @@ func releasedPins(pins []history.Pin) []history.Pin {
 	return kept
 }
 
-// firstVersion returns the version of the first stable release that has a pin.
-func firstVersion(pin history.Pin) (version release.Version, isReleased bool) {
-	i := slices.IndexFunc(pin.Tags, isStable)
-	if i < 0 {
-		return version, false
-	}
-	return release.Parse(pin.Tags[i].Name)
+// firstVersion returns the version of the first stable release that has a pin. There must be one.
+func firstVersion(pin history.Pin) release.Version {
+	version, _ := release.Parse(pin.Tags[slices.IndexFunc(pin.Tags, isStable)].Name)
+	return version
 }
 
 // tagFirstPin lets the first pin stand for the last release that is older than the contracts, as the gate does.
@@ -217,9 +214,5 @@ func sortReleases(pins []history.Pin) {
 	if !isReleased(pins[end-1]) {
 		end--
 	}
-	slices.SortStableFunc(pins[first:end], func(a, b history.Pin) int {
-		x, _ := firstVersion(a)
-		y, _ := firstVersion(b)
-		return x.Compare(y.Version)
-	})
+	slices.SortStableFunc(pins[first:end], func(a, b history.Pin) int { return firstVersion(a).Order(firstVersion(b)) })
 }
