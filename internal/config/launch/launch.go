@@ -10,10 +10,11 @@ import (
 
 // A Launch is what a command line is known to run. One that is not understood runs no package and no image.
 type Launch struct {
-	Package Package
-	Program string   // the package's command, if the line names it apart from the package
-	IsImage bool     // it runs a container's image
-	Args    []string // the words after the program or script
+	Package       Package
+	Program       string   // the package's command, if the line names it apart from the package
+	RegistryFlags []string // those that tell npm or uv where to find the package
+	IsImage       bool     // it runs a container's image
+	Args          []string // the words after the program or script
 }
 
 // A fetcher is the start of a command line that runs a registry's package.
@@ -101,6 +102,8 @@ func splitFlags(words []string) (flags map[string]string, operands []string) {
 // packageFlags name the package, where the next word is one of its commands. To uvx, -p is the Python.
 var packageFlags = map[Registry][]string{NPM: {"--package", "-p"}, PyPI: {"--from", "--spec"}}
 
+var registryFlags = strings.Fields(`--registry --index --index-url --default-index --extra-index-url`)
+
 // fetched reads the words after a fetcher.
 func fetched(registry Registry, words []string) Launch {
 	flags, operands := splitFlags(words)
@@ -115,6 +118,11 @@ func fetched(registry Registry, words []string) Launch {
 		if spec, isSet := flags[flag]; isSet {
 			l.Package = parseSpec(registry, spec)
 			l.Program = operands[0]
+		}
+	}
+	for _, flag := range registryFlags {
+		if value, isSet := flags[flag]; isSet {
+			l.RegistryFlags = append(l.RegistryFlags, flag+"="+value)
 		}
 	}
 	if len(l.Args) > 0 && l.Args[0] == "--" { // npm exec takes it for itself
