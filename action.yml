@@ -5,7 +5,8 @@ branding: {icon: shield, color: blue}
 inputs:
   mode:
     description: >-
-      check compares servers with their contracts. publish takes the report-dir of an earlier check,
+      gate runs check --pr for a pull request, and check --release for a tag or the version in as.
+      check compares servers with their contracts as the other inputs say. publish takes the report-dir of an earlier check,
       starts no server, and keeps an issue and a re-pin pull request per server up to date.
     default: check
   servers:
@@ -26,7 +27,7 @@ inputs:
   base:
     description: >-
       The git ref whose contracts to compare with, so that a re-pin cannot hide a break. auto is a pull
-      request's base, or the release before this tag or before as;
+      request's base; for a tag or a version in as, it runs check --release.
       none is the checkout. Needs fetch-depth 0.
     default: auto
   locked:
@@ -41,7 +42,7 @@ inputs:
       ignores this. auto is true for a pull request under semver, once the repository has a release's tag.
     default: auto
   as:
-    description: With semver, the version or tag being released. By default, the config's or the server's own.
+    description: The version or tag being released. By default, the tag that the run is for.
     default: ""
   strict:
     description: Judge by pure schema containment, with no allowances.

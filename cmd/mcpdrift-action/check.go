@@ -109,8 +109,9 @@ func reportFailure(dir string, cause error) (*report.Report, string, error) {
 }
 
 func checkArgs(ctx context.Context) ([]string, error) {
-	if mode := input("mode"); mode != "check" {
-		return nil, fmt.Errorf("the input mode must be check or publish, not %q", mode)
+	mode := input("mode")
+	if mode != "gate" && mode != "check" {
+		return nil, fmt.Errorf("the input mode must be gate, check or publish, not %q", mode)
 	}
 	args := []string{"check"}
 	isSeparator := func(r rune) bool { return r == ',' || unicode.IsSpace(r) }
@@ -120,7 +121,7 @@ func checkArgs(ctx context.Context) ([]string, error) {
 		}
 		args = append(args, name)
 	}
-	args = append(args, flags("config", "contracts", "fail-on", "as", "jobs", "shard", "timeout")...)
+	args = append(args, flags("config", "contracts", "fail-on", "jobs", "shard", "timeout")...)
 	for _, name := range []string{"locked", "semver", "strict"} {
 		if on, err := enabled(name); err != nil {
 			return nil, err
@@ -131,7 +132,16 @@ func checkArgs(ctx context.Context) ([]string, error) {
 	if _, err := enabled("comment"); err != nil { // its own step comes after the outputs are set
 		return nil, err
 	}
-	compared, err := comparisonFlags(ctx)
+	o, err := readOccasion(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var compared []string
+	if mode == "gate" {
+		compared, err = o.gateFlags()
+	} else {
+		compared, err = o.checkFlags(ctx)
+	}
 	return append(args, compared...), err
 }
 

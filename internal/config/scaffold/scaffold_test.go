@@ -40,7 +40,7 @@ var projects = []struct {
 		"bin": {"admin": "dist/admin.js", "shelf-mcp": "./dist/mcp.js"}}` +
 		"\n-- pnpm-lock.yaml --\n-- .nvmrc --\n-- src/a.ts --\n" + nodeSource,
 		[]string{"  shelf:", "args: [dist/mcp.js]", "version_from: package.json", "node-version-file: .nvmrc",
-			"- run: pnpm install --frozen-lockfile\n      - run: pnpm run build", "needs: contract", "semver: true"}},
+			"- run: pnpm install --frozen-lockfile\n      - run: pnpm run build", "needs: contract", "mode: gate"}},
 	{"main that is not there", "-- package.json --\n" + `{"main": "index.js"}` + "\n-- server.js --\n" + nodeSource,
 		[]string{"args: [server.js]", "run: npm install\n", "!version_from", "!run build"}},
 	{"start script", "-- package.json --\n" + `{"scripts": {"start": "tsx a.ts"}}` + "\n-- a.ts --\n" + nodeSource,
@@ -49,9 +49,9 @@ var projects = []struct {
 		[]string{"Add it with: mcpdrift pin shelf -- COMMAND", "run: npm install", "!  shelf:"}},
 	{"agent", "-- package.json --\n{}\n-- a.js --\nimport '@modelcontextprotocol/sdk/client/index.js'\n" +
 		"-- a.test.js --\n" + nodeSource + "-- node_modules/b/b.js --\n" + nodeSource,
-		[]string{"No server was found", "pin NAME -- COMMAND", "semver: false", "locked: true", "!npm", "!needs: contract"}},
+		[]string{"No server was found", "pin NAME -- COMMAND", "workflow_call", "!npm", "!needs: contract"}},
 	{"only in dist", "-- package.json --\n" + `{"bin": "dist/a.js"}` + "\n-- dist/a.js --\n" + nodeSource,
-		[]string{"args: [dist/a.js]", "semver: true"}},
+		[]string{"args: [dist/a.js]", "mode: gate"}},
 	{"workspace", "-- package.json --\n" + `{"name": "root", "workspaces": ["p/*"]}` +
 		"\n-- p/a/package.json --\n" + `{"name": "@acme/shelf", "version": "1.0.0", "bin": "out/a.js",
 		"scripts": {"build": "tsc"}}` + "\n-- p/a/src/a.ts --\n" + nodeSource + "-- p/a/src/b.ts --\n" + nodeSource +
@@ -136,6 +136,7 @@ var projects = []struct {
 	{"go", "-- go.mod --\nmodule example.com/shelf/v2\n-- internal/a.go --\n" + goSource +
 		"-- cmd/admin/main.go --\n" + goMain + "-- cmd/shelf-mcp/main.go --\n" + goMain,
 		[]string{"  shelf:", "args: [run, ./cmd/shelf-mcp]", "go-version-file: go.mod", `!go-version: "`}},
+	{"only vendors", "-- .mcp.json --\n" + `{"a": {"url": "https://example.com"}}`, []string{"mode: gate", "!workflow_call"}},
 	{"login", "-- mcpdrift.yaml --\nversion: 1\nservers:\n  v:\n    url: https://mcp.example.com\n" +
 		"    login: {secret: '${V_LOGIN}', save_command: gh secret set V_LOGIN --env logins}\n",
 		[]string{`environment: "logins"`, "group: mcpdrift-login, queue: max", "secrets.V_LOGIN", "!cancel-in-progress: true"}},

@@ -20,8 +20,9 @@ import (
 // workflowNeeds returns what the workflows must provide for a config's servers.
 func workflowNeeds(action string, file *config.File, project *ownProject) workflow.Options {
 	needs := workflow.Options{Action: action, Variables: file.Variables(), Submodules: exists(".gitmodules")}
-	needs.Semver = len(project.servers) > 0
+	needs.Own = len(project.servers) > 0 || len(file.Active()) == 0
 	for _, s := range file.Active() {
+		needs.Own = needs.Own || !s.Vendor
 		if s.Login != nil && s.Login.Secret != "" && needs.Environment == "" {
 			needs.Environment = environmentOf(s.Login)
 		}

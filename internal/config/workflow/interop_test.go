@@ -14,7 +14,7 @@ import (
 
 func TestActionlint(t *testing.T) {
 	options := Options{Action: Placeholder, Commands: []string{"go", "uvx", "bunx", "deno", "pnpm"}, Variables: []string{"GITHUB_TOKEN", "KEY"}}
-	options.Semver = true
+	options.Own = true
 	options.Release = true
 	options.Environment = "vendors"
 	options.Submodules = true

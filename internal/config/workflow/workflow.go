@@ -31,7 +31,7 @@ func GateJob(version string) string {
 // Options shape the workflows.
 type Options struct {
 	Action     string   // what follows "uses:"
-	Semver     bool     // the repository releases its servers, and the gate judges their versions
+	Own     bool     // the repository may release a server, so the gate also runs for releases
 	Release    bool     // add a workflow that publishes behind the gate
 	Submodules bool     // the repository has some
 	Toolchains []Step   // that the repository's own servers need

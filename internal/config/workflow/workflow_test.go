@@ -16,7 +16,7 @@ var update = flag.Bool("update", false, "rewrite this repository's workflows")
 
 // This repository runs what init writes.
 func TestOwnWorkflows(t *testing.T) {
-	files, err := Options{Action: "./", Semver: true, Commands: []string{"go"}}.Files()
+	files, err := Options{Action: "./", Own: true, Commands: []string{"go"}}.Files()
 	if err != nil {
 		t.Fatal(err)
 	}

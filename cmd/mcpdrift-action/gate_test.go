@@ -32,15 +32,24 @@ func TestReleaseFollowsATagWithAnotherPrefix(t *testing.T) {
 	p.release("v1.0.1").expect(true, "version-too-low")
 }
 
-func TestTagsWithoutAVersionFollowTheirCommits(t *testing.T) {
+func TestATagWithoutAVersionNeedsABase(t *testing.T) {
 	p := newShelf(t)
 	p.tag("spring")
 	p.edit("tools.json", allSorts, fewerSorts)
 	p.sh("mcpdrift pin")
 	p.push()
 	j := p.tag("summer")
-	j.with = map[string]string{"semver": "false"}
+	j.with = map[string]string{"mode": "check"}
+	j.run("contract.yml", "check").expect(true, "result:error", "set the input base")
+	j = &job{t: t, hub: p.hub, ref: j.ref, with: map[string]string{"mode": "check", "base": "spring"}}
 	j.run("contract.yml", "check").expect(true, "input-enum-narrowed")
+}
+
+func TestASiblingPackagesTagIsNoError(t *testing.T) {
+	p := newShelf(t)
+	p.tag("v1.0.0")
+	p.push()
+	p.release("@acme/cli@0.3.0").expect(false, "result:passed")
 }
 
 func TestBranchThatIsBehindIsNotBlamed(t *testing.T) {
@@ -59,7 +68,7 @@ func TestBranchThatIsBehindIsNotBlamed(t *testing.T) {
 	j.run("contract.yml", "check").expect(false, "no drift")
 }
 
-// A workflow that does not set unreleased enforces the step on a pull request only if no release would.
+// A plain check that does not set unreleased enforces the step on a pull request only if no release would.
 func TestUnreleasedByDefault(t *testing.T) {
 	p := newShelf(t)
 	p.sh("echo 1.0.0 >VERSION; echo '    version_from: VERSION' >>mcpdrift.yaml; mcpdrift pin")
@@ -69,7 +78,7 @@ func TestUnreleasedByDefault(t *testing.T) {
 	p.sh("mcpdrift pin")
 	gate := func(unreleased string) *job {
 		j := typo.job()
-		j.with = map[string]string{"unreleased": unreleased}
+		j.with = map[string]string{"mode": "check", "semver": "true", "unreleased": unreleased}
 		return j.run("contract.yml", "check")
 	}
 	gate("auto").expect(true, "version-too-low")
