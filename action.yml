@@ -53,6 +53,9 @@ inputs:
       pinned result shapes, and reports changed results and failed calls. all does so for every server, and reports
       all that the calls show. none calls nothing.
     default: none
+  published:
+    description: After the check, run check --published, which holds a fresh install of your latest release to its contract.
+    default: "false"
   jobs:
     description: How many servers to check at once.
     default: ""
@@ -174,6 +177,7 @@ runs:
         INPUT_AS: ${{ inputs.as }}
         INPUT_STRICT: ${{ inputs.strict }}
         INPUT_SMOKE: ${{ inputs.smoke }}
+        INPUT_PUBLISHED: ${{ inputs.published }}
         INPUT_JOBS: ${{ inputs.jobs }}
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_TIMEOUT: ${{ inputs.timeout }}

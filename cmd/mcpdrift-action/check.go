@@ -83,11 +83,36 @@ func runCheck(ctx context.Context, dir string) (*report.Report, int, error) {
 	if err != nil || code < 0 || code >= len(results) {
 		return nil, 0, errors.New(cmp.Or(stderr.String(), cmd.ProcessState.String()))
 	}
-	called, err := addSmoke(ctx, scope, r, dir)
-	if called {
-		code = r.ExitCode()
+	// What further runs show joins the check's report, so that a server has one verdict and one issue.
+	called := addSmoke(ctx, scope, r, dir)
+	installed, err := addPublished(ctx, r, dir)
+	if err != nil || !called && !installed {
+		return r, code, err
 	}
-	return r, code, err
+	return r, r.ExitCode(), rewriteReports(r, dir)
+}
+
+// checkPage keeps the check's own page once the reports are written again. They are
+// written from the JSON report, which lacks the lists that the page sets side by side.
+const checkPage = "check.html"
+
+func rewriteReports(r *report.Report, dir string) error {
+	for _, s := range r.Servers {
+		slices.SortStableFunc(s.Findings, func(a, b rules.Finding) int { return cmp.Compare(b.Severity, a.Severity) })
+	}
+	if err := os.Rename(filepath.Join(dir, reportFiles["html"]), filepath.Join(dir, checkPage)); err != nil {
+		return err
+	}
+	for format, name := range reportFiles {
+		var content bytes.Buffer
+		if err := report.Write(&content, format, r, false); err != nil {
+			return err
+		}
+		if err := os.WriteFile(filepath.Join(dir, name), content.Bytes(), 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // reportFailure stands in for the report of a run that stopped short. It returns
@@ -113,15 +138,11 @@ func checkArgs(ctx context.Context) ([]string, error) {
 	if mode != "gate" && mode != "check" {
 		return nil, fmt.Errorf("the input mode must be gate, check or publish, not %q", mode)
 	}
-	args := []string{"check"}
-	isSeparator := func(r rune) bool { return r == ',' || unicode.IsSpace(r) }
-	for _, name := range strings.FieldsFunc(input("servers"), isSeparator) {
-		if err := contract.CheckName(name); err != nil { // so none is taken for a flag
-			return nil, err
-		}
-		args = append(args, name)
+	names, err := serverNames()
+	if err != nil {
+		return nil, err
 	}
-	args = append(args, flags("config", "contracts", "fail-on", "jobs", "shard", "timeout")...)
+	args := slices.Concat([]string{"check"}, names, flags("config", "contracts", "fail-on", "jobs", "shard", "timeout"))
 	for _, name := range []string{"locked", "semver", "strict"} {
 		if on, err := enabled(name); err != nil {
 			return nil, err
@@ -143,6 +164,17 @@ func checkArgs(ctx context.Context) ([]string, error) {
 		compared, err = o.checkFlags(ctx)
 	}
 	return append(args, compared...), err
+}
+
+// serverNames returns those in the input servers.
+func serverNames() ([]string, error) {
+	names := strings.FieldsFunc(input("servers"), func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+	for _, name := range names {
+		if err := contract.CheckName(name); err != nil { // so none is taken for a flag
+			return nil, err
+		}
+	}
+	return names, nil
 }
 
 // reportDir makes the folder, and clears what an earlier run left in it. With no path it is a temporary one.

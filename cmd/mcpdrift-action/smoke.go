@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -31,10 +30,6 @@ const (
 // smokeReports is the folder, within the report folder, that has the whole JSON report of each smoke run.
 const smokeReports = "smoke"
 
-// checkPage keeps the check's own page once the reports are written again. They are
-// written from the JSON report, which lacks the lists that the page sets side by side.
-const checkPage = "check.html"
-
 func readSmokeScope() (smokeScope, error) {
 	scope := cmp.Or(smokeScope(input("smoke")), smokeNone)
 	if !slices.Contains([]smokeScope{smokeNone, smokeResults, smokeAll}, scope) {
@@ -52,11 +47,10 @@ func (scope smokeScope) covers(s report.Server) bool {
 	return scope == smokeAll || err != nil || pinned.Len() > 0 // smoke reports a file that cannot be read
 }
 
-// addSmoke calls the servers of a check's report, adds what that shows, and writes the
-// report's files again. So a server has one verdict and one issue. It reports whether any was called.
-func addSmoke(ctx context.Context, scope smokeScope, r *report.Report, dir string) (bool, error) {
+// addSmoke calls the servers of a check's report, and adds what that shows. It reports whether any was called.
+func addSmoke(ctx context.Context, scope smokeScope, r *report.Report, dir string) bool {
 	if !slices.ContainsFunc(r.Servers, scope.covers) {
-		return false, nil
+		return false
 	}
 	for i := range r.Servers {
 		s := &r.Servers[i]
@@ -70,19 +64,7 @@ func addSmoke(ctx context.Context, scope smokeScope, r *report.Report, dir strin
 		}
 		run.addTo(s, scope)
 	}
-	if err := os.Rename(filepath.Join(dir, reportFiles["html"]), filepath.Join(dir, checkPage)); err != nil {
-		return true, err
-	}
-	for format, name := range reportFiles {
-		var content bytes.Buffer
-		if err := report.Write(&content, format, r, false); err != nil {
-			return true, err
-		}
-		if err := os.WriteFile(filepath.Join(dir, name), content.Bytes(), 0o644); err != nil {
-			return true, err
-		}
-	}
-	return true, nil
+	return true
 }
 
 // A smokeRun is what is needed of a server's object in smoke's JSON report.
@@ -135,7 +117,6 @@ func (run smokeRun) addTo(s *report.Server, scope smokeScope) {
 			s.Findings = append(s.Findings, f)
 		}
 	}
-	slices.SortStableFunc(s.Findings, func(a, b rules.Finding) int { return cmp.Compare(b.Severity, a.Severity) })
 	s.Notes = append(s.Notes, run.Notes...)
 	s.Error = run.Error
 }

@@ -24,7 +24,7 @@ Example:
 		labelFlag(),
 		&cli.StringFlag{Name: "from", Usage: "pin the saved list in `FILE`, or - for standard input"},
 		jobsFlag(),
-	}, baseFlags(), liveFlags(), reportFlags(), projectFlags(), listFlags()),
+	}, baseFlags(), liveFlags(), releaseFlags(), reportFlags(), projectFlags(), listFlags()),
 	Action: reporting(accept),
 }
 

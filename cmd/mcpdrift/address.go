@@ -7,7 +7,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/mcpdrift/mcpdrift/internal/config"
-	"github.com/mcpdrift/mcpdrift/internal/mcp"
 	"github.com/mcpdrift/mcpdrift/internal/server"
 )
 
@@ -19,11 +18,15 @@ func addressFlags() []cli.Flag {
 			Name: "header", Aliases: []string{"H"}, KeepSpace: true,
 			Usage: "send `'NAME: VALUE'` with each request; ${VAR} is expanded",
 		},
-		&cli.StringSliceFlag{
-			Name: "env", Aliases: []string{"e"}, KeepSpace: true,
-			Usage: "give the server's command `NAME=VALUE`, or with NAME alone, that variable of yours",
-		},
+		envFlag(),
 		&cli.StringSliceFlag{Name: serverWordFlag, KeepSpace: true, Hidden: true},
+	}
+}
+
+func envFlag() cli.Flag {
+	return &cli.StringSliceFlag{
+		Name: "env", Aliases: []string{"e"}, KeepSpace: true,
+		Usage: "give the server's command `NAME=VALUE`, or with NAME alone, that variable of yours",
 	}
 }
 
@@ -39,7 +42,7 @@ func address(c *cli.Context) (*config.Address, error) {
 	case len(words) > 0:
 		a.Command = words[0]
 		a.Args = words[1:]
-	case a.URL == "" && a.Headers == nil && a.Env == nil:
+	case a.URL == "" && a.Headers == nil && (a.Env == nil || readsRelease(c)):
 		return nil, nil
 	}
 	return a, nil
@@ -108,14 +111,4 @@ func onlyServer(c *cli.Context) (*server.Project, *config.Server, error) {
 		return nil, nil, err
 	}
 	return project, servers[0], nil
-}
-
-// withServerFailureCode prints an error that came from reaching a server, and
-// gives it exit code 3. It is for commands that write no report.
-func withServerFailureCode(err error) error {
-	if errors.As(err, new(*mcp.Error)) {
-		complain(err)
-		return exitCode(3)
-	}
-	return err
 }

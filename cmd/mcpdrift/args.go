@@ -53,6 +53,10 @@ func arrange(app *cli.App, args []string) ([]string, error) {
 		return []string{command.Name, "--help"}, nil
 	case err != nil:
 		return nil, err
+	case flagOf(command, releaseWordFlag) != nil && namesRelease(flags, operands):
+		for _, word := range afterDashes {
+			flags = append(flags, "--"+releaseWordFlag+"="+word)
+		}
 	case !reachesServers(command): // then -- only ends the flags
 		operands = append(operands, afterDashes...)
 	case dashes >= 0 && len(afterDashes) == 0:
@@ -90,7 +94,7 @@ func separate(command *cli.Command, words []string) (flags, operands []string, e
 			operands = append(operands, words[i])
 		case name == "-h" || name == "--help":
 			return nil, nil, errHelp
-		case option == nil || option.Names()[0] == serverWordFlag:
+		case option == nil || option.Names()[0] == serverWordFlag || option.Names()[0] == releaseWordFlag:
 			return nil, nil, unknownFlag(command, name, operands)
 		case joined:
 			flags = append(flags, longName(option)+"="+value)

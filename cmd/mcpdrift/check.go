@@ -30,6 +30,7 @@ Example:
 	Flags: slices.Concat([]cli.Flag{
 		&cli.StringFlag{Name: "pr", Usage: "gate a pull request into `REF`: --locked --merge-base REF --unreleased"},
 		&cli.StringFlag{Name: "release", Usage: "gate the release of `VERSION`, against the last release that passed"},
+		switchFlag("published", "hold a fresh install of the latest published release to its contract"),
 	}, baseFlags(), []cli.Flag{
 		switchFlag("locked", "fail if the live list differs at all from the pin in the working tree"),
 		switchFlag("semver", "pass breaking changes under a major version, and fail if the version step is too small"),
@@ -43,7 +44,7 @@ Example:
 		&cli.StringFlag{Name: "shard", Usage: "check only part `I/N` of the servers: every Nth, starting at the Ith"},
 		&cli.StringFlag{Name: "save", Usage: "write each list seen as `DIR`/NAME.json, for pin --from"},
 		jobsFlag(),
-	}, liveFlags(), gateFlags(), projectFlags(), listFlags()),
+	}, liveFlags(), releaseFlags(), gateFlags(), projectFlags(), listFlags()),
 	Action: reporting(checkServers),
 }
 
@@ -52,6 +53,8 @@ func checkServers(c *cli.Context, p *server.Project, out *output) error {
 	switch {
 	case err != nil:
 		return err
+	case c.Bool("published"):
+		return checkPublished(c, p, chosen, out)
 	case c.IsSet("watch"):
 		return checkOnChange(c, p, chosen, out)
 	}

@@ -93,6 +93,7 @@ func newProject(c *cli.Context) (*server.Project, error) {
 		Jobs:       c.Int("jobs"),
 		Limits:     mcp.Limits{Tools: c.Int("max-tools"), Pages: c.Int("max-pages")},
 		Version:    c.App.Version,
+		Installing: installing(c),
 	}
 	if terminal(os.Stderr) {
 		p.Waiting = new(progress).wait

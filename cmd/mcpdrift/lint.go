@@ -20,8 +20,9 @@ they share, and totals that are past a client's limit.
 Example:
   mcpdrift lint notes
   mcpdrift lint tools.json
+  mcpdrift lint npm:@playwright/mcp
   mcpdrift lint -- npx -y @modelcontextprotocol/server-memory`,
-	Flags:  slices.Concat([]cli.Flag{jobsFlag()}, liveFlags(), gateFlags(), projectFlags(), listFlags()),
+	Flags:  slices.Concat([]cli.Flag{jobsFlag()}, liveFlags(), releaseFlags(), gateFlags(), projectFlags(), listFlags()),
 	Action: reporting(lint),
 }
 

@@ -16,15 +16,17 @@ import (
 var logCommand = &cli.Command{
 	Name:      "log",
 	Usage:     "show a server's history, or write its release notes",
-	ArgsUsage: "NAME",
+	ArgsUsage: "NAME|npm:PACKAGE|pypi:PACKAGE",
 	Description: `It reads the stored versions and the commits. As Markdown it gives notes to publish, by release.
 As HTML it gives a picture of every tool in every version.
 
 Example:
   mcpdrift log notes
   mcpdrift log notes --format markdown > CHANGES.md
-  mcpdrift log notes --format html > history.html`,
-	Flags:  slices.Concat([]cli.Flag{formatFlag(report.LogFormats()), verboseFlag(), strictFlag()}, projectFlags()),
+  mcpdrift log notes --format html > history.html
+  mcpdrift log npm:chrome-devtools-mcp --history 10`,
+	Flags: slices.Concat([]cli.Flag{formatFlag(report.LogFormats()), verboseFlag(), strictFlag(), historyFlag(), envFlag()},
+		releaseFlags(), projectFlags()),
 	Action: log,
 }
 
@@ -41,6 +43,10 @@ func log(c *cli.Context) error {
 	}
 	publishing := c.String("format") == "markdown"
 	options := check.LogOptions{ByRelease: publishing, Pictured: c.String("format") == "html"}
+	options.History, err = historyLength(c)
+	if err != nil {
+		return err
+	}
 	past, err := check.Log(c.Context, p, c.Args().First(), options)
 	if err != nil {
 		return err

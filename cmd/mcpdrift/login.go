@@ -64,7 +64,7 @@ func forOneServer(job func(*cli.Context, *server.Project, *config.Server) (strin
 		}
 		result, err := job(c, project, entry)
 		if err != nil {
-			return withServerFailureCode(err)
+			return err
 		}
 		fmt.Println(result)
 		return nil

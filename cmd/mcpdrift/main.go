@@ -13,6 +13,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/mcp"
 	"github.com/mcpdrift/mcpdrift/internal/secret"
 )
 
@@ -26,7 +27,7 @@ var commands = []*cli.Command{
 }
 
 // An exitCode ends a command whose report has said all there is to say. Any
-// other error is bad usage or input: it is printed, and the code is 2 unless the run was stopped.
+// other error is bad usage or input: it is printed, and the code is 2 unless it came from a server or the run was stopped.
 type exitCode int
 
 func (e exitCode) Error() string { return fmt.Sprint("exit ", int(e)) }
@@ -42,7 +43,7 @@ func run() int {
 	}
 	command := app.Command(args[0])
 	// Only a command that reaches servers, or is one, has anything to end before it goes.
-	if reachesServers(command) || command == serveCommand {
+	if reachesServers(command) || command == serveCommand || mayInstall(args) {
 		var stop func()
 		ctx, stop = signal.NotifyContext(ctx, stopSignals...)
 		defer stop()
@@ -59,6 +60,9 @@ func conclude(err error) int {
 		complain(err)
 		if wasStopped(err) {
 			return stoppedCode
+		}
+		if errors.As(err, new(*mcp.Error)) {
+			return 3
 		}
 		return 2
 	}

@@ -25,14 +25,16 @@ Example:
   mcpdrift pin memory -- npx -y @modelcontextprotocol/server-memory
   mcpdrift pin vendor --url https://mcp.example.com/mcp -H 'Authorization: Bearer ${TOKEN}'
   mcpdrift pin notes --as 1.4.0 --from tools.json
-  mcpdrift pin notes --keep-baseline -- npx -y notes@1.2.0`,
+  mcpdrift pin notes --keep-baseline --from npm:notes@1.2.0
+  mcpdrift pin notes --history 5`,
 	Flags: slices.Concat([]cli.Flag{
 		labelFlag(),
-		&cli.StringFlag{Name: "from", Usage: "pin the saved list in `FILE`, or - for standard input"},
+		&cli.StringFlag{Name: "from", Usage: "pin the saved list in `FILE`, - for standard input, or a published release"},
 		switchFlag("keep-baseline", "record an older release, and leave the baseline as it is"),
 		switchFlag("allow-empty", "pin a list without tools"),
+		historyFlag(),
 		jobsFlag(),
-	}, liveFlags(), reportFlags(), projectFlags(), listFlags()),
+	}, liveFlags(), releaseFlags(), reportFlags(), projectFlags(), listFlags()),
 	Action: reporting(pin),
 }
 
@@ -55,9 +57,15 @@ func pin(c *cli.Context, p *server.Project, out *output) error {
 		return err
 	}
 	saved := from != ""
+	options.History, err = historyLength(c)
+	if err != nil {
+		return err
+	}
 	addressed := chosen.Address != nil
 	var outcomes []report.Server
 	switch {
+	case saved && options.History > 0:
+		return errors.New("give either --from or --history, not both")
 	case saved && addressed:
 		return errors.New("give either --from or an address, not both")
 	case (saved || addressed) && c.NArg() != 1:

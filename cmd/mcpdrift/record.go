@@ -53,5 +53,5 @@ func recordCalls(c *cli.Context) error {
 		Stdout:     os.Stdout,
 		Stderr:     os.Stderr,
 	})
-	return withServerFailureCode(err)
+	return err
 }

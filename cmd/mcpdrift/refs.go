@@ -20,9 +20,10 @@ Example:
   mcpdrift refs --fix
   mcpdrift refs notes --against next.json`,
 	Flags: slices.Concat([]cli.Flag{
-		&cli.StringFlag{Name: "against", Usage: "preview an upgrade to `LIST`: a file, - or NAME@VERSION"},
+		&cli.StringFlag{Name: "against", Usage: "preview an upgrade to `LIST`: a file, -, NAME@VERSION or a published release"},
 		switchFlag("fix", "make the edits that are certain, and add successors to deny rules, ask rules and hooks"),
-	}, gateFlags(), projectFlags()),
+		envFlag(),
+	}, releaseFlags(), gateFlags(), projectFlags()),
 	Action: reporting(findReferences),
 }
 

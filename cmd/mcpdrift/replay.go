@@ -47,7 +47,7 @@ Example:
 			Usage:     "with --live, send calls of `ACTION` without asking",
 		},
 		valuesFlag("surface", "with --live, also read the smoke_test block of `FILE`; one for each server"),
-	}, liveFlags(), gateFlags(), projectFlags(), listFlags()),
+	}, liveFlags(), releaseFlags(), gateFlags(), projectFlags(), listFlags()),
 	Action: reporting(replayCalls),
 }
 

@@ -78,8 +78,11 @@ func offlinePolicy(p *server.Project, name string) rules.Policy {
 	return p.Policy(p.Entry(name), nil)
 }
 
-// nameOfSaved names a list that is no pin: as its server names itself, or else after its file.
+// nameOfSaved names a list that is no pin: after its package, as its server names itself, or else after its file.
 func nameOfSaved(source server.Source) string {
+	if source.Package.Name != "" {
+		return contract.Label(source.Package.ShortName())
+	}
 	file := path.Base(cmp.Or(source.File, "list"))
 	return contract.Label(cmp.Or(secret.Mask(ownName(source.Snapshot)), strings.TrimSuffix(file, ".json")))
 }

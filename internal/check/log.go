@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcpdrift/mcpdrift/internal/accepted"
 	"github.com/mcpdrift/mcpdrift/internal/base/release"
+	"github.com/mcpdrift/mcpdrift/internal/config/launch"
 	"github.com/mcpdrift/mcpdrift/internal/history"
 	"github.com/mcpdrift/mcpdrift/internal/report"
 	"github.com/mcpdrift/mcpdrift/internal/server"
@@ -22,21 +23,25 @@ type LogOptions struct {
 	ByRelease bool
 	// Pictured gives the first pin its Sides and token cost too, which takes a search for secrets.
 	Pictured bool
+	// History is how many published releases before the baseline to take in.
+	History int
 }
 
-// Log returns the steps of a server's past, newest first. Each compares a pin with the one before it.
-func Log(ctx context.Context, p *server.Project, name string, o LogOptions) (report.Log, error) {
-	past, err := p.Past(ctx, name)
+// Log returns the steps of a server's or a package's past, newest first. Each compares a pin with the one before it.
+func Log(ctx context.Context, p *server.Project, ref string, o LogOptions) (report.Log, error) {
+	git := p.Git(ctx)
+	defer git.Close()
+	logged, err := readLoggedPast(ctx, p, git, ref, o.History)
 	if err != nil {
 		return report.Log{}, err
 	}
-	git := p.Git(ctx)
-	defer git.Close()
+	name := logged.name
+	past := logged.Past
 	t := newTimeline(ctx, p, git, p.Entry(name))
 	t.past = func() (*history.Past, error) { return past, nil }
 	past.KeepReleasesOf(t.tags)
 	pins := past.Pins
-	if o.ByRelease {
+	if o.ByRelease && !launch.NamesPackage(ref) {
 		pins = slices.Clone(pins)
 		t.tagFirstPin(pins)
 		pins = releasedPins(pins)
@@ -70,6 +75,7 @@ func Log(ctx context.Context, p *server.Project, name string, o LogOptions) (rep
 			step.News = withReasons.News()
 		}
 		step.Name = name
+		step.Notes = logged.passedOver[pin.Label].notes("This step")
 		describePin(&step, pin)
 		log.Steps = append(log.Steps, step)
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/internal/base/cancellable"
@@ -24,6 +25,8 @@ type PinOptions struct {
 	AllowEmpty bool
 	// KeepBaseline records the list as an older release, among the versions before the baseline.
 	KeepBaseline bool
+	// History is how many published releases before the baseline to record. With KeepBaseline, only those are.
+	History int
 }
 
 // Pin writes the contracts of live servers. Each outcome holds the drift that
@@ -35,7 +38,7 @@ func Pin(ctx context.Context, p *server.Project, selection server.Selection, o P
 	}
 	git := p.Git(ctx)
 	defer git.Close()
-	return eachOutcome(p, servers, func(s *config.Server) report.Server {
+	pinLive := func(s *config.Server) report.Server {
 		outcome := newPinner(newTimeline(ctx, p, git, s), o, nil).pin(ctx)
 		if selection.Address != nil && outcome.Error == nil && p.Config.Server(s.Name) == nil {
 			notes, err := config.Add(p.ConfigPath, s.Name, *selection.Address)
@@ -43,6 +46,28 @@ func Pin(ctx context.Context, p *server.Project, selection server.Selection, o P
 			if err != nil {
 				outcome.Error = report.Failure(err, nil)
 			}
+		}
+		return outcome
+	}
+	if o.History == 0 {
+		return eachOutcome(p, servers, pinLive), nil
+	}
+	var installing sync.Mutex // one server's releases are already installed side by side
+	return eachOutcome(p, servers, func(s *config.Server) report.Server {
+		outcome := describeBaseline(p, s.Name)
+		if !o.KeepBaseline {
+			outcome = pinLive(s)
+		}
+		_, isPublished := s.Published()
+		if outcome.Error != nil || !isPublished && len(selection.Names) == 0 && len(servers) > 1 {
+			return outcome
+		}
+		installing.Lock()
+		defer installing.Unlock()
+		notes, err := pinPast(ctx, p, git, s, o.History)
+		outcome.Notes = append(outcome.Notes, notes...)
+		if err != nil {
+			outcome.Error = report.Failure(err, nil)
 		}
 		return outcome
 	}), nil
@@ -54,6 +79,7 @@ func PinSaved(ctx context.Context, p *server.Project, name, ref string, o PinOpt
 	if err != nil {
 		return nil, err
 	}
+	o.As = cmp.Or(o.As, source.Package.Version)
 	git := p.Git(ctx)
 	defer git.Close()
 	return eachOutcome(p, servers, func(s *config.Server) report.Server {
@@ -154,9 +180,9 @@ func (p *pinner) loadPrevious() error {
 }
 
 // declareLabel takes the label from where the config says, unless one is given. That is
-// the working tree's version, and so not an older release's.
+// the working tree's version, and so not an older release's, unless the command names that.
 func (p *pinner) declareLabel(ctx context.Context) error {
-	if p.As != "" || p.KeepBaseline {
+	if p.As != "" || p.KeepBaseline && (p.list != nil || p.entry.Launch().Package.ExactVersion() == "") {
 		return nil
 	}
 	var err error

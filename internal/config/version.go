@@ -45,12 +45,14 @@ func (s *Server) sharesVersionWith(other *Server) bool {
 // DeclaresVersion reports whether the entry says where the server's version is to be found.
 func (s *Server) DeclaresVersion() bool { return s.VersionFrom != "" || len(s.VersionCommand) > 0 }
 
-// DeclaredVersion returns the version that version_from holds, or that run has version_command
-// print in a folder. It is empty if the entry has neither key.
+// DeclaredVersion returns the exact version of the package that the command runs. Failing that, it is the one
+// that version_from holds, or that run has version_command print in a folder. Failing those, it is empty.
 func (s *Server) DeclaredVersion(run func(argv []string, dir string) (string, error)) (string, error) {
 	var key, version string
 	var err error
-	switch {
+	switch launched := s.Launch().Package.ExactVersion(); {
+	case launched != "":
+		return launched, nil
 	case !s.DeclaresVersion():
 		return "", nil
 	case s.VersionFrom != "" && len(s.VersionCommand) > 0:

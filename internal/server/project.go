@@ -28,9 +28,11 @@ type Project struct {
 	Jobs       int
 	Limits     mcp.Limits
 	Version    string // of mcpdrift
+	Installing Installing
 	// Waiting, if set, is told when a server is first waited for; done is called afterwards.
 	Waiting func(name string) (done func())
 
+	listening     sync.Mutex // is held while a published release serves its entry's URL
 	readingTools  sync.Once
 	toolsByServer map[string][]string
 }

@@ -16,21 +16,28 @@ import (
 	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/cancellable"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
+	"github.com/mcpdrift/mcpdrift/internal/config/launch"
 	"github.com/mcpdrift/mcpdrift/internal/mcp"
 )
 
-// A Source is a list that is read without reaching a server.
+// A Source is a list that is read without reaching a configured server.
 type Source struct {
 	Snapshot *contract.Snapshot
-	Name     string // the server's, if the list is a pin
+	Name     string // the server's, if the list is a pin or a release of a configured server
 	Label    string // its version, if known
 	File     string // empty for standard input
+	// Package is the published release that the list is of, if it is one.
+	Package launch.Package
 }
 
 // Read returns the list that ref names: a file, a folder of them, standard input
 // for "-", or the pin NAME@VERSION, NAME@git:REF or NAME. A file wins over a pin
 // of the same name, and a pin over a folder. A saved list with no schema is an error.
+// npm:PACKAGE@VERSION and pypi:PACKAGE@VERSION name a published release, which is installed and started.
 func (p *Project) Read(ctx context.Context, ref string) (Source, error) {
+	if launch.NamesPackage(ref) {
+		return p.readRelease(ctx, ref)
+	}
 	source, err := p.readAny(ctx, ref)
 	if err == nil && source.Name == "" {
 		err = checkHasSchemas(ref, source.Snapshot)

@@ -2,6 +2,8 @@ package launch
 
 import (
 	"fmt"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
@@ -84,6 +86,15 @@ func (p Package) String() string {
 func (p Package) At(version string) Package {
 	p.Version = version
 	return p
+}
+
+// ShortName returns the last part of the name, with the one before it if that part says nothing.
+func (p Package) ShortName() string {
+	name := path.Base(p.Name)
+	if slices.Contains([]string{"mcp", "server", "mcp-server"}, name) && name != p.Name {
+		return strings.TrimPrefix(path.Base(path.Dir(p.Name)), "@") + "-" + name
+	}
+	return name
 }
 
 // IsInstallable reports whether p is in npm or PyPI.

@@ -13,6 +13,7 @@ import (
 	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/internal/config/launch"
 	"github.com/mcpdrift/mcpdrift/internal/config/vars"
+	"github.com/mcpdrift/mcpdrift/internal/secret"
 )
 
 // A listing is a server.json: how the MCP Registry tells users to run a server.
@@ -114,7 +115,12 @@ func (l *listing) addLaunch(own *ownServer) {
 		own.entry.Args = append(own.entry.Args, "--")
 	}
 	own.entry.Args = append(own.entry.Args, args...)
-	own.entry.Env = p.env()
+	var optionalSecrets []string
+	own.entry.Env, optionalSecrets = p.env()
+	if len(optionalSecrets) > 0 {
+		const format = "If %s will not start without a key, add one of these to its env: %s"
+		own.mends = append(own.mends, fmt.Sprintf(format, own.entry.Name, strings.Join(optionalSecrets, ", ")))
+	}
 	if needed := vars.Used(fmt.Sprint(args, own.entry.Env)); len(needed) > 0 {
 		const format = "Set %s, which %s requires. Any value will do if the server lists its tools without using it."
 		own.mends = append(own.mends, fmt.Sprintf(format, text.List(needed, len(needed)), l.path))
@@ -136,22 +142,27 @@ func (p listedPackage) args(server string) []string {
 	return words
 }
 
-// env returns the variables that are fixed or required, with those that Docker is told to set.
-func (p listedPackage) env() map[string]string {
+// env returns the variables that are fixed or required, with those that Docker
+// is told to set. It names the credentials among the rest.
+func (p listedPackage) env() (env map[string]string, optionalSecrets []string) {
 	variables := slices.Clone(p.EnvironmentVariables)
 	for _, arg := range p.RuntimeArguments {
-		if arg.IsRequired && (arg.Name == "-e" || arg.Name == "--env") {
-			arg.Name, arg.Value, _ = strings.Cut(arg.Value, "=")
+		if arg.Name == "-e" || arg.Name == "--env" {
+			arg.Name, _, _ = strings.Cut(arg.Value, "=")
+			arg.Value = "" // a fixed one is for the container
 			variables = append(variables, arg)
 		}
 	}
-	env := map[string]string{}
+	env = map[string]string{}
 	for _, variable := range variables {
-		if setting, isNeeded := variable.setting(vars.Name(variable.Name)); isNeeded && variable.Name != "" {
+		switch setting, isNeeded := variable.setting(vars.Name(variable.Name)); {
+		case isNeeded && variable.Name != "":
 			env[variable.Name] = setting
+		case variable.IsSecret || secret.IsCredentialName(variable.Name):
+			optionalSecrets = append(optionalSecrets, variable.Name)
 		}
 	}
-	return env
+	return env, optionalSecrets
 }
 
 // setting returns an input's value. One that the user must give is read from a variable.

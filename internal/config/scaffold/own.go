@@ -153,7 +153,7 @@ func (project *ownProject) addListing(l *listing, repository manifest.Repository
 func (own *ownServer) describe() {
 	own.entry = &config.Server{Name: "server"}
 	folder, _ := filepath.Abs(own.folder)
-	for _, name := range []string{filepath.Base(folder), shortName(own.manifest.Package.Name)} {
+	for _, name := range []string{filepath.Base(folder), own.manifest.Package.ShortName()} {
 		if contract.CheckName(name) == nil {
 			own.entry.Name = name
 		}
@@ -168,15 +168,6 @@ func (own *ownServer) describe() {
 	if own.listing != nil && own.canStart() {
 		own.listing.addLaunch(own)
 	}
-}
-
-// shortName returns the last part of a package's name, with the one before it if that part says nothing.
-func shortName(pkg string) string {
-	name := path.Base(pkg)
-	if slices.Contains([]string{"mcp", "server", "mcp-server"}, name) && name != pkg {
-		return strings.TrimPrefix(path.Base(path.Dir(pkg)), "@") + "-" + name
-	}
-	return name
 }
 
 // startWith sets the command, which runs in the server's folder.

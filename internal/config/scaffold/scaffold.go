@@ -146,6 +146,16 @@ func pinSteps(file *config.File, project *ownProject) []string {
 	if len(file.Active()) > 0 {
 		steps = append(steps, "Pin the contracts, and commit them with these files: mcpdrift pin")
 	}
+	var published []string
+	for _, s := range file.Active() {
+		if _, isPublished := s.Published(); isPublished {
+			published = append(published, s.Name)
+		}
+	}
+	if len(published) > 0 {
+		steps = append(steps, "To record earlier releases too, which installs and runs them: "+
+			"mcpdrift pin "+strings.Join(published, " ")+" --history 5")
+	}
 	isOurs := func(s *config.Server) bool { return !s.Vendor }
 	if len(project.servers) == 0 && !slices.ContainsFunc(file.Active(), isOurs) {
 		steps = append(steps, "No server was found in this folder's Node, Python, Go or Rust code. "+

@@ -28,7 +28,8 @@ const (
 		{"registryType": "npm", "identifier": "@shelf/mcp", "transport": {"type": "stdio"},
 		"packageArguments": [{"type": "positional", "value": "serve"}, {"type": "named", "name": "--port"},
 			{"type": "named", "name": "--root", "isRequired": true, "default": "."}],
-		"environmentVariables": [{"name": "SHELF_KEY", "isRequired": true, "isSecret": true}, {"name": "LOG"}]}]}` + "\n"
+		"environmentVariables": [{"name": "SHELF_KEY", "isRequired": true, "isSecret": true}, {"name": "LOG"},
+{"name": "SHELF_PASS", "isSecret": true}]}]}` + "\n"
 )
 
 // What init says and writes for a project holds each wanted text, and none that starts with "!".
@@ -84,7 +85,8 @@ var projects = []struct {
 	{"a publisher on a branch", plainNode + onMain + "run: npm publish", []string{"fill in VERSION", "!ref_name"}},
 	{"server.json, with the server in a dependency", nodeBin + listed,
 		[]string{"shelf-mcp is yours: server.json describes it", "package: npm:@shelf/mcp", "SHELF_KEY: ${SHELF_KEY}",
-			"args: [cli.js, serve, --root, '${SHELF_MCP_ROOT:-.}']", "secrets.SHELF_KEY", "!LOG", "!--port"}},
+			"args: [cli.js, serve, --root, '${SHELF_MCP_ROOT:-.}']", "secrets.SHELF_KEY", "published: true",
+			"mcpdrift pin shelf-mcp --history 5", "!LOG", "to its env: SHELF_PASS", "!--port"}},
 	{"its own releases in clients' files", nodeBin + listed +
 		"-- gemini-extension.json --\n" + `{"mcpServers": {"a": {"command": "${extensionPath}/shelf"}}}` +
 		"\n-- .cursor/mcp.json --\n" + `{"mcpServers": {"b": {"url": "https://example.com/mcp"},
@@ -97,7 +99,7 @@ var projects = []struct {
 		"-- Dockerfile --\nENTRYPOINT [\"/shelf\"]\nCMD [\"stdio\"]\n-- server.json --\n" +
 		`{"name": "a/b", "packages": [{"registryType": "oci", "identifier": "acme/shelf", "runtimeArguments":
 			[{"type": "named", "name": "-e", "value": "SHELF_TOKEN={token}", "isRequired": true}]}]}`,
-		[]string{"args: [run, ., stdio]", "SHELF_TOKEN: ${SHELF_TOKEN}", "!package:"}},
+		[]string{"args: [run, ., stdio]", "SHELF_TOKEN: ${SHELF_TOKEN}", "!published: true", "!package:"}},
 	{"over HTTP", nodeBin + "-- server.json --\n" + `{"name": "a/b", "packages": [{"registryType": "npm",
 		"identifier": "@shelf/mcp", "transport": {"type": "streamable-http", "url": "http://localhost:8080/mcp"}}]}`,
 		[]string{"url: http://localhost:8080/mcp"}},

@@ -23,6 +23,10 @@ func workflowNeeds(action string, file *config.File, project *ownProject) workfl
 	needs.Own = len(project.servers) > 0 || len(file.Active()) == 0
 	for _, s := range file.Active() {
 		needs.Own = needs.Own || !s.Vendor
+		if pkg, _ := s.Published(); s.IsOwnPackage() {
+			needs.Published = true
+			needs.Commands = append(needs.Commands, installers[pkg.Registry])
+		}
 		if s.Login != nil && s.Login.Secret != "" && needs.Environment == "" {
 			needs.Environment = environmentOf(s.Login)
 		}
@@ -40,6 +44,8 @@ func workflowNeeds(action string, file *config.File, project *ownProject) workfl
 	}
 	return needs
 }
+
+var installers = map[launch.Registry]string{launch.NPM: "npm", launch.PyPI: "uv"}
 
 var environmentFlag = text.LazyRegexp(`\s(?:--env|-e)[ =]["']?([\w.-]+)`)
 

@@ -31,8 +31,9 @@ func GateJob(version string) string {
 // Options shape the workflows.
 type Options struct {
 	Action     string   // what follows "uses:"
-	Own     bool     // the repository may release a server, so the gate also runs for releases
+	Own        bool     // the repository may release a server, so the gate also runs for releases
 	Release    bool     // add a workflow that publishes behind the gate
+	Published  bool     // one of its own servers has a package
 	Submodules bool     // the repository has some
 	Toolchains []Step   // that the repository's own servers need
 	Build      []string // the commands that install and build those

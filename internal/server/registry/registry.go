@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -29,6 +30,18 @@ type Client struct {
 	Project string            // the folder whose .npmrc applies
 	Scripts bool              // let packages run their install scripts, or be built from source
 	Masker  *secret.Masker
+}
+
+// Source returns the settings at hand that choose the registry, and so what a name stands for.
+func (c Client) Source() []string {
+	settings, _ := os.ReadFile(filepath.Join(c.Project, ".npmrc"))
+	source := append([]string{string(settings)}, c.Flags...)
+	for _, pair := range slices.Sorted(slices.Values(os.Environ())) {
+		if name, _, _ := strings.Cut(pair, "="); text.HasWord(name, "registry", "index") && text.HasWord(name, "npm", "uv") {
+			source = append(source, pair)
+		}
+	}
+	return source
 }
 
 // A Release is one version of a package.
