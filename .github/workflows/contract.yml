@@ -37,7 +37,5 @@ jobs:
           go-version: stable
       - uses: ./
         with:
-          locked: true # the pin must be current
-          semver: true # a release's version must fit its changes
-          unreleased: true # a pull request only reports the version needed
+          mode: gate # mcpdrift check --pr, or for a release, check --release
           as: ${{ inputs.version || github.event.release.tag_name }}

@@ -152,13 +152,13 @@ func TestPullRequestGate(t *testing.T) {
 	holds(t, string(sarif), `"agent/contracts/vendor/1.0.0.json"`)
 	holds(t, w.all("comment")[2].Body, j.summary)
 
-	run("base", "none", "servers", "vendor,\nanother").expect(false, "result:passed")
+	run("mode", "check", "base", "none", "servers", "vendor,\nanother").expect(false, "result:passed")
 	comments := w.all("comment")
 	if len(comments) != 3 || comments[0].Body != forged || strings.Contains(comments[2].Body, "input-enum-narrowed") {
 		t.Fatalf("the comment was not brought up to date: %+v", comments)
 	}
 
-	fork := gate("base", "none")
+	fork := gate("mode", "check", "base", "none")
 	fork.token = w.grant(nil)
 	fork.run("contract.yml", "check").expect(false, "::warning title=mcpdrift::cannot comment")
 

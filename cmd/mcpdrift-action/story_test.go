@@ -28,7 +28,7 @@ func newShelf(t *testing.T) *project {
 // The life of a server under the workflows that init writes. The maintainer runs only what a report says to.
 func TestStory(t *testing.T) {
 	p := newShelf(t)
-	p.release("v1.0.0").expect(false, "result:passed", "no tag of the same series")
+	p.release("v1.0.0").expect(false, "result:passed", "No release comes before")
 
 	t.Log("An addition, whose pin is forgotten at first")
 	addition := p.propose("lend")
