@@ -83,7 +83,7 @@ func servePin(c *cli.Context) error {
 			Stderr:       os.Stderr,
 		},
 	})
-	return withServerFailureCode(err)
+	return err
 }
 
 func checkServeUsage(c *cli.Context) error {

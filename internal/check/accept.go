@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,7 +54,7 @@ func Accept(
 		return nil, err
 	}
 	return eachOutcome(p, servers, func(s *config.Server) report.Server {
-		pinning := newPinner(newTimeline(ctx, p, git, s), PinOptions{As: o.As}, saved)
+		pinning := newPinner(newTimeline(ctx, p, git, s), PinOptions{As: cmp.Or(o.As, saved.Package.Version)}, saved.Snapshot)
 		return (&accepter{pinner: pinning, reason: o.Reason, base: base}).accept(ctx)
 	}), nil
 }

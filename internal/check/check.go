@@ -99,24 +99,24 @@ func eachOutcome(p *server.Project, servers []*config.Server, job func(*config.S
 // choose returns the selected servers. If from names a saved list, it returns that too, and its one server.
 func choose(
 	ctx context.Context, p *server.Project, selection server.Selection, from string,
-) ([]*config.Server, *contract.Snapshot, error) {
+) ([]*config.Server, server.Source, error) {
 	switch {
 	case from == "":
 		servers, err := p.Select(selection)
-		return servers, nil, err
+		return servers, server.Source{}, err
 	case selection.Address != nil:
-		return nil, nil, errors.New("give either --from or an address, not both")
+		return nil, server.Source{}, errors.New("give either --from or an address, not both")
 	case len(selection.Names) != 1:
-		return nil, nil, errors.New("name the one server whose list it is, as in: mcpdrift " +
+		return nil, server.Source{}, errors.New("name the one server whose list it is, as in: mcpdrift " +
 			selection.Command + " NAME --from FILE")
 	}
 	if err := contract.CheckName(selection.Names[0]); err != nil {
-		return nil, nil, err
+		return nil, server.Source{}, err
 	}
 	entry := p.Entry(selection.Names[0])
 	source, err := p.Read(ctx, from)
 	if err == nil && source.Snapshot.Modes == nil && len(entry.Modes) > 0 {
 		err = fmt.Errorf("%s holds one list, and %s has modes; save them all with: mcpdrift check --save DIR", from, entry.Name)
 	}
-	return []*config.Server{entry}, source.Snapshot, err
+	return []*config.Server{entry}, source, err
 }

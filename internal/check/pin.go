@@ -75,7 +75,7 @@ func Pin(ctx context.Context, p *server.Project, selection server.Selection, o P
 
 // PinSaved pins a saved list as the named server's contract. See [server.Project.Read] for ref.
 func PinSaved(ctx context.Context, p *server.Project, name, ref string, o PinOptions) ([]report.Server, error) {
-	servers, list, err := choose(ctx, p, server.Selection{Command: "pin", Names: []string{name}}, ref)
+	servers, source, err := choose(ctx, p, server.Selection{Command: "pin", Names: []string{name}}, ref)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func PinSaved(ctx context.Context, p *server.Project, name, ref string, o PinOpt
 	git := p.Git(ctx)
 	defer git.Close()
 	return eachOutcome(p, servers, func(s *config.Server) report.Server {
-		return newPinner(newTimeline(ctx, p, git, s), o, list).pin(ctx)
+		return newPinner(newTimeline(ctx, p, git, s), o, source.Snapshot).pin(ctx)
 	}), nil
 }
 

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -67,7 +68,8 @@ func planRun(ctx context.Context, p *server.Project, git *server.Git, selection 
 	if err != nil {
 		return run{}, err
 	}
-	planning := planner{Options: o, project: p, git: git, saved: saved, readdressed: selection.Address != nil}
+	o.As = cmp.Or(o.As, saved.Package.Version)
+	planning := planner{Options: o, project: p, git: git, saved: saved.Snapshot, readdressed: selection.Address != nil}
 	bases, err := planning.bases()
 	if err != nil {
 		return run{}, err

@@ -101,10 +101,15 @@ func (p *Project) publication(pkg launch.Package, s *config.Server) (*Publicatio
 	if pub.inProject {
 		folder, _ = filepath.Abs(target.Dir)
 	}
-	pub.settings = fmt.Sprintf("%q", []any{
-		pub.client.Source(), pub.program, folder, target.Args, target.Env, target.URL, target.Headers, target.Capabilities,
-		fmt.Sprint(p.Installing.Scripts, s.Resources),
-	})
+	settings := []any{pub.client.Source(), pub.program, folder, fmt.Sprint(p.Installing.Scripts, s.Resources), target.Capabilities}
+	for _, mode := range append([]string{""}, jsonv.Keys(s.Modes)...) {
+		started, err := pub.entry.InMode(mode).Target(masker)
+		if err != nil {
+			return nil, masked(err, masker)
+		}
+		settings = append(settings, mode, started.Args, started.Env, started.URL, started.Headers)
+	}
+	pub.settings = fmt.Sprintf("%q", settings)
 	return pub, nil
 }
 
