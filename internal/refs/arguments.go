@@ -39,6 +39,9 @@ func (e *evidence) argumentReference(m mention, l loss, at span, s scope) refere
 // isCertainArgument reports whether a word can only be a parameter of a mention's tool:
 // it is a top-level key of a literal call, or stands beside the tool in a skill's prose.
 func (e *evidence) isCertainArgument(m mention, word span, s scope) bool {
+	if m.form != qualified && e.hasStrangers(m) {
+		return false
+	}
 	if s.list == nil {
 		return e.isInstruction()
 	}
@@ -175,7 +178,20 @@ func (d *document) isParameter(word span, s scope) bool {
 	}
 	next := d.skip(d.withQuotes(word).end, blanks)
 	isCalledOne := slices.Contains([]string{"parameter", "param", "argument"}, d.text[next:d.wordEnd(next)])
-	return isKey || isCodeSpan || isCalledOne || text.IsCompound(d.slice(word)) && !d.isCode(word.start)
+	return isKey || isCodeSpan || isCalledOne || d.isInNameList(word) || text.IsCompound(d.slice(word)) && !d.isCode(word.start)
+}
+
+var nameList = text.LazyRegexp("^`[\\w?]+(:[^,`]+)?(, [\\w?]+(:[^,`]+)?)+`$")
+
+// isInNameList reports whether a word is one of several names in a code span, as in `ref, text, submit`.
+func (d *document) isInNameList(word span) bool {
+	line := d.near(word.start)
+	if word.end > line.end || !isOneOf(d.at(d.skipBack(word.start, blanks)-1), "`,") {
+		return false
+	}
+	open := strings.LastIndexByte(d.text[line.start:word.start], '`')
+	length := strings.IndexByte(d.text[word.end:line.end], '`')
+	return open >= 0 && length >= 0 && nameList().MatchString(d.text[line.start+open:word.end+length+1])
 }
 
 // isInsideString reports whether a word is part of a longer string among a call's arguments.
@@ -226,6 +242,9 @@ func (d *document) scopesOf(m mention) []scope {
 	name := d.withQuotes(m.written())
 	isString := isOneOf(d.quoteAround(m.written()), `"'`)
 	open := d.skip(name.end, blanks)
+	if d.at(open) == ':' && !isString && m.form == qualified && d.at(d.skip(open+1, blanks)) == '{' {
+		open = d.skip(open+1, blanks)
+	}
 	isApplied := d.at(name.end) == '(' || d.at(open) == '{'
 	if isApplied && d.at(open+1) != ')' {
 		return d.bracketScope(open)

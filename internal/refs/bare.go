@@ -15,10 +15,10 @@ type evidence struct {
 	blocks     []serverBlock
 	entries    []entry
 	survey
-	registered []string // the names under which the document offers tools of its own
 	// named holds, for each server, the tools that the document names beyond doubt, or tellingly.
-	named map[*pinned]map[string]bool
-	about map[*pinned]bool // what isAbout has found
+	named     map[*pinned]map[string]bool
+	about     map[*pinned]bool // what isAbout has found
+	strangers map[string]bool  // what hasStrangers has found, by the start of the names
 }
 
 // mentions returns the candidates that may name their server's tool, and the unknown names in lists of tools.
@@ -26,12 +26,13 @@ func (e *evidence) mentions() []mention {
 	candidates := e.candidates
 	e.named = map[*pinned]map[string]bool{}
 	e.about = map[*pinned]bool{}
+	e.strangers = map[string]bool{}
 	for _, block := range e.blocks {
 		e.foreign[block.name] = true
 	}
 	for _, m := range candidates {
 		if m.form == bare && e.registers(m) {
-			e.registered = append(e.registered, m.tool)
+			e.claims.add(m.tool, registered)
 		}
 		if m.form == bare && (e.registers(m) || e.defines(m)) {
 			e.foreign[m.tool] = true
@@ -260,7 +261,7 @@ func (e *evidence) previousWord(m mention) string {
 }
 
 var (
-	definingWords = []string{"def", "func", "function", "fn", "class", "const", "let", "var"}
+	definingWords = []string{"def", "func", "function", "fn", "async", "class", "const", "let", "var"}
 	registration  = text.LazyRegexp(`(?i)(\.tool|register_?tool|add_?tool|new_?tool)\(\s*(name\s*=\s*)?["']$`)
 	callByName    = text.LazyRegexp(
 		`(?i)(call|invoke|execute)_?(mcp)?_?tool\w*\s*[({][\s({]*(["']?name["']?\s*[:=]\s*)?["'` + "`]$",
@@ -274,7 +275,13 @@ func (e *evidence) defines(m mention) bool {
 	if e.isFrontMatter(m.start) {
 		return e.trimmed(span{e.line(m.start).start, m.start}) == "name:"
 	}
-	return slices.Contains(definingWords, e.previousWord(m)) && e.isCode(m.start)
+	if !e.isCode(m.start) {
+		return false
+	}
+	// A method, or a function of the shell, has its body after its parameters.
+	hasBody := e.at(m.end) == '(' && !e.isProse() && e.previousWord(m) == "" &&
+		e.at(e.skip(e.closer(m.end+1, m.end+reach)+1, blanks)) == '{'
+	return hasBody || slices.Contains(definingWords, e.previousWord(m))
 }
 
 var definitionKey = text.LazyRegexp(`^["'],\s*["']?(description|title|inputSchema|input_schema)["']?\s*:`)
@@ -359,7 +366,7 @@ func (e *evidence) isIdentifier(m mention) bool {
 	if isOneOf(e.at(m.end), "([") || e.at(e.skip(m.end, blanks)) == '=' {
 		return true
 	}
-	if !e.isProgram() || !identifier().MatchString(m.tool) {
+	if !e.isProgram() || !identifier().MatchString(m.tool) || e.isInsideString(m.span, scope{span: e.near(m.start), isCall: true}) {
 		return false
 	}
 	previous := e.previousWord(m)

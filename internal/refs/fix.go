@@ -63,6 +63,8 @@ func (e *evidence) mayRename(m mention, successor string) bool {
 		return !e.isPartOfPath(m) || e.at(m.from-1) == '.' && e.isCode(m.start)
 	case e.isLiteralCall(m):
 		return true
+	case e.hasStrangers(m):
+		return false
 	}
 	isInText := !e.isCode(m.start) && !e.isFrontMatter(m.start) && !e.isPartOfPath(m)
 	return e.isInstruction() && (isInText || isOneOf(e.at(m.end), "({") || e.isCalledByName(m))

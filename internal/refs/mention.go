@@ -105,14 +105,13 @@ type survey struct {
 	candidates []mention // in order
 	// foreign holds the names that the document defines, gives to servers, or qualifies with one that is not pinned.
 	foreign map[string]bool
-	// inPaths are the names that stand in a path, an address or a slash command.
-	inPaths []string
+	claims  claims
 }
 
 // survey finds every word of a document that spells a tool, or starts with a server's name.
 func (v *vocabulary) survey(d *document) survey {
 	var found []mention
-	var inPaths []string
+	claimed := claims{}
 	foreign := map[string]bool{}
 	done := 0
 	for word := range d.words(d.whole()) {
@@ -137,14 +136,14 @@ func (v *vocabulary) survey(d *document) survey {
 			if s.form == qualified || s.form == loose && d.allowsLoose(m) || s.form == bare && v.readQualifier(d, &m) {
 				found = append(found, m)
 			} else if s.form == bare && d.at(word.start-1) == '/' {
-				inPaths = append(inPaths, s.tool)
+				claimed.add(s.tool, borrowed) // by a path, an address or a slash command
 			}
 		}
 		if m := v.readUnknown(d, word); m.server != nil && spellings == nil {
 			found = append(found, m)
 		}
 	}
-	return survey{candidates: found, foreign: foreign, inPaths: inPaths}
+	return survey{candidates: found, foreign: foreign, claims: claimed}
 }
 
 // readUnknown reads a name that has a server's in any letter case, as mcp_SERVER_X, SERVER__X, SERVER/X and SERVER:X do.

@@ -3,7 +3,6 @@ package refs
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -26,11 +25,10 @@ type reference struct {
 	doubtful bool
 	// inRule says that the place holds the tool back, or covers it by a pattern. It is then no use of the tool.
 	inRule bool
-	// unqualified says that the tool's name could be that of something else in the repository.
-	// shownAsTool says that the text around it shows it to be some tool's.
-	unqualified, shownAsTool bool
-	// isLoose says that the place is the name, and stands in no call or list.
-	isLoose bool
+	// yieldsTo is the weakest claim on the tool's name that stops the edit, or 0 if none does.
+	yieldsTo claim
+	// shownAsTool says that the text around the name shows it to be some tool's.
+	shownAsTool bool
 }
 
 // ignoreMark on a line says that its names are meant as they are.
@@ -49,23 +47,19 @@ func (d *document) referenceAt(offset int, server *pinned, tool string) referenc
 // referenceTo returns a reference to a mention's tool, at the name or at one of its arguments.
 func (e *evidence) referenceTo(m mention, offset int) reference {
 	r := e.referenceAt(offset, m.server, m.tool)
-	isOwned := blockAt(e.blocks, m.start).name != "" && e.isListedAsTool(m)
-	r.unqualified = m.form != qualified && !isOwned
+	r.yieldsTo = e.yieldsTo(m, offset)
 	r.shownAsTool = offset != m.start || e.isShownAsTool(m) // an argument beside a name shows it too
-	mayBeOther := r.unqualified && !r.shownAsTool && (m.form == bare && !e.isProse() || e.isShownAsOther(m))
+	mayBeOther := r.yieldsTo != 0 && !r.shownAsTool && (m.form == bare && !e.isProse() || e.isShownAsOther(m))
 	r.doubtful = e.isRecord || mayBeOther
-	r.isLoose = offset == m.start && !e.isCalledByName(m) && !e.isListedAsTool(m)
 	return r
 }
 
 // A reading is what one file holds.
 type reading struct {
 	references []reference
-	// registered are the names under which the file offers tools of its own. namesakes are the
-	// names of tools that it may use for something else, such as a function, a skill or a secret.
-	registered, namesakes []string
-	rules                 []*permission.Rule
-	evidence              *evidence // kept only if there are rules
+	claims     claims
+	rules      []*permission.Rule
+	evidence   *evidence // kept only if there are rules
 }
 
 // scan reads a document.
@@ -73,7 +67,7 @@ func (v *vocabulary) scan(d *document) reading {
 	words := v.survey(d)
 	parsed, err := permission.Read(d.path, d.text)
 	if len(words.candidates)+len(parsed) == 0 && !v.mayGuard(d) {
-		return reading{namesakes: words.inPaths}
+		return reading{claims: words.claims}
 	}
 	e := &evidence{document: d, vocabulary: v, blocks: v.serverBlocks(d), entries: d.entries(parsed), survey: words}
 	mentions := e.mentions()
@@ -95,12 +89,8 @@ func (v *vocabulary) scan(d *document) reading {
 	if err != nil {
 		found = append(found, e.unparsed(err)...)
 	}
-	r := reading{rules: slices.Concat(parsed, e.shapedRules()), registered: e.registered, namesakes: append(e.definedNames(), words.inPaths...)}
-	for _, at := range found {
-		if at.doubtful && at.unqualified && !at.shownAsTool && !d.isRecord {
-			r.namesakes = append(r.namesakes, at.tool)
-		}
-	}
+	e.claim(found)
+	r := reading{rules: slices.Concat(parsed, e.shapedRules()), claims: e.claims}
 	r.references = slices.DeleteFunc(found, func(r reference) bool { return d.isIgnored(r.offset) })
 	if len(r.rules) > 0 {
 		r.evidence = e
@@ -108,47 +98,13 @@ func (v *vocabulary) scan(d *document) reading {
 	return r
 }
 
-// definedNames returns the names of tools that the document gives to something else.
-func (e *evidence) definedNames() []string {
-	var names []string
-	for name := range e.foreign {
-		if e.vocabulary.spellings[name] != nil {
-			names = append(names, strings.Clone(name))
-		}
-	}
-	return names
-}
-
 // settle returns the references of all files in order, as they stand in the light of the whole repository.
 func (v *vocabulary) settle(readings []reading, files []string) []reference {
-	// A file or a folder is named for what it holds, so prose may mean that. Other namesakes only stop edits.
-	inPaths := map[string]bool{}
-	for _, file := range files {
-		for part := range strings.SplitSeq(file, "/") {
-			if stem, _, _ := strings.Cut(part, "."); v.spellings[stem] != nil {
-				inPaths[stem] = true
-			}
-		}
-	}
-	shared := maps.Clone(inPaths)
-	registered := map[string]bool{}
 	var all []reference
 	for _, r := range readings {
 		all = append(all, r.references...)
-		for _, name := range r.namesakes {
-			shared[name] = true
-		}
-		for _, name := range r.registered {
-			registered[name] = true
-		}
 	}
-	for i, r := range all {
-		// A call or a list that names a tool of the repository's own is not about the server's.
-		if r.unqualified && (registered[r.tool] || r.isLoose && shared[r.tool]) {
-			all[i].edit = nil
-			all[i].doubtful = r.doubtful || inPaths[r.tool] && !r.shownAsTool
-		}
-	}
+	v.heedClaims(all, readings, files)
 	all = withPermissions(all, v.permissions(readings))
 	slices.SortStableFunc(all, func(a, b reference) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.offset, b.offset))

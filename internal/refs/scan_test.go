@@ -92,6 +92,7 @@ var nameExamples = []example{
 	{"SKILL.md", "```\nnotes_reindex()\n```", line2, ""},
 	{"a.py", `await session.call_tool("add", {})`, line1, ""},
 	{"a.py", `PROMPT = "First,\npurge_notes is due. Then call notes_reindex once."`, line1, ""},
+	{"a.py", "PROMPT = (\n  \"Avoid the tools a, notes_reindex, or b\"\n)", line2, ""},
 	{"a.toml", "[mcp_servers.notes]\nargs = [\"add\"]\nenabled_tools = [\"add\"]", line3, ""},
 	{"a.json", `{"mcpServers": {"notes": {"includeTools": ["export_all_notes"]}}}`, line1, ""},
 	{"SKILL.md", "# Notes\nFirst `get_user`.", line2, ""},
@@ -134,6 +135,9 @@ var argumentExamples = []example{
 	{"SKILL.md", "Call `open_note` with:\n\n- `tag`: a label\n\ntag: 2", line3, ""},
 	{"a.go", `CallToolParams{Name: "open_note", Arguments: map[string]any{"tag": 1}}`, line1, ""},
 	{"SKILL.md", "Call `search_notes` with `among: [{uid: 1}]`.", line1, ""},
+	{"SKILL.md", "| `open_note` | `ref, mode: string` |", line1, "| `open_note` | `target, mode: string` |"},
+	{"SKILL.md", "```\nmcp__notes__open_note: {\n  ref: 1\n}\n```", line3, "```\nmcp__notes__open_note: {\n  target: 1\n}\n```"},
+	{"SKILL.md", "Call `notes_reindex`, or `tidy-note-index(dryRun=1)` before `tidy-note-cache`.", line1, ""},
 	{"SKILL.md", "Pass `ref` to `open_note`.", line1, "Pass `target` to `open_note`."},
 	{
 		"SKILL.md", "Call `search_notes` with a small\npageSize of five.", line2,
