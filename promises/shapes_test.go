@@ -7,10 +7,7 @@ import (
 
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/contract/tool"
-	"github.com/mcpdrift/mcpdrift/internal/call"
 	"github.com/mcpdrift/mcpdrift/internal/call/shape"
-	"github.com/mcpdrift/mcpdrift/internal/report"
-	"github.com/mcpdrift/mcpdrift/rules"
 )
 
 // Stored shapes still pass what they passed, and their breaks keep the ids that waivers hold.
@@ -27,11 +24,12 @@ func TestStoredShapesStillJudge(t *testing.T) {
 	} {
 		var samples shape.Samples
 		arguments := map[string]any{"action": "list", "verbose": true}
-		samples.Add(tool.New(snapshot.Tools[0]), arguments, shape.ResultOf(call.Reply{Text: result}))
-		var out report.Server
-		standings := pinned.Review(&samples, shape.Request{}, rules.Policy{}, nil, &out)
+		samples.Add(tool.New(snapshot.Tools[0]), arguments, shape.TextResult(result))
+		review, err := pinned.Review(t.Context(), &samples, shape.Request{}, nil)
+		check(t, err)
+		standings := review.Summarize(nil).Standings
 		var ids []string
-		for _, f := range out.Findings {
+		for _, f := range review.Findings {
 			ids = append(ids, f.ID)
 		}
 		if len(standings) != 1 || !slices.Equal(ids, want) {

@@ -99,9 +99,6 @@ type decision struct {
 }
 
 func (d decision) settle(f *Finding) {
-	if f.Waived != nil { // TEMPORARY: decided before
-		return
-	}
 	f.SettledBy = ByDefault
 	if f.unexamined {
 		return
@@ -116,7 +113,7 @@ func (d decision) settle(f *Finding) {
 	if f.Severity == Off {
 		return
 	}
-	f.breaks = f.breaks || f.Severity == Breaking // TEMPORARY: decided before
+	f.breaks = f.Severity == Breaking
 	d.weighByUse(f, isConfigured)
 	d.excuse(f)
 }

@@ -88,18 +88,6 @@ func validateRuleID(id string) error {
 	return nil
 }
 
-// Apply is [Decide] without evidence.
-func (p Policy) Apply(findings []Finding) []Finding {
-	kept, _ := p.Partition(findings)
-	return kept
-}
-
-// Partition is Apply, but also returns the findings that are off.
-func (p Policy) Partition(findings []Finding) (kept, silenced []Finding) {
-	v := Decide(findings, p, Evidence{BaseSeverities: p.Severities})
-	return v.Findings, v.Silenced
-}
-
 // DeclaredUse returns what the policy's Uses says of a finding.
 func (p Policy) DeclaredUse(f Finding) Use {
 	if p.uses(f.Tool) || f.Impact().Global {

@@ -15,6 +15,7 @@ var replayRules = []Rule{
 	RunStillFails,
 	RunNewlyFails,
 	RunNotPlayed,
+	RunUnverified,
 	RunUnjudged,
 }
 
@@ -93,7 +94,7 @@ var (
 		ID:       "resent-call-inconclusive",
 		Severity: Warning,
 		Summary:  "A recorded call was sent again by `replay --live`, and its answer does not show whether it still works.",
-		Example:  "The call is now denied, or the record that it names is not found.",
+		Example:  "The call is now denied, or gives nothing where it gave JSON.",
 		Fix:      "Use credentials and data like those of the recording. If they are the same, look at the server.",
 	}
 

@@ -36,6 +36,15 @@ var (
 			"with `--run`.",
 	}
 
+	RunUnverified = Rule{
+		ID:       "run-unverified",
+		Severity: Warning,
+		Summary: "A run failed in the traces given to `replay --original`, and now passes on an answer that `serve` " +
+			"made up, so the real server may still refuse the call.",
+		Example: "The agent now sends the `connectionId` that was missing, with a value that no server has seen.",
+		Fix:     "Send the new trace to the real server, with `mcpdrift replay NAME FILE --live`.",
+	}
+
 	RunUnjudged = Rule{
 		ID:       "run-unjudged",
 		Severity: Breaking,

@@ -7,6 +7,8 @@ var smokeRules = []Rule{
 	SmokePagingBroken,
 	SmokeEmptyIsError,
 	SmokeFilterIgnored,
+	SmokeSchemaNotKept,
+	SmokeListCut,
 	SmokeFalseSuccess,
 	SmokeErrorUnclear,
 	SmokeSecretReturned,
@@ -67,6 +69,23 @@ var (
 		Summary:  "A filter leaves the result as it was, though it must change it.",
 		Example:  "With `status: \"archived\"`, the active notes still come back.",
 		Fix:      "Pass the parameter on under the name that the API expects, or take it out of the schema.",
+	}
+
+	SmokeSchemaNotKept = Rule{
+		ID:       "smoke-schema-not-kept",
+		Severity: Breaking,
+		Summary: "A read refuses a value that its own schema allows. " +
+			"It is a warning if the error may be about another argument.",
+		Example: "`sort` lists \"oldest\", and the handler answers \"unsupported sort\".",
+		Fix:     "Have the handler take the value, or take it out of the schema.",
+	}
+
+	SmokeListCut = Rule{
+		ID:       "smoke-list-cut",
+		Severity: Warning,
+		Summary:  "A list reports more items in total than it returns, and has no way to ask for the rest.",
+		Example:  "`list_items` gives 30 items and `total: 100`, and takes no cursor, page or offset.",
+		Fix:      "Add a parameter for the next page, or return them all.",
 	}
 
 	SmokeFalseSuccess = Rule{

@@ -70,6 +70,8 @@ func smokeRaisings() map[string]raising {
 		rules.SmokePagingBroken.ID:     smoking("page-ignored", getTicket),
 		rules.SmokeEmptyIsError.ID:     smoking("empty-error", getTicket),
 		rules.SmokeFilterIgnored.ID:    smoking("filter-ignored", getTicket),
+		rules.SmokeSchemaNotKept.ID:    smoking("bound-refused", getTicket),
+		rules.SmokeListCut.ID:          smoking("cut", getTicket),
 		rules.SmokeFalseSuccess.ID:     smoking("invented", getTicket),
 		rules.SmokeErrorUnclear.ID:     smoking("stack-trace", getTicket),
 		rules.SmokeSecretReturned.ID:   smoking("token-in-result", getTicket),
@@ -89,6 +91,7 @@ func replayRaisings() map[string]raising {
 		givesA    = open + `,"outputSchema":{"type":"object","required":["a"]}`
 		givesAny  = open + `,"outputSchema":{"type":"object"}`
 		succeeded = `{"content":[],"structuredContent":{}}`
+		madeUp    = `{"content":[],"_meta":{"mcpdrift/madeUp":true}}`
 		failed    = `{"isError":true,"content":[{"type":"text","text":"it broke"}]}`
 	)
 	const spanWithoutArguments = `{"resourceSpans":[{"scopeSpans":[{"spans":[{"name":"execute_tool run","attributes":[` +
@@ -110,6 +113,7 @@ func replayRaisings() map[string]raising {
 		rules.RunUnjudged.ID:            gating("--fail-on-failed-runs", sendsB+`{"jsonrpc":"2.0","id":2,"meth`, ""),
 		rules.RunStillFails.ID:          gating(compare, fails, fails),
 		rules.RunNewlyFails.ID:          gating(compare, fails, sendsB),
+		rules.RunUnverified.ID:          gating(compare, fails+exchange("run", `{}`, madeUp), fails),
 		rules.RunNotPlayed.ID:           gating(compare, sendsB, fails),
 		rules.CallBroken.ID:             replaying(open, closed, sendsB),
 		rules.CallAlreadyInvalid.ID:     replaying(closed, closed, sendsB),

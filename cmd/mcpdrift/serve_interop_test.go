@@ -80,10 +80,10 @@ func TestARetryAgainstServeIsReportedAsFixed(t *testing.T) {
 	compare(1, "0 fixed, 1 still failing", "unchanged.jsonl")
 
 	agent("finished", "3", mcpdrift, "serve", "notes", "incident.jsonl", "-o", "stdio.jsonl")
-	compare(0, "1 fixed, 0 still failing, 0 newly failing, 0 not played", "stdio.jsonl")
+	compare(0, "0 still failing, 0 newly failing, 0 not played, 1 unverified", "stdio.jsonl")
 
 	agent("finished", "3", listeningURL(t, f.command(mcpdrift, "serve", "notes", "incident.jsonl", "-o", "http.jsonl")))
-	compare(0, "1 fixed, 0 still failing, 0 newly failing, 0 not played", "http.jsonl")
+	compare(0, "0 still failing, 0 newly failing, 0 not played, 1 unverified", "http.jsonl")
 }
 
 func TestServeListsARealServerExactly(t *testing.T) {

@@ -28,45 +28,59 @@ func (a affectedCalls) known() int {
 	return *a.Calls
 }
 
-// addFindings weighs each finding by its traffic, and gives them to outcome with the
-// worst first, and then the most called. It returns the traffic of those that have any.
-func (r *replayer) addFindings(outcome *report.Server) []affectedCalls {
-	var drift, raised []rules.Finding
-	byID := map[string]affectedCalls{}
+// decide weighs every finding, with the traffic as its evidence of use, and gives them to outcome with
+// the worst first, and then the most called. It returns the traffic of those that have any.
+func (r *replayer) decide(outcome *report.Server) []affectedCalls {
+	found := slices.Concat(r.found, r.shapeReview.Findings, r.unreadFindings())
+	affected := map[string]affectedCalls{}
+	uses := map[string]rules.Use{}
+	harmless := map[string]bool{} // changes that break no call, and would break none by default
 	for _, t := range r.traffic.all {
-		affected := r.affectedBy(t)
-		byID[t.ID] = affected
-		f := t.Finding
-		// "No recorded call is affected" would be false of a list that clients refuse.
-		if !t.global() || t.calls > 0 || affected.Calls == nil {
-			f.Detail = strings.TrimSuffix(affected.describe(r.counts.Total, t.broken > 0)+"; "+f.Detail, "; ")
+		if !t.drift && t.calls == 0 { // all of them have been retracted
+			continue
 		}
+		affected[t.ID] = r.affectedBy(t)
+		found = append(found, r.findingOf(t, affected[t.ID]))
 		if t.drift {
-			f.Severity = r.severity(t, affected)
-			if f.Severity != rules.Off {
-				drift = append(drift, f)
-			}
-		} else if t.calls > 0 { // all of them may have been retracted
-			f.Tool = r.masker.Mask(f.Tool)
-			f.Message = r.masker.Mask(f.Message)
-			raised = append(raised, f)
+			uses[t.ID] = rules.Use{Effect: r.effectOf(t, affected[t.ID])}
+			harmless[t.ID] = t.broken == 0 && t.Severity != rules.Breaking
 		}
 	}
-	raised = append(raised, r.unreadFindings()...)
-	raised, silenced := r.policy.Partition(raised)
+	verdict := rules.Decide(found, r.policy, rules.Evidence{
+		Use:         func(f rules.Finding) rules.Use { return uses[f.ID] },
+		Acceptances: r.shapeReview.Acceptances,
+	})
+
 	outcome.Drifted = r.drift.Drifted()
-	outcome.Silenced = len(r.drift.Silenced) + len(r.drift.Masked) + len(silenced)
-	outcome.Findings = append(drift, raised...)
+	outcome.Silenced = len(verdict.Silenced) + len(r.drift.Masked)
+	// Those are check's to list.
+	outcome.Findings = slices.DeleteFunc(verdict.Findings, func(f rules.Finding) bool {
+		return harmless[f.ID] && f.Severity == rules.Info
+	})
 	slices.SortStableFunc(outcome.Findings, func(a, b rules.Finding) int {
-		return cmp.Or(cmp.Compare(b.Severity, a.Severity), byID[b.ID].known()-byID[a.ID].known())
+		return cmp.Or(cmp.Compare(b.Severity, a.Severity), affected[b.ID].known()-affected[a.ID].known())
 	})
 	traffic := []affectedCalls{}
 	for _, f := range outcome.Findings {
-		if affected, ok := byID[f.ID]; ok {
-			traffic = append(traffic, affected)
+		if calls, ok := affected[f.ID]; ok {
+			traffic = append(traffic, calls)
 		}
 	}
 	return traffic
+}
+
+// findingOf returns a tally's finding, masked and with its calls in its detail.
+func (r *replayer) findingOf(t *tally, affected affectedCalls) rules.Finding {
+	f := t.Finding
+	// "No recorded call is affected" would be false of a list that clients refuse.
+	if !t.global() || t.calls > 0 || affected.Calls == nil {
+		f.Detail = strings.TrimSuffix(affected.describe(r.counts.Total, t.broken > 0)+"; "+f.Detail, "; ")
+	}
+	if !t.drift {
+		f.Tool = r.masker.Mask(f.Tool)
+		f.Message = r.masker.Mask(f.Message)
+	}
+	return f
 }
 
 // unreadFindings names the lines and the files that could not be read.
@@ -101,27 +115,17 @@ func (r *replayer) affectedBy(t *tally) affectedCalls {
 	return affected
 }
 
-// severity is what a change means for the recorded calls. Only a broken call makes it
-// breaking, unless a whole file went unread: then the calls are no reason to lower it.
-func (r *replayer) severity(t *tally, affected affectedCalls) rules.Severity {
-	_, configured := r.policy.Severities[t.Rule]
+// effectOf says what a change does to the recorded calls. If a whole file went unread, only a broken call is known.
+func (r *replayer) effectOf(t *tally, affected affectedCalls) rules.Effect {
 	switch {
-	case t.broken > 0 && configured:
-		return t.Severity
 	case t.broken > 0:
-		return rules.Breaking
-	case t.Severity == rules.Info:
-		return rules.Off
+		return rules.Breaks
 	case r.reader.Unrecognised != nil:
-		return t.Severity
-	case t.calls > 0 || affected.Calls == nil:
-		return rules.Warning
-	case t.Severity == rules.Breaking && t.global():
-		return rules.Warning
-	case t.Severity == rules.Breaking:
-		return rules.Info
+		return rules.EffectUnknown
+	case t.calls > 0, affected.Calls == nil, t.global() && t.Severity == rules.Breaking:
+		return rules.Touches
 	}
-	return rules.Off
+	return rules.Unused
 }
 
 // maxShownSamples bounds the calls that a finding's detail names.

@@ -10,7 +10,9 @@ import (
 	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/call/fit"
+	"github.com/mcpdrift/mcpdrift/internal/call/shape"
 	"github.com/mcpdrift/mcpdrift/internal/config"
+	"github.com/mcpdrift/mcpdrift/internal/history"
 	"github.com/mcpdrift/mcpdrift/internal/replay/blame"
 	"github.com/mcpdrift/mcpdrift/internal/replay/trace"
 	"github.com/mcpdrift/mcpdrift/internal/secret"
@@ -23,10 +25,11 @@ type setup struct {
 	host   string // of the server's URL, if it has one
 	config config.Replay
 
-	pins    []version // every pinned version, in order
-	pin     int       // the one that is compared
-	against version   // the new list
-	rivals  []names   // of the other servers that are replayed with it
+	pins    []history.Version // every pinned version, in order
+	pin     int               // the one that is compared
+	against history.Version   // the new list
+	drift   rules.Step        // from the pin to the new list, whatever the calls
+	rivals  []names           // of the other servers that are replayed with it
 
 	policy     rules.Policy
 	masker     *secret.Masker // knows the server's credentials; it may be nil
@@ -44,7 +47,6 @@ type replayer struct {
 	// successors holds the new tools that old ones were probably renamed to, by the old names.
 	successors map[string]*tool.Tool
 	names      names
-	drift      rules.Verdict // of the step from the pin to the new list, whatever the calls
 
 	reader    trace.Reader
 	followers []*replayer // the other servers', which get the calls that reader finds
@@ -54,38 +56,40 @@ type replayer struct {
 	runs      *blame.Tracker
 	others    map[string]int // calls by the server or tool that they went to instead
 	specimens specimens
+
+	// found holds the findings about runs, results and calls that were sent again. They are decided with those of traffic.
+	found       []rules.Finding
+	shapeReview *shape.Review
+	wasResent   bool
 }
 
-// newReplayer compares the pin with the new list, ready for traces.
+// newReplayer returns a replayer that is ready for traces.
 func newReplayer(s setup) *replayer {
-	s.policy.Uses = nil // the calls show what is used
 	versions := s.pins
-	against := slices.IndexFunc(versions, s.against.hasSameTools)
+	against := slices.IndexFunc(versions, func(pin history.Version) bool { return haveSameTools(pin, s.against) })
 	if against < 0 {
 		against = len(versions)
 		versions = append(slices.Clip(versions), s.against)
 	}
 	var labels []string
-	var snapshots []*contract.Snapshot
 	for _, v := range versions {
-		labels = append(labels, v.label)
-		snapshots = append(snapshots, v.snapshot)
+		labels = append(labels, v.Label)
 	}
-	lists := tool.Index(snapshots...)
+	lists := history.NewLineage(versions).Tools
 	contracts := blame.Contracts{Lists: lists, Labels: labels, Pins: len(s.pins), Pin: s.pin}
-	drift := rules.Check(snapshots[s.pin], s.against.snapshot, s.policy)
 	r := &replayer{
 		setup:    s,
 		lists:    lists,
-		drift:    drift,
 		oldTools: lists[s.pin],
 		newTools: lists[against],
 		names:    newNames(s, lists),
-		traffic:  newTraffic(drift.Findings),
+		traffic:  newTraffic(s.drift.Found),
 		runs:     blame.NewTracker(contracts, s.config),
 		others:   map[string]int{},
+
+		shapeReview: &shape.Review{},
 	}
-	r.successors = successorsIn(drift, r.newTools)
+	r.successors = successorsIn(s.drift, r.newTools)
 	r.reader.Name = r.resolve
 	if s.compare {
 		r.runs.KeepTrails()
@@ -93,7 +97,7 @@ func newReplayer(s setup) *replayer {
 	return r
 }
 
-func successorsIn(drift rules.Verdict, tools map[string]*tool.Tool) map[string]*tool.Tool {
+func successorsIn(drift rules.Step, tools map[string]*tool.Tool) map[string]*tool.Tool {
 	successors := map[string]*tool.Tool{}
 	for _, rename := range drift.Sides().Renames {
 		if rename.Path == "" {
@@ -103,9 +107,9 @@ func successorsIn(drift rules.Verdict, tools map[string]*tool.Tool) map[string]*
 	return successors
 }
 
-func (v version) hasSameTools(other version) bool {
+func haveSameTools(v, other history.Version) bool {
 	same := func(a, b contract.Item) bool { return jsonv.Equal(a.Value, b.Value) }
-	return slices.EqualFunc(v.snapshot.Tools, other.snapshot.Tools, same)
+	return slices.EqualFunc(v.Snapshot.Tools, other.Snapshot.Tools, same)
 }
 
 // A recordedCall is a call that is being judged.
@@ -141,6 +145,9 @@ func (r *replayer) add(recorded *trace.Call) {
 	switch {
 	case c.Own:
 		r.counts.Total++
+		if c.Opaque {
+			r.counts.Results.Unjudged++
+		}
 		r.traffic.countConcerned(c)
 		r.judgeArguments(c)
 		r.judgeResult(c)

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcpdrift/mcpdrift/internal/report"
+	"github.com/mcpdrift/mcpdrift/internal/history"
 	"github.com/mcpdrift/mcpdrift/rules"
 )
 
@@ -114,9 +114,9 @@ func TestANewDefaultConcernsOnlyCallsThatLeaveTheArgumentOut(t *testing.T) {
 
 func TestWhatAPolicySilencesIsCounted(t *testing.T) {
 	s := change(t, `"a":{"enum":[1,2]}`, `"a":{"enum":[1]}`)
-	s.policy.Severities = map[string]rules.Severity{"input-enum-narrowed": rules.Off, "call-broken": rules.Off}
+	s.policy.Severities = map[string]rules.Severity{"input-enum-narrowed": rules.Off}
 	p := play(t, s, messages(`f {"a":2}`))
-	if p.status() != "broken" || len(p.Findings) != 0 || p.Silenced != 2 || !p.Drifted {
+	if p.status() != "broken" || len(p.Findings) != 0 || p.Silenced != 1 || !p.Drifted {
 		t.Errorf("%s, %d silenced, drifted is %v:\n%s", p.status(), p.Silenced, p.Drifted, p.lines(""))
 	}
 }
@@ -231,7 +231,7 @@ func TestOneSpecimenIsKeptOfEachKindAndOutcome(t *testing.T) {
 		search {"q":1}
 		get
 		made_up {}`)))
-	if err != nil || r.report(&report.Server{}) != nil {
+	if err != nil || r.endTraces() != nil {
 		t.Fatal(err)
 	}
 	var lines []int
@@ -250,7 +250,7 @@ func FuzzReplay(f *testing.F) {
 	pins := releases(f)
 	f.Fuzz(func(t *testing.T, content string) {
 		r := newReplayer(setup{name: "notes", pins: pins[:1], against: pins[1], collect: true})
-		if r.read("f", strings.NewReader(content)) != nil || r.report(&report.Server{}) != nil {
+		if r.read("f", strings.NewReader(content)) != nil || r.endTraces() != nil {
 			return
 		}
 		if c := r.counts; c.Total != c.Valid+c.Broken+c.AlreadyInvalid+c.Unjudged {
@@ -262,7 +262,7 @@ func FuzzReplay(f *testing.F) {
 func TestACallIsHeldToItsToolsNewName(t *testing.T) {
 	const list = `[{"name":%q,"description":"Gives the weather in a city.","inputSchema":{"properties":{"city":%s}}}]`
 	s := setup{
-		pins:    []version{parse(t, "1", fmt.Sprintf(list, "getWeather", `{"type":"string"}`))},
+		pins:    []history.Version{parse(t, "1", fmt.Sprintf(list, "getWeather", `{"type":"string"}`))},
 		against: parse(t, "2", fmt.Sprintf(list, "get_weather", `{"type":"string","enum":["Oslo"]}`)),
 	}
 	for city, want := range map[string]string{"Oslo": "info", "Paris": "breaking"} {

@@ -116,5 +116,5 @@ func (n names) owns(c *trace.Call) bool {
 		// A span with no result and no address does not show that anything answered.
 		return c.Source == trace.Telemetry && c.Result == "" && c.Peer == ""
 	}
-	return true
+	return !c.Opaque
 }

@@ -12,7 +12,7 @@ func TestWhoseCall(t *testing.T) {
 	lists := tool.Index(parse(t, "1", `[
 		{"name":"search","inputSchema":{}},
 		{"name":"files.read","inputSchema":{}},
-		{"name":"notes_list","inputSchema":{}}]`).snapshot)
+		{"name":"notes_list","inputSchema":{}}]`).Snapshot)
 	namesWith := func(settings config.Replay) names { return newNames(setup{name: "notes", config: settings}, lists) }
 	plain := namesWith(config.Replay{Tools: map[string]string{"lookup": "search"}})
 	aliased := namesWith(config.Replay{Names: []string{"My Notes", "notes.example.com"}})

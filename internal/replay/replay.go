@@ -15,13 +15,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcpdrift/mcpdrift/internal/base/cancellable"
 	"github.com/mcpdrift/mcpdrift/internal/call"
 	"github.com/mcpdrift/mcpdrift/internal/call/shape"
 	"github.com/mcpdrift/mcpdrift/internal/config"
+	"github.com/mcpdrift/mcpdrift/internal/history"
 	"github.com/mcpdrift/mcpdrift/internal/report"
 	"github.com/mcpdrift/mcpdrift/internal/secret"
 	"github.com/mcpdrift/mcpdrift/internal/server"
+	"github.com/mcpdrift/mcpdrift/rules"
 )
 
 // Options says what to replay, and against what.
@@ -102,7 +103,7 @@ type job struct {
 // prepare reads a server's pins and its new list, and compares them.
 func prepare(ctx context.Context, project *server.Project, o Options) (*job, error) {
 	name, _, _ := strings.Cut(o.Pin, "@")
-	pins, err := loadLineage(ctx, project, "replay", o.Pin)
+	pins, err := choosePin(ctx, project, "replay", o.Pin)
 	if err != nil {
 		return nil, err
 	}
@@ -120,9 +121,9 @@ func prepare(ctx context.Context, project *server.Project, o Options) (*job, err
 	}
 	pin := pins.versions[pins.chosen]
 	j := &job{options: o, entry: entry, files: files}
-	j.outcome = report.Server{Name: name, From: pin.label, File: pins.file, Notes: pins.gaps}
+	j.outcome = report.Server{Name: name, From: pin.Label, File: pins.file, Notes: pins.gaps}
 
-	var against version
+	var against history.Version
 	var masker *secret.Masker
 	if o.Against != "" {
 		against, err = readList(ctx, project, o.Against)
@@ -132,8 +133,8 @@ func prepare(ctx context.Context, project *server.Project, o Options) (*job, err
 	if err != nil || j.outcome.Error != nil {
 		return j, err
 	}
-	j.outcome.To = against.label
-	j.outcome.Tools = len(against.snapshot.Tools)
+	j.outcome.To = against.Label
+	j.outcome.Tools = len(against.Snapshot.Tools)
 
 	prepared := setup{
 		name:       name,
@@ -151,8 +152,11 @@ func prepare(ctx context.Context, project *server.Project, o Options) (*job, err
 	}
 	comparing, cancel := project.Deadline(ctx, entry)
 	defer cancel()
-	j.replayer, err = cancellable.Do(comparing, func() (*replayer, error) { return newReplayer(prepared), nil })
-	return j, err
+	if prepared.drift, err = rules.Find(comparing, pin.Snapshot, against.Snapshot, prepared.policy); err != nil {
+		return j, err
+	}
+	j.replayer = newReplayer(prepared)
+	return j, nil
 }
 
 // conclude reports on the traces that were read, and does with their calls what the options ask.
@@ -163,20 +167,20 @@ func (j *job) conclude(ctx context.Context, project *server.Project) error {
 	}
 	o := j.options
 	outcome := &j.outcome
-	if err := r.report(outcome); err != nil {
+	if err := r.endTraces(); err != nil {
 		return err
 	}
 	if err := r.gateRuns(ctx, o, outcome); err != nil {
 		return err
 	}
 	if o.Save {
-		outcome.Error = r.save(project.Store, outcome)
+		outcome.Error = r.save(ctx, project.Store, outcome)
 	}
-	r.reviewShapes(o, outcome)
+	r.reviewShapes(ctx, o, outcome)
 	if o.Resend != nil && outcome.Error == nil {
 		outcome.Error = r.resend(ctx, project, j.entry, *o.Resend, outcome)
 	}
-	return nil
+	return r.report(outcome)
 }
 
 // configEntry returns the server's config. It needs an address only if the live list is to be read.
@@ -194,26 +198,26 @@ func configEntry(project *server.Project, name string, o Options) (*config.Serve
 	return entries[0], nil
 }
 
-func readList(ctx context.Context, project *server.Project, ref string) (version, error) {
+func readList(ctx context.Context, project *server.Project, ref string) (history.Version, error) {
 	source, err := project.Read(ctx, ref)
 	if err != nil {
-		return version{}, err
+		return history.Version{}, err
 	}
 	if source.Snapshot.Tools == nil {
-		return version{}, fmt.Errorf("%s has no list of tools", ref)
+		return history.Version{}, fmt.Errorf("%s has no list of tools", ref)
 	}
-	return version{cmp.Or(source.Label, ref), source.Snapshot}, nil
+	return history.Version{Label: cmp.Or(source.Label, ref), Snapshot: source.Snapshot}, nil
 }
 
 // fetchList returns the live list, with a masker that knows the credentials that the server was given.
 func fetchList(
-	ctx context.Context, project *server.Project, entry *config.Server, pin version,
-) (version, *secret.Masker, *report.Error) {
-	live, err := project.Fetch(ctx, entry, pin.snapshot)
+	ctx context.Context, project *server.Project, entry *config.Server, pin history.Version,
+) (history.Version, *secret.Masker, *report.Error) {
+	live, err := project.Fetch(ctx, entry, pin.Snapshot)
 	if err != nil {
-		return version{}, nil, report.Failure(err, nil)
+		return history.Version{}, nil, report.Failure(err, nil)
 	}
-	return version{server.Label(live.Snapshot, live.Masker), live.Snapshot}, live.Masker, nil
+	return history.Version{Label: server.Label(live.Snapshot, live.Masker), Snapshot: live.Snapshot}, live.Masker, nil
 }
 
 func hostOf(entry *config.Server) string {

@@ -29,6 +29,8 @@ type callCounts struct {
 	Results         struct {
 		Checked int `json:"checked"`
 		Invalid int `json:"invalid"`
+		// Unjudged counts the results that could not be unwrapped.
+		Unjudged int `json:"unjudged,omitempty"`
 	} `json:"results"`
 }
 
@@ -39,17 +41,22 @@ type callsReport struct {
 	Runs     blame.Runs      `json:"runs"`
 }
 
-// report ends the reading, and fills in the findings, notes and details of outcome.
-// It is an error if the traces held no call to the server.
-func (r *replayer) report(outcome *report.Server) error {
+// endTraces ends the reading. It is an error if the traces held no call to the server.
+func (r *replayer) endTraces() error {
 	r.endReading()
 	r.counts.UnreadableLines = r.reader.Unreadable
 	if r.counts.Total == 0 {
 		return r.noCallsError()
 	}
+	r.runs.Close().Mask(r.masker)
+	return nil
+}
+
+// report decides all that was found, and gives outcome the findings and the count of the calls.
+func (r *replayer) report(outcome *report.Server) error {
 	calls := callsReport{callCounts: r.counts, Runs: r.runs.Close()}
-	calls.Runs.Mask(r.masker)
-	calls.Findings = r.addFindings(outcome)
+	calls.Findings = r.decide(outcome)
+	r.reportShapes(outcome)
 	if calls.Other > 0 {
 		outcome.Notes = append(outcome.Notes, fmt.Sprintf("Left out: %s.", r.describeOthers()))
 	}
@@ -60,13 +67,13 @@ func (r *replayer) report(outcome *report.Server) error {
 	detail := report.Detail{
 		Key:      "calls",
 		JSON:     data,
-		Sections: []report.Section{{Title: "Calls", Lines: calls.summary()}},
+		Sections: []report.Section{{Title: "Calls", Lines: calls.summary(r.wasResent)}},
 		Metrics:  append(calls.metrics(), calls.Runs.Metrics()...),
 	}
 	if calls.Runs.Failed > 0 {
 		detail.Sections = append(detail.Sections, calls.Runs.Section())
 	}
-	outcome.Details = append(outcome.Details, detail)
+	outcome.Details = slices.Insert(outcome.Details, 0, detail)
 	return nil
 }
 
@@ -100,7 +107,12 @@ func (r *replayer) noCallsError() error {
 	return fmt.Errorf("no tool call was found; %s, and mcpdrift record %s -o FILE captures calls", formats, r.name)
 }
 
-func (c callCounts) summary() []string {
+// summary words the counts. They are by the list alone, which it says if the server has been asked too.
+func (c callCounts) summary(wasResent bool) []string {
+	fail := "would now fail"
+	if wasResent {
+		fail = "no longer fit the list"
+	}
 	var lines []string
 	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	judged := c.Total - c.Unjudged
@@ -108,16 +120,18 @@ func (c callCounts) summary() []string {
 	case judged == 0:
 		add("none of the %s could be judged", text.Count(c.Total, "recorded call"))
 	case c.Unjudged > 0:
-		add("%d of %s would now fail; %d more could not be judged",
-			c.Broken, text.Count(judged, "judged call"), c.Unjudged)
+		add("%d of %s %s; %d more could not be judged", c.Broken, text.Count(judged, "judged call"), fail, c.Unjudged)
 	default:
-		add("%d of %s would now fail", c.Broken, text.Count(c.Total, "recorded call"))
+		add("%d of %s %s", c.Broken, text.Count(c.Total, "recorded call"), fail)
 	}
 	if judged > 0 {
 		add("%d still valid, %d already invalid under the pin", c.Valid, c.AlreadyInvalid)
 	}
 	if c.Ambiguous > 0 {
 		add("%d more ambiguous: the trace does not say which server was called", c.Ambiguous)
+	}
+	if n := c.Results.Unjudged; n > 0 {
+		add("%s unjudged: the recorder's form of it could not be unwrapped", text.Count(n, "result"))
 	}
 	if checked := c.Results.Checked; checked > 0 {
 		add("%d of %s fit the pinned output schema", checked-c.Results.Invalid, text.Count(checked, "result"))

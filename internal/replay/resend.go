@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -61,7 +62,7 @@ func (r *replayer) resend(
 	}
 	limited, cancel := project.Deadline(ctx, entry)
 	defer cancel()
-	pinned := r.pins[r.pin].snapshot
+	pinned := r.pins[r.pin].Snapshot
 	live, err := project.Open(limited, entry, pinned)
 	if err != nil {
 		return report.Failure(err, nil)
@@ -80,7 +81,22 @@ func (r *replayer) resend(
 	if err != nil {
 		return &report.Error{Step: "call", Message: r.masker.Mask(err.Error())}
 	}
-	return nothingTested(resent)
+	return cmp.Or(lockout(resent), nothingTested(resent))
+}
+
+// lockout returns an error if credentials or a lasting rate limit kept a call from being tested.
+func lockout(resent []resentCall) *report.Error {
+	for _, c := range resent {
+		what := fmt.Sprintf("%s could not be tested (%s). ", c.title(), c.fault)
+		switch {
+		case c.Outcome != inconclusive:
+		case c.fault.Is(fault.Limited, fault.SessionExpired):
+			return &report.Error{Step: "call", Message: what + "Run it again later"}
+		case c.fault.Is(fault.Unauthenticated, fault.Denied) && !c.standIn:
+			return &report.Error{Step: "auth", Message: what + "Use credentials like those of the recording"}
+		}
+	}
+	return nil
 }
 
 // nothingTested returns an error unless some call was sent and got an answer that says how it fares.
@@ -113,6 +129,9 @@ func (r *replayer) sendEach(ctx context.Context, gate *call.Gate) ([]resentCall,
 			reply.Skipped = "the connection was lost"
 		default:
 			reply = gate.Send(ctx, recorded.Tool, arguments.JSON.(map[string]any))
+		}
+		if reply.Fault == fault.TimedOut && ctx.Err() != nil {
+			reply = call.Reply{Skipped: "the run was stopped"}
 		}
 		if reply.Fault == fault.Closed {
 			lost = errors.New(reply.Text)
@@ -157,7 +176,7 @@ func (r *replayer) compareReply(recorded *trace.Call, arguments fit.Value, reply
 		Tool:      cmp.Or(old, r.newTools[recorded.Tool]),
 		Arguments: jsonv.At[map[string]any](arguments.JSON),
 		Then:      recordedResult(recorded, decodedOutput{}),
-		Now:       shape.ResultOf(reply),
+		Now:       reply.Sample(),
 	}
 	if reply.Succeeded() && resent.NowFails() {
 		reply = reply.AsError()
@@ -166,16 +185,15 @@ func (r *replayer) compareReply(recorded *trace.Call, arguments fit.Value, reply
 		return r.compareSuccess(old, resent, reply, worked)
 	}
 	kind := " (" + string(reply.Fault) + ")"
-	refused := reply.Fault.Is(fault.Invalid, fault.NotFound, fault.Other)
-	if !refused && !reply.Fault.Is(fault.Crashed, fault.Closed, fault.Malformed) {
+	// Only made-up values excuse a failure, or values of which nothing says that they ever worked.
+	mayNameNothing := recorded.StandIn || recorded.Outcome == trace.Unrecorded && reply.Fault == fault.NotFound
+	switch {
+	case reply.Fault.Is(fault.Limited, fault.SessionExpired, fault.Unauthenticated, fault.Denied, fault.Interactive):
 		return inconclusive, "it could not get through" + kind
-	}
-	if !worked {
+	case !worked:
 		return stillFails, "a call that failed fails again" + kind
-	}
-	// A stand-in's values are made up, and the record that a real call names may be gone.
-	namesNothing := recorded.StandIn || reply.Fault == fault.NotFound
-	if refused && namesNothing && arguments.Fits(r.newTools[recorded.Tool], old) {
+	case mayNameNothing && reply.Fault.Is(fault.Invalid, fault.NotFound, fault.Other) &&
+		arguments.Fits(r.newTools[recorded.Tool], old):
 		return inconclusive, "its values may name nothing that exists" + kind
 	}
 	return failed, "a call that used to work fails" + kind

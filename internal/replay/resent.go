@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -15,7 +14,6 @@ import (
 func (r *replayer) reportResent(resent []resentCall, outcome *report.Server) {
 	detail := report.Detail{Key: "live", Sections: []report.Section{resentSection(resent)}}
 	detail.JSON, _ = json.Marshal(resent) // of strings and numbers
-	var findings []rules.Finding
 	seen := map[string]bool{}
 	for _, c := range resent {
 		detail.Cases = append(detail.Cases, report.Case{
@@ -27,24 +25,15 @@ func (r *replayer) reportResent(resent []resentCall, outcome *report.Server) {
 		})
 		if f, ok := c.finding(); ok && !seen[f.ID] {
 			seen[f.ID] = true
-			findings = append(findings, f)
+			r.found = append(r.found, f)
 		}
 	}
 	outcome.Details = append(outcome.Details, detail)
-	// The findings that outcome has were weighed by traffic, which the policy must not undo.
-	findings, silenced := r.policy.Partition(findings)
-	addWorstFirst(outcome, findings, len(silenced))
+	r.wasResent = true
 	if r.specimens.dropped > 0 {
 		note := fmt.Sprintf("Not sent: %s past the limit on kinds of call.", text.Count(r.specimens.dropped, "call"))
 		outcome.Notes = append(outcome.Notes, note)
 	}
-}
-
-// addWorstFirst adds findings that the policy has judged, and keeps the order within each severity.
-func addWorstFirst(outcome *report.Server, findings []rules.Finding, silenced int) {
-	outcome.Findings = append(outcome.Findings, findings...)
-	outcome.Silenced += silenced
-	slices.SortStableFunc(outcome.Findings, func(a, b rules.Finding) int { return cmp.Compare(b.Severity, a.Severity) })
 }
 
 func (c resentCall) title() string { return fmt.Sprintf("%s at %s:%d", c.Tool, c.File, c.Line) }

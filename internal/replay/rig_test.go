@@ -9,21 +9,24 @@ import (
 
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
+	"github.com/mcpdrift/mcpdrift/internal/base/testenv"
+	"github.com/mcpdrift/mcpdrift/internal/history"
 	"github.com/mcpdrift/mcpdrift/internal/replay/trace"
 	"github.com/mcpdrift/mcpdrift/internal/report"
+	"github.com/mcpdrift/mcpdrift/rules"
 )
 
-func parse(t testing.TB, label, tools string) version {
+func parse(t testing.TB, label, tools string) history.Version {
 	t.Helper()
 	snapshot, err := contract.Parse([]byte(tools))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return version{label, snapshot}
+	return history.Version{Label: label, Snapshot: snapshot}
 }
 
 // releases returns two lists. The second has no archive, and its search has changed.
-func releases(t testing.TB) []version {
+func releases(t testing.TB) []history.Version {
 	t.Helper()
 	const common = `
 		{"name":"get","annotations":{"readOnlyHint":true},
@@ -33,7 +36,7 @@ func releases(t testing.TB) []version {
 		{"name":"delete","inputSchema":{"properties":{"id":{}}}},
 		{"name":"status","inputSchema":{}},
 		{"name":"stats","inputSchema":{"properties":{"by":{"enum":["day","tag"]}}}},`
-	return []version{
+	return []history.Version{
 		parse(t, "1.0", `[`+common+`
 			{"name":"archive","inputSchema":{}},
 			{"name":"search","inputSchema":{"properties":{"q":{},"sort":{"enum":["date","relevance"]},"tag":{}}},
@@ -45,7 +48,7 @@ func releases(t testing.TB) []version {
 }
 
 // oneTool returns a list with the tool f. keywords are added to its input schema.
-func oneTool(t testing.TB, label, properties string, keywords ...string) version {
+func oneTool(t testing.TB, label, properties string, keywords ...string) history.Version {
 	t.Helper()
 	input := strings.Join(append([]string{`"type":"object","properties":{` + properties + `}`}, keywords...), ",")
 	return parse(t, label, `[{"name":"f","description":"F.","inputSchema":{`+input+`}}]`)
@@ -54,7 +57,7 @@ func oneTool(t testing.TB, label, properties string, keywords ...string) version
 // change returns the setup in which f's properties go from old to new.
 func change(t testing.TB, old, new string, newKeywords ...string) setup {
 	t.Helper()
-	return setup{pins: []version{oneTool(t, "1", old)}, against: oneTool(t, "2", new, newKeywords...)}
+	return setup{pins: []history.Version{oneTool(t, "1", old)}, against: oneTool(t, "2", new, newKeywords...)}
 }
 
 // script turns lines of "TOOL ARGUMENTS -> OUTCOME" into calls of one run. The
@@ -118,9 +121,10 @@ func play(t testing.TB, s setup, traces ...string) played {
 	t.Helper()
 	s.name = "notes"
 	s.pin = len(s.pins) - 1
-	if s.against.snapshot == nil {
+	if s.against.Snapshot == nil {
 		s.against = s.pins[s.pin]
 	}
+	s.drift = testenv.Must(rules.Find(t.Context(), s.pins[s.pin].Snapshot, s.against.Snapshot, s.policy))
 	r := newReplayer(s)
 	for _, content := range traces {
 		if err := r.read("trace", strings.NewReader(content)); err != nil {
@@ -128,7 +132,7 @@ func play(t testing.TB, s setup, traces ...string) played {
 		}
 	}
 	var p played
-	if err := r.report(&p.Server); err != nil {
+	if err := cmp.Or(r.endTraces(), r.report(&p.Server)); err != nil {
 		t.Fatal(err)
 	}
 	if err := json.Unmarshal(p.Details[0].JSON, &p.calls); err != nil {

@@ -14,14 +14,14 @@ import (
 	"github.com/mcpdrift/mcpdrift/rules"
 )
 
-// gateRuns raises findings for failed runs, if the options ask for that. It follows report.
+// gateRuns raises findings for failed runs, if the options ask for that. It follows endTraces.
 func (r *replayer) gateRuns(ctx context.Context, o Options, outcome *report.Server) error {
 	switch {
 	case len(o.Originals) > 0:
 		return r.compareRuns(ctx, o.Originals, outcome)
 	case o.FailOnFailedRuns:
-		outcome.Add(r.policy, r.unjudgedRuns("traces")...)
-		outcome.Add(r.policy, failedRunFindings(r.runs.Close())...)
+		r.found = append(r.found, r.unjudgedRuns("traces")...)
+		r.found = append(r.found, failedRunFindings(r.runs.Close())...)
 	}
 	return nil
 }
@@ -37,6 +37,10 @@ func (r *replayer) unjudgedRuns(which string) []rules.Finding {
 	if n := r.counts.Ambiguous; n > 0 {
 		message := fmt.Sprintf("%s of the %s could also be another server's", text.Count(n, "call"), which)
 		findings = append(findings, rules.RunUnjudged.Finding("", "", message, which, whichServer))
+	}
+	if n := r.counts.Results.Unjudged; n > 0 {
+		message := fmt.Sprintf("%s in the %s could not be unwrapped", text.Count(n, "result"), which)
+		findings = append(findings, rules.RunUnjudged.Finding("", "", message, which, "wrapped"))
 	}
 	if n := r.runs.Blind(); n > 0 {
 		message := fmt.Sprintf("no call has an outcome in %s of the %s", text.Count(n, "run"), which)
@@ -101,9 +105,9 @@ func (r *replayer) compareRuns(ctx context.Context, files []string, outcome *rep
 	}
 	detail := report.Detail{Key: "compared", JSON: data, Sections: []report.Section{compared.Section()}}
 	outcome.Details = append(outcome.Details, detail)
-	outcome.Add(r.policy, r.unjudgedRuns("traces")...)
-	outcome.Add(r.policy, original.unjudgedRuns("original traces")...)
-	outcome.Add(r.policy, comparisonFindings(compared)...)
+	r.found = append(r.found, r.unjudgedRuns("traces")...)
+	r.found = append(r.found, original.unjudgedRuns("original traces")...)
+	r.found = append(r.found, comparisonFindings(compared)...)
 	return nil
 }
 
@@ -123,7 +127,7 @@ func (r *replayer) readOriginals(ctx context.Context, files []string) (*replayer
 			return nil, err
 		}
 	}
-	return original, original.report(new(report.Server))
+	return original, original.endTraces()
 }
 
 func comparisonFindings(compared blame.Comparison) []rules.Finding {
@@ -139,6 +143,9 @@ func comparisonFindings(compared blame.Comparison) []rules.Finding {
 			each = append(each, runFinding{&rules.RunStillFails, "still failing: ", signal, o.Runs})
 		case blame.NewlyFailing:
 			each = append(each, runFinding{&rules.RunNewlyFails, "newly failing: ", signal, o.Runs})
+		case blame.Unverified:
+			const lead = "only a made-up answer shows this fixed; to settle it, run replay --live on the new trace: "
+			each = append(each, runFinding{&rules.RunUnverified, lead, signal, o.Runs})
 		case blame.NotPlayed:
 			each = append(each, runFinding{&rules.RunNotPlayed, "no new run played this: ", signal, o.Runs})
 		}

@@ -1,12 +1,15 @@
 package replay
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/mcpdrift/mcpdrift/internal/base/testenv"
 	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/internal/replay/blame"
+	"github.com/mcpdrift/mcpdrift/rules"
 )
 
 // follow tracks runs, which are scripts with | between them and ; between their calls.
@@ -132,5 +135,18 @@ func BenchmarkCompareRuns(b *testing.B) {
 		if got, err := blame.Compare(original, again); err != nil || got.Fixed != runs {
 			b.Fatalf("%d are fixed: %v", got.Fixed, err)
 		}
+	}
+}
+
+func TestAGateOnRunsLeavesAnUnusedChangeAlone(t *testing.T) {
+	pins := releases(t)
+	policy := rules.Policy{Severities: map[string]rules.Severity{"tool-removed": rules.Breaking}}
+	drift := testenv.Must(rules.Find(t.Context(), pins[0].Snapshot, pins[1].Snapshot, policy))
+	r := newReplayer(setup{name: "notes", pins: pins[:1], against: pins[1], policy: policy, drift: drift})
+	var p played
+	err := cmp.Or(r.read("trace", strings.NewReader(messages("status {}"))), r.endTraces(),
+		r.gateRuns(t.Context(), Options{FailOnFailedRuns: true}, &p.Server), r.report(&p.Server))
+	if got := p.lines("tool-removed"); err != nil || !strings.HasPrefix(got, "info ") {
+		t.Errorf("got %q, %v", got, err)
 	}
 }

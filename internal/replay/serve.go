@@ -33,7 +33,7 @@ type ServeOptions struct {
 // Serve stands in for a server until its client leaves or ctx ends.
 func Serve(ctx context.Context, project *server.Project, o ServeOptions) error {
 	name, _, _ := strings.Cut(o.Pin, "@")
-	pins, err := loadLineage(ctx, project, "serve", o.Pin)
+	pins, err := choosePin(ctx, project, "serve", o.Pin)
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func Serve(ctx context.Context, project *server.Project, o ServeOptions) error {
 		pin:     pins.chosen,
 		against: served,
 	})
-	pin := serve.Pin{Name: name, Label: served.label, Snapshot: served.snapshot, Tools: r.oldTools, Shapes: shapes}
+	pin := serve.Pin{Name: name, Label: served.Label, Snapshot: served.Snapshot, Tools: r.oldTools, Shapes: shapes}
 	if o.Live != nil {
 		policy := func(masker *secret.Masker) rules.Policy { return project.Policy(o.Live, masker) }
 		live := serve.Live{Server: o.Live, Policy: policy, Timeout: project.TimeoutOf(o.Live)}

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
@@ -75,7 +76,7 @@ func recordedResult(c *trace.Call, output decodedOutput) shape.Result {
 }
 
 // reviewShapes holds the recorded results to their pinned shapes, and pins them if that was asked for.
-func (r *replayer) reviewShapes(o Options, outcome *report.Server) {
+func (r *replayer) reviewShapes(ctx context.Context, o Options, outcome *report.Server) {
 	if r.shapes.recorded == nil || len(o.Traces) == 0 { // saved calls have no results
 		return
 	}
@@ -83,16 +84,28 @@ func (r *replayer) reviewShapes(o Options, outcome *report.Server) {
 	request.Rerun = slices.Concat([]string{"replay", o.Pin}, o.Traces, request.Rerun)
 	request.WidenFlag = shape.SaveFlag
 	request.Recorded = true
-	// The findings that outcome has were weighed by traffic, which the policy must not undo.
-	reviewed := report.Server{Error: outcome.Error}
-	r.shapes.pinned.Review(r.shapes.recorded, request, r.policy, r.masker, &reviewed)
-	outcome.Error = reviewed.Error
-	outcome.Drifted = outcome.Drifted || reviewed.Drifted
-	outcome.Notes = append(outcome.Notes, reviewed.Notes...)
-	if o.Resend == nil && o.Shapes.Mode == shape.Judge && !r.against.hasSameTools(r.pins[r.pin]) {
+	if outcome.Error != nil {
+		request.Mode = shape.Judge
+	}
+	var err error
+	r.shapeReview, err = r.shapes.pinned.Review(ctx, r.shapes.recorded, request, r.masker)
+	if err != nil && outcome.Error == nil {
+		outcome.Error = report.Failure(err, r.masker)
+	}
+	if o.Resend == nil && o.Shapes.Mode == shape.Judge && !haveSameTools(r.against, r.pins[r.pin]) {
 		const note = "Only recorded results were held to their shapes. To see what the new version returns, use --live."
 		outcome.Notes = append(outcome.Notes, note)
 	}
-	outcome.Details = append(outcome.Details, reviewed.Details...)
-	addWorstFirst(outcome, reviewed.Findings, reviewed.Silenced)
+}
+
+// reportShapes adds what became of the shapes to an outcome that has its findings.
+func (r *replayer) reportShapes(outcome *report.Server) {
+	summary := r.shapeReview.Summarize(outcome.Findings)
+	outcome.Drifted = outcome.Drifted || summary.Drifted
+	outcome.Notes = append(outcome.Notes, summary.Notes...)
+	if summary.JSON != nil {
+		section := report.Section{Title: summary.Title, Lines: summary.Lines}
+		detail := report.Detail{Key: "resultShapes", JSON: summary.JSON, Sections: []report.Section{section}}
+		outcome.Details = append(outcome.Details, detail)
+	}
 }

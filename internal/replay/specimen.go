@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/call/fit"
 	"github.com/mcpdrift/mcpdrift/internal/call/saved"
+	"github.com/mcpdrift/mcpdrift/internal/history"
 	"github.com/mcpdrift/mcpdrift/internal/replay/trace"
 	"github.com/mcpdrift/mcpdrift/internal/report"
 )
@@ -32,11 +34,11 @@ type specimenKey struct {
 	whole   bool // nothing in it was masked or cut, so it can be sent again
 }
 
-func (s *specimens) add(c *recordedCall, history fit.History) {
-	if _, isObject := c.Decoded.JSON.(map[string]any); !isObject || !history.Listed() {
+func (s *specimens) add(c *recordedCall, versions fit.History) {
+	if _, isObject := c.Decoded.JSON.(map[string]any); !isObject || !versions.Listed() {
 		return
 	}
-	kind, err := saved.Kind(c.Tool, c.Decoded, history)
+	kind, err := saved.Kind(c.Tool, c.Decoded, versions)
 	key := specimenKey{kind, c.Outcome, c.Decoded.Hidden == nil}
 	if err != nil || s.seen[key] {
 		return
@@ -64,7 +66,7 @@ func (s *specimens) all(yield func(*trace.Call, fit.Value) bool) {
 }
 
 // save adds a stand-in for each new kind of call to the server's saved calls, and notes what it did.
-func (r *replayer) save(store contract.Store, outcome *report.Server) *report.Error {
+func (r *replayer) save(ctx context.Context, store contract.Store, outcome *report.Server) *report.Error {
 	file, err := saved.Load(store, r.name)
 	if err != nil {
 		return report.Failure(err, r.masker)
@@ -72,7 +74,7 @@ func (r *replayer) save(store contract.Store, outcome *report.Server) *report.Er
 	calls := func(yield func(string, fit.Value) bool) {
 		r.specimens.all(func(c *trace.Call, arguments fit.Value) bool { return yield(c.Tool, arguments) })
 	}
-	done, err := file.Add(calls, saved.Contracts{Lists: r.lists, Pin: r.pin, Label: r.pins[r.pin].label}, r.masker)
+	done, err := file.Add(calls, saved.Contracts{Lists: r.lists, Pin: r.pin, Label: r.pins[r.pin].Label}, r.masker)
 	if err != nil {
 		return report.Failure(err, r.masker)
 	}
@@ -85,6 +87,9 @@ func (r *replayer) save(store contract.Store, outcome *report.Server) *report.Er
 	if r.specimens.dropped > 0 {
 		note("Not saved: %s past the limit of %d kinds of call or %d MiB.",
 			text.Count(r.specimens.dropped, "call"), maxSpecimens, maxSpecimenBytes>>20)
+	}
+	if err := history.RefuseIgnored(ctx, file.Path); err != nil {
+		return report.Failure(err, r.masker)
 	}
 	return nil
 }

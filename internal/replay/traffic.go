@@ -65,11 +65,11 @@ func newTraffic(drift []rules.Finding) traffic {
 	return t
 }
 
-// countBroken counts a call for the findings that explain its misfits. What none
-// explains gets a finding of its own, unless the call is reported anyway.
+// countBroken counts a call for the findings that explain its misfits. What none explains gets a
+// finding of its own, so that no waiver of another hides it, unless the call's tool is gone.
 func (t *traffic) countBroken(c *recordedCall, misfits []fit.Misfit) {
 	var unexplained []fit.Misfit
-	reported := false
+	isGone := false
 	candidates := slices.Concat(t.drift[c.Tool], t.drift[""])
 	for _, m := range misfits {
 		best := bestMatch(candidates, m)
@@ -78,9 +78,9 @@ func (t *traffic) countBroken(c *recordedCall, misfits []fit.Misfit) {
 			continue
 		}
 		best.count(c, true)
-		reported = reported || best.Waived == nil
+		isGone = isGone || m.Keyword == fit.NoTool
 	}
-	if !reported && unexplained != nil {
+	if !isGone && unexplained != nil {
 		t.raise(broken, c, unexplained[0])
 	}
 }

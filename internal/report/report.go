@@ -96,14 +96,6 @@ type Fix struct {
 
 func (f Fix) String() string { return f.Reference.String() + ": " + f.Summary }
 
-// Add adds findings as a policy judges them, keeping the worst first. Those that
-// it turns off are counted in Silenced, so that no headline calls the server clean.
-func (s *Server) Add(policy rules.Policy, findings ...rules.Finding) {
-	kept, silenced := policy.Partition(slices.Concat(s.Findings, findings))
-	s.Findings = kept
-	s.Silenced += len(silenced)
-}
-
 // An Error says why a server could not be checked.
 type Error struct {
 	// Step is start, connect, auth, initialize or list, or else Setup.

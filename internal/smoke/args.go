@@ -28,11 +28,10 @@ func unusedIDs() []any {
 	return []any{"mcpdrift-none-" + id[:8], uuid, number(nearMaxInt32), strconv.Itoa(nearMaxInt32), objectID, id}
 }
 
-// leastArguments returns the prover's arguments for an action: those required, and those in also.
-func leastArguments(a call.Action, also ...string) (map[string]any, bool) {
-	given := map[string]any{}
+// leastArguments returns the prover's arguments for an action: those given, those required, and those in also.
+func leastArguments(a call.Action, given map[string]any, also ...string) (map[string]any, bool) {
 	if a.Value != "" {
-		given[a.Tool.Selector] = a.Value
+		given = with(given, a.Tool.Selector, a.Value)
 	}
 	return subset.Sample(a.Tool.Input, given, also...)
 }
@@ -42,28 +41,43 @@ func freeNames(a call.Action, args map[string]any) []string {
 	return slices.DeleteFunc(jsonv.Keys(args), func(name string) bool { return name == a.Tool.Selector })
 }
 
-// readArguments makes up a read's arguments from the schema's examples and defaults,
-// else with the prover. guessed names those whose values the server may not know.
-func readArguments(a call.Action) (args map[string]any, guessed []string, ok bool) {
-	args, ok = leastArguments(a)
+// readArguments makes up a read's arguments from smoke_test.arguments, the schema's examples and
+// defaults, and else with the prover. guessed names those whose values the server may not know.
+func (r *runner) readArguments(a call.Action) (args map[string]any, guessed []string, ok bool) {
+	shared := r.withShared(a, map[string]any{})
+	args, ok = leastArguments(a, shared)
+	if !ok { // this tool means something else by one of the names
+		shared = map[string]any{}
+		args, ok = leastArguments(a, shared)
+	}
 	if !ok {
 		return nil, nil, false
 	}
 	example := jsonv.At[map[string]any](a.Tool.Live.Raw(tool.Input), "examples", "0")
 	sameAction := jsonv.At[string](example, a.Tool.Selector) == jsonv.At[string](args, a.Tool.Selector)
-	if example != nil && sameAction && a.Tool.Accepts(example) {
+	if example != nil && len(shared) == 0 && sameAction && a.Tool.Accepts(example) {
 		return example, jsonv.Keys(example), true
 	}
 	for _, name := range freeNames(a, args) {
+		if shared[name] == nil {
+			args, _ = withFitting(a.Tool, args, name, likelyValues(a.Tool.Param(name), args[name])...)
+		}
+	}
+	return args, guessedIn(a, args, shared), true
+}
+
+// guessedIn returns the names of the arguments whose values neither the schema nor the user gave.
+func guessedIn(a call.Action, args, shared map[string]any) []string {
+	var guessed []string
+	for _, name := range freeNames(a, args) {
 		param := a.Tool.Param(name)
-		args, _ = withFitting(a.Tool, args, name, likelyValues(param, args[name])...)
 		byDefault := param.Keyword("default")
 		isDefault := byDefault != nil && jsonv.Equal(args[name], byDefault)
-		if param.Choices() == nil && !param.NamesType("boolean") && !isDefault {
+		if param.Choices() == nil && !param.NamesType("boolean") && !isDefault && shared[name] == nil {
 			guessed = append(guessed, name)
 		}
 	}
-	return args, guessed, true
+	return guessed
 }
 
 // likelyValues returns values that a server is likelier to take than the least one, the best first. Some may be nil.
@@ -84,8 +98,8 @@ func likelyValues(param call.Param, least any) []any {
 // writeArguments makes up arguments that cannot name a real record: free text is
 // the run's mark, and ids are unused ones. Examples are not used, as they may be real.
 func writeArguments(a call.Action, fixture string) (map[string]any, bool) {
-	args, ok := leastArguments(a)
-	if wider, fits := leastArguments(a, narrowingParams(a.Tool, args)...); fits {
+	args, ok := leastArguments(a, map[string]any{})
+	if wider, fits := leastArguments(a, map[string]any{}, narrowingParams(a.Tool, args)...); fits {
 		args = wider
 	}
 	m := &marker{tool: a.Tool, args: args, fixture: fixture}

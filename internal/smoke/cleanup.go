@@ -87,7 +87,7 @@ func (p *play) remove(c creation, check string) fate {
 	known := fate{leftBehind, "its cleanup has no write"}
 	p.unproven = nil
 	for i, s := range c.Cleanup {
-		a, template, _ := p.resolve(s.Call)
+		a, template, _ := p.resolveStep(s)
 		earlier, sentBefore := p.writes[writeKey(a, fillArguments(template, p.values))]
 		if sentBefore && !a.Read {
 			known = p.recall(earlier) // a write is never sent again
@@ -141,7 +141,7 @@ func (r *runner) reportLeftBehind(a call.Action, check string, rec record, at la
 	}
 	if rec.Scenario == "" {
 		j.status = inconclusive
-		j.onlyWarns = true
+		j.isDoubtful = true
 		if !strings.Contains(rec.Name, r.fixture) {
 			j.next = "check by hand whether the call stored anything"
 		}
@@ -177,5 +177,6 @@ func (p *probe) judgeLoneWrite(j judgement) judgement {
 	case a.EvidentlyWrites():
 		return j.withNext("write a scenario for it, and " + j.next)
 	}
-	return j.withNext("list it under safe_actions if it only reads, or pass --allow " + a.Name)
+	j.needsAllow = true
+	return j.withNext("list it under safe_actions if it only reads, or pass ")
 }

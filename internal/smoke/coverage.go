@@ -9,7 +9,7 @@ import (
 // A coverage says how much of a server a run really tested.
 type coverage struct {
 	Listed int `json:"listed"`
-	// Tested counts the tools of which a call passed or failed.
+	// Tested counts the tools that answered a call properly.
 	Tested int `json:"tested"`
 	// Reads and ReadsTested count the same of the actions that are safe reads.
 	Reads       int `json:"reads"`
@@ -17,17 +17,10 @@ type coverage struct {
 }
 
 func (r *runner) coverage() coverage {
-	concluded := map[string]bool{}
-	for _, s := range r.outcome.Steps {
-		// A mistake in the smoke_test block fails its step with nothing sent.
-		if s.isCall() && s.Calls > 0 && (s.Status == passed || s.Status == failed) {
-			concluded[s.Action] = true
-		}
-	}
 	c := coverage{Listed: len(r.gate.ToolNames())}
 	tested := map[string]bool{}
 	for _, a := range r.gate.Actions() {
-		isTested := concluded[r.mask(a.Name)]
+		isTested := r.tested[a.Name]
 		if isTested {
 			tested[a.Tool.Name] = true
 		}

@@ -16,7 +16,7 @@ func (r *runner) untestable(a call.Action, reply call.Reply) judgement {
 	case reply.Skipped != "" && r.whyStopped() != "":
 		return skip("run again", r.whyStopped())
 	case reply.Skipped != "":
-		return skip(howToSend(a), reply.Skipped)
+		return r.skipUnsent(a, reply.Skipped)
 	case reply.Fault == fault.Malformed: // the output step has the finding
 		return unsure("run again once the result fits its schema", "the result was withheld: %s", r.quote(reply.Text))
 	case reply.Fault.Is(fault.Interactive, fault.SessionExpired):
@@ -38,17 +38,21 @@ func notPermitted(reply call.Reply) bool {
 	return reply.Fault.Is(fault.Limited, fault.Denied, fault.Unauthenticated)
 }
 
-// howToSend says what would let a skipped action be sent.
-func howToSend(a call.Action) string {
+// skipUnsent skips a call that was not sent, and says what would let it be.
+func (r *runner) skipUnsent(a call.Action, why string) judgement {
+	j := skip("run without --dry-run", why)
+	j.isDryRun = r.options.DryRun
+	j.needsAllow = a.Class != call.Safe
 	switch {
 	case a.Class == call.Safe:
-		return "run without --dry-run"
 	case a.Class == call.Never:
-		return "--allow " + a.Name
+		j.next = ""
 	case a.Read:
-		return "list it under safe_actions, or pass --allow " + a.Name
+		j.next = "list it under safe_actions, or pass "
+	default:
+		j.next = "confirm it on a terminal, or pass "
 	}
-	return "confirm it on a terminal, or pass --allow " + a.Name
+	return j
 }
 
 // judgeFailure judges a call that should have succeeded, and did not.

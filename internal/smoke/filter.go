@@ -2,6 +2,7 @@ package smoke
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
@@ -26,7 +27,11 @@ func (p *probe) checkFilters() {
 		if !p.looksLikeFilter(param.Name) {
 			continue
 		}
-		onFilter, onThisEmpty := p.checkFilter(param)
+		var onThisEmpty judgement
+		onFilter := p.confirmed(func() (j judgement) {
+			j, onThisEmpty = p.checkFilter(param)
+			return j
+		})
 		p.noteCheck("filter "+param.Name, p.softenIfShared(param, onFilter))
 		if !onEmpty.made() || onEmpty.status == passed && onThisEmpty.status == failed {
 			onEmpty = onThisEmpty
@@ -41,7 +46,10 @@ func (p *probe) checkFilters() {
 // looksLikeFilter reports whether a parameter that the case does not name is tried as a filter.
 func (p *probe) looksLikeFilter(name string) bool {
 	_, inCase := p.given.Filters[name]
-	if inCase || !filterNames.Has(name) || p.listsNothing() {
+	// An enum that is named after a field of the items filters by it, whatever that is called.
+	_, withField := countValues(name, p.listing.items(p.plain))
+	isByField := withField > 0 && p.action.Tool.Param(name).Choices() != nil && !text.HasWord(name, operationWords...)
+	if inCase || !filterNames.Has(name) && !isByField || p.listsNothing() {
 		return false
 	}
 	_, inPlainCall := p.args[name]
@@ -166,6 +174,25 @@ func countValues(filter string, items []any) (counts map[string]int, withField i
 	return counts, withField
 }
 
+// differs reports whether a filter has changed a list. Records may come and go between two calls,
+// so it has not if all but one of several that it should have taken out are still there.
+func differs(before, after []any, value any) bool {
+	kept := map[string]bool{}
+	for _, item := range after {
+		kept[itemsKey([]any{item})] = true
+	}
+	wanted := strings.ToLower(asText(firstOf(jsonv.At[any](value, "0"), value)))
+	unwanted, remaining := 0, 0
+	for _, item := range before {
+		if !strings.Contains(strings.ToLower(jsonv.Compact(item)), wanted) {
+			unwanted++
+			remaining += oneIf(kept[itemsKey([]any{item})])
+		}
+	}
+	isSameButForChurn := remaining >= 2 && remaining >= unwanted-1 && len(after) >= len(before)-1
+	return itemsKey(before) != itemsKey(after) && !isSameButForChurn
+}
+
 // judgeFiltered compares a filtered result with the plain one.
 func (p *probe) judgeFiltered(name string, args map[string]any, reply call.Reply, mustChange bool) judgement {
 	if j := p.untestable(p.action, reply); j.made() {
@@ -180,7 +207,7 @@ func (p *probe) judgeFiltered(name string, args map[string]any, reply call.Reply
 		return unsure(nameFilter, "%s got %s", sent, p.quote(reply.Text))
 	}
 	before := p.listing.items(p.plain)
-	changed := itemsKey(before) != itemsKey(p.listing.items(reply))
+	changed := differs(before, p.listing.items(reply), args[name])
 	// Without a list, any result may differ by a time stamp, so only a case's word makes it count.
 	comparesWhole := inCase && !p.listing.found
 	if comparesWhole {

@@ -34,8 +34,12 @@ func (r *runner) inspect(a call.Action, args map[string]any, reply call.Reply) {
 	}
 	r.answered = append(r.answered, a)
 	r.noteWorst(a, checkOutput, r.judgeOutput(a.Tool, reply))
-	r.measure(a, reply)
-	r.sampleResult(a, args, reply)
+	if !r.isAtEdges { // where the largest page is asked for
+		r.measure(a, reply)
+	}
+	if r.sampledAs != nil {
+		r.results.Add(a.Tool.Live, r.sampledAs, reply.Sample())
+	}
 }
 
 // noteLimits keeps what a reply says of rate limits, scopes and credentials.

@@ -44,10 +44,15 @@ type judgement struct {
 	reason string
 	layer  layer
 	next   string // what to do, or what would test it
+	// needsAllow says that next goes on with the --allow of the step's action.
+	needsAllow bool
+	// awaitsShape marks an output check that only a pinned shape can decide.
+	awaitsShape bool
+	isDryRun    bool // it was skipped for no other reason
 
-	rule      *rules.Rule // of the finding that it raises, if any
-	onlyWarns bool        // that finding is a warning, whatever its rule
-	findingID string      // of a finding that exists already
+	rule       *rules.Rule // of the finding that it raises, if any
+	isDoubtful bool        // that finding rests on a guess, or is a mild case
+	findingID  string      // of a finding that exists already
 }
 
 // made reports whether j is a judgement, and not the zero value.

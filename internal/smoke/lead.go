@@ -28,19 +28,23 @@ type lead struct {
 	value any    // a string or a number
 	field string // the name that it had, folded; "" for an item or a line by itself
 	about string // words for what kind of thing it belongs to
+
+	source *probe // whose plain call gave it
+	item   int    // counts the result's listed records from 1, to the one that has it; 0 if none does
 }
 
 // A leadFinder collects the leads in one result.
 type leadFinder struct {
-	leads []lead
-	mask  func(string) string
+	leads  []lead
+	source *probe
+	items  int
 }
 
 // A finderPlace says where in a result the finder is.
 type finderPlace struct {
 	field, about string
 	folder       string // the path that names here are relative to, or ""
-	depth        int
+	depth, item  int
 }
 
 // findLeads returns the leads in the reply to the plain call.
@@ -49,7 +53,7 @@ func (p *probe) findLeads() []lead {
 	if at.folder != "" && !lists(p.action) {
 		return nil // a file's content is nobody's directions
 	}
-	f := &leadFinder{mask: p.mask}
+	f := &leadFinder{source: p}
 	if isProse(p.plain) {
 		if lists(p.action) || p.guessed == nil {
 			f.readProse(p.plain.Text, at)
@@ -105,7 +109,12 @@ func (f *leadFinder) readJSON(value any, at finderPlace) {
 	switch value := value.(type) {
 	case []any:
 		for _, item := range value[:min(len(value), mostItems)] {
-			f.readJSON(item, at)
+			here := at
+			if at.item == 0 {
+				f.items++
+				here.item = f.items
+			}
+			f.readJSON(item, here)
 		}
 	case map[string]any:
 		f.readRecord(value, at)
@@ -192,7 +201,7 @@ func (f *leadFinder) add(value any, at finderPlace) {
 	if isUnfit || strings.Contains(written, "://") || f.maySpill(at.field, written) {
 		return
 	}
-	found := lead{value: value, field: singular(text.Fold(at.field)), about: at.about}
+	found := lead{value: value, field: singular(text.Fold(at.field)), about: at.about, source: f.source, item: at.item}
 	isName := found.field == "" || found.field == "name" || found.field == "filename"
 	switch {
 	case isPathName(at.field) && found.field != "filename", isName && absolutePath().MatchString(written):
@@ -235,7 +244,7 @@ func isSystemRecord(record map[string]any) bool {
 // maySpill reports whether sending a value on could put a secret in a call or in the report.
 func (f *leadFinder) maySpill(field, value string) bool {
 	mayBeKey := secret.MayBeCredentialName(field) && secret.LooksGenerated(value)
-	return secret.IsCredentialName(field) || mayBeKey || f.mask(value) != value
+	return secret.IsCredentialName(field) || mayBeKey || f.source.mask(value) != value
 }
 
 func joinPath(folder, name string) string {

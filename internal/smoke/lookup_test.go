@@ -2,6 +2,8 @@ package smoke
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +14,7 @@ import (
 	"github.com/mcpdrift/mcpdrift/internal/base/testenv"
 	"github.com/mcpdrift/mcpdrift/internal/call"
 	"github.com/mcpdrift/mcpdrift/internal/call/shape"
+	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/rules"
 )
 
@@ -85,23 +88,57 @@ func TestReadsAreFedFromEarlierResults(t *testing.T) {
 	}
 }
 
-func TestAPinnedReadThatFailsOnARealValueIsAWarning(t *testing.T) {
+func TestWhatMustWorkHasNoExcuse(t *testing.T) {
 	const realCall = `get_user {"id":"u1"}`
-	answers := map[string]string{"list_users": `{"users":[{"id":"u1"}]}`, realCall: `{"id":"u1"}`}
-	s := new(scripted)
-	r := s.serve(t, []string{"get_user id", "list_users"}, answers)
-	r.smoke(t.Context(), Options{Shapes: shape.Request{Mode: shape.Pin}})
+	for _, c := range []struct {
+		call, answer string
+		isPinned     bool
+		exit         int
+	}{
+		{realCall, "Error: 404 Not Found", false, 1},
+		{realCall, "null", false, 1},
+		{realCall, "Error: user is not iterable", true, 1},
+		{realCall, "Forbidden", false, 0},
+		{realCall, "Forbidden", true, 3},
+		{"list_users", "Error: git not found", true, 1},
+		{"list_users", "Error: rate limit exceeded", true, 3},
+	} {
+		answers := map[string]string{"list_users": `{"users":[{"id":"u1"}]}`, realCall: `{"id":"u1"}`, "ping": "pong"}
+		s := new(scripted)
+		r := s.serve(t, []string{"get_user id", "list_users", "ping"}, answers)
+		if c.isPinned {
+			r.smoke(t.Context(), Options{Shapes: shape.Request{Mode: shape.Pin}})
+		}
+		s.mutex.Lock()
+		answers[c.call] = c.answer
+		s.mutex.Unlock()
+		r.allow().exits(c.exit)
+		if r.Tools.Tested == 3 {
+			t.Errorf("%+v: a tool that never answered counts as tested", c)
+		}
+	}
+}
 
-	s.mutex.Lock()
-	answers[realCall] = "Error: user is not iterable"
-	s.mutex.Unlock()
-	r.allow().are(inconclusive, "get_user call")
-	warns := func(f rules.Finding) bool {
-		return f.Rule == rules.SmokeCallFailed.ID && f.Severity == rules.Warning && strings.Contains(f.Message, "iterable")
+func TestValuesOfOneRecordGoTogether(t *testing.T) {
+	new(scripted).serve(t, []string{"list_repos", "get_repo owner repo"}, map[string]string{
+		"list_repos":                             `[{"id":1,"name":"gone","owner":{"id":8,"login":"bob"}},{"id":2,"name":"shop","owner":{"id":9,"login":"ada"}}]`,
+		`get_repo {"owner":"ada","repo":"shop"}`: "It is public.",
+	}).allow().testsReads(2, 2)
+}
+
+func TestSharedArgumentsAndSavedCalls(t *testing.T) {
+	s := new(scripted)
+	r := s.serve(t, []string{"status repo_path", "show repo_path revision", "delete_tree repo_path"}, map[string]string{
+		`status {"repo_path":"/real"}`:                 "clean",
+		`show {"repo_path":"/real","revision":"HEAD"}`: "one commit",
+	})
+	r.server.Smoke = &config.Smoke{Arguments: object{"repo_path": "/real"}}
+	saved := `{"tool":"show","arguments":{"repo_path":"x","revision":"HEAD"}}`
+	if err := os.WriteFile(filepath.Join(r.dir, "contracts", "s", "calls.jsonl"), []byte(saved), 0o644); err != nil {
+		t.Fatal(err)
 	}
-	if !slices.ContainsFunc(r.out.Findings, warns) {
-		t.Errorf("got %+v", r.out.Findings)
-	}
+	r.allow("delete_tree").testsReads(2, 2)
+	s.neverSent(t, `delete_tree {"repo_path":"/real"}`)
 }
 
 func TestRealValuesGoOnlyToPlainReads(t *testing.T) {

@@ -23,6 +23,8 @@ type outcome struct {
 	Records    []record       `json:"records"`
 	Largest    []resultSize   `json:"largest"`
 	RateLimits []rateLimit    `json:"rateLimits"`
+
+	suggestion []string // the lines of a smoke_test block, for a dry run
 }
 
 // A resultSize is that of an action's largest result.

@@ -24,7 +24,7 @@ func (r *runner) vet(scenario config.Scenario) judgement {
 	var barred []string
 	whyBarred := ""
 	for _, s := range inRunOrder(scenario) {
-		a, template, unknown := r.resolve(s.Call)
+		a, template, unknown := r.resolveStep(s)
 		if unknown.made() {
 			return unknown
 		}
@@ -215,7 +215,7 @@ func (p *play) whyTooManyToRemove(removal write) string {
 		return p.overreach
 	}
 	for _, s := range slices.Backward(inRunOrder(p.scenario)) {
-		a, template, _ := p.resolve(s.Call)
+		a, template, _ := p.resolveStep(s)
 		if !a.Repeatable() || !slices.Equal(placeholders(template), []string{fixtureName}) {
 			continue
 		}

@@ -3,7 +3,9 @@ package smoke
 import (
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/base/vocab"
 	"github.com/mcpdrift/mcpdrift/internal/call"
@@ -44,8 +46,10 @@ type page struct {
 func (p *probe) checkPaging() judgement {
 	param, ok := p.findPagingParam()
 	switch {
-	case !ok || p.listsNothing():
+	case p.listsNothing():
 		return judgement{}
+	case !ok:
+		return p.checkWholeList()
 	case !p.listing.found:
 		return unsure(namePaging, "the result has no list to page through")
 	}
@@ -56,6 +60,40 @@ func (p *probe) checkPaging() judgement {
 	}
 	return p.softenIfShared(p.action.Tool.Param(param.name), pg.walk(first))
 }
+
+// checkWholeList judges a list that has no parameter for its next page.
+func (p *probe) checkWholeList() judgement {
+	items := p.listing.items(p.plain)
+	total := statedTotal(p.plain, items)
+	if total <= len(items) || len(items) == 0 {
+		return judgement{}
+	}
+	// A larger page, or a parameter that is not recognised, may be the way to the rest.
+	if size, isSized := p.sizeParam(); isSized && p.action.Tool.Accepts(with(p.args, size.Name, number(total))) {
+		return judgement{}
+	}
+	if slices.ContainsFunc(p.action.Tool.Params(), func(param call.Param) bool {
+		return slices.ContainsFunc(text.Words(param.Name), vocab.IsPagingWord) && !vocab.PageSize.Has(param.Name)
+	}) {
+		return unsure(namePaging, "it returns %d of %d items", len(items), total)
+	}
+	return fail(rules.SmokeListCut, layerServer, "it returns %d of %d items, and there is no way to ask for the rest", len(items), total)
+}
+
+// statedTotal returns how many items a result says that its whole list has, or 0.
+func statedTotal(reply call.Reply, items []any) int {
+	member, _ := envelopeMember(reply.Data(), vocab.Total)
+	total, _ := wholeNumber(member)
+	for name := range jsonv.At[map[string]any](items, "0") {
+		if bare, _ := envelopeMember(reply.Data(), vocab.Names{"total"}); bare == member && text.HasWord(name, summedWords...) {
+			return 0
+		}
+	}
+	return total
+}
+
+// summedWords name the fields that a bare "total" may be the sum of.
+var summedWords = strings.Fields("price amount cost quantity qty subtotal count size value hours")
 
 // firstPage asks for half the known items, if it can, so that there must be a second page.
 func (p *pager) firstPage() call.Reply {
@@ -68,6 +106,13 @@ func (p *pager) firstPage() call.Reply {
 		return p.plain
 	}
 	return p.send(p.action, p.pageArgs)
+}
+
+// sendPage asks for a later page, whose result counts as one of the plain call's.
+func (p *pager) sendPage(args map[string]any) call.Reply {
+	p.sampledAs = p.identity(p.args)
+	defer func() { p.sampledAs = nil }()
+	return p.send(p.action, args)
 }
 
 // walk follows the pages from the first.
@@ -87,7 +132,7 @@ func (p *pager) walk(reply call.Reply) judgement {
 		p.cursors = append(p.cursors, asText(next))
 		_, surelyNamed := envelopeMember(reply.Data(), vocab.SureNext)
 		p.cursorIsSure = p.style == byCursor && (surelyNamed || p.given.Paging.Next != "")
-		reply = p.send(p.action, with(p.pageArgs, p.name, next))
+		reply = p.sendPage(with(p.pageArgs, p.name, next))
 	}
 	return p.judgeNoNextPage(reply)
 }
@@ -152,10 +197,15 @@ func (p *pager) judgeEnd(last page) judgement {
 	n := len(p.pages)
 	// Without a default there is no telling whether pages count from 0, and page 1 was passed over.
 	mayHaveSkipped := p.style == byPageNumber && p.action.Tool.Param(p.name).Keyword("default") == nil
+	stated := statedTotal(p.pages[0].reply, p.pages[0].items)
 	switch {
 	case p.total < p.known && !mayHaveSkipped:
 		reason := fmt.Sprintf("paging stops at page %d with %d items, though one larger page has %d", n, p.total, p.known)
 		return p.judgeStoppedShort(last, reason)
+	case p.total < stated && stated == statedTotal(last.reply, last.items) && !mayHaveSkipped:
+		j := p.judgeStoppedShort(last, fmt.Sprintf("paging stops at page %d with %d items, though it reports %d", n, p.total, stated))
+		j.isDoubtful = true // some services count records that they do not show
+		return j
 	case len(last.items) == p.total || n == 2 && len(last.items) == 0:
 		return unsure(addData, "there is only one page")
 	}

@@ -1,6 +1,8 @@
 package smoke
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -8,12 +10,14 @@ import (
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/call"
 	"github.com/mcpdrift/mcpdrift/internal/call/fault"
+	"github.com/mcpdrift/mcpdrift/internal/call/shape"
+	"github.com/mcpdrift/mcpdrift/internal/report"
 	"github.com/mcpdrift/mcpdrift/rules"
 )
 
 var (
 	// asksForMore matches an error that asks for another argument in other words than a validator's.
-	asksForMore = text.LazyRegexp(`(?i)\b(?:need|either|one of|at least|first|select|choose|set|no \w+)\b`)
+	asksForMore = text.LazyRegexp(`(?i)\b(?:need|either|one of|at least|first|select|choose|set|specify|provide|required|no \w+)\b`)
 	noResults   = text.LazyRegexp(
 		`(?i)\bno (?:\w+ ){0,2}(?:results?|match\w*|items|records|hits)\b`,
 		`(?i)\bno \w+s (?:were )?found`,
@@ -21,9 +25,91 @@ var (
 	)
 )
 
-// judgePlain judges the reply to the plain call.
+// judgePlain judges the plain call. Only values that were made up can excuse a failure.
 func (p *probe) judgePlain() judgement {
-	reply := p.plain
+	j := p.judgeReply(p.plain)
+	if j.status == failed || j.status == skipped {
+		return j
+	}
+	if l := p.missed; l != nil {
+		return p.judgeMissed(*l, j)
+	}
+	if j.status == passed {
+		return j
+	}
+	hasWorked := p.results.Pinned.HistoryOf(p.action.Tool.Live, p.identity(p.args)) == shape.CallWorked
+	isMadeUp := p.guessed != nil && !p.lookedUp
+	reply := withErrorFlag(p.plain)
+	switch {
+	case hasWorked && !reply.Succeeded():
+		return p.judgeRegression(reply, "the call worked when its shape was pinned")
+	case p.isListedID && reply.Fault == fault.Upstream:
+		return p.judgeRegression(reply, "the server has just listed that id")
+	case reply.Fault == fault.Limited, reply.Fault == fault.Unauthenticated && !isMadeUp:
+		p.lockOut(reply)
+	}
+	return j
+}
+
+// judgeMissed judges a read for which no value from an earlier result worked. j is that of its made-up arguments.
+func (p *probe) judgeMissed(l lookup, j judgement) judgement {
+	history := p.results.Pinned.HistoryOf(p.action.Tool.Live, l.args)
+	reply := withErrorFlag(l.reply)
+	isListed := l.isListedID && reply.Fault != fault.Denied
+	if (isListed || history == shape.CallWorked) && p.isStillListed(l.lead) {
+		p.pending.args = l.args
+		if history == shape.CallWorked {
+			return p.judgeRegression(reply, "the call worked when its shape was pinned")
+		}
+		return p.judgeRegression(reply, "the server has just listed that id")
+	}
+	if j.status != inconclusive || j.rule != nil {
+		return j
+	}
+	j.reason += "; a value from an earlier result got " + p.quote(reply.Text)
+	if history != shape.NeverWorked {
+		j.rule = &rules.SmokeCallFailed
+		j.isDoubtful = true
+		j.layer = cmp.Or(j.layer, layerServer)
+	}
+	return j
+}
+
+// isStillListed asks again for the result that had a lead, whose record may have gone since.
+func (p *probe) isStillListed(l lead) bool {
+	source := *l.source
+	source.plain = p.send(source.action, source.args)
+	return slices.ContainsFunc(source.findLeads(), func(now lead) bool { return now.value == l.value })
+}
+
+// judgeRegression judges the failure of a call that must work, whatever the words of its error. why says why it must.
+func (p *probe) judgeRegression(reply call.Reply, why string) judgement {
+	if notPermitted(reply) {
+		p.lockOut(reply)
+	}
+	if notPermitted(reply) || reply.Fault == fault.Malformed {
+		return p.untestable(p.action, reply)
+	}
+	at := layerServer
+	if reply.Fault == fault.Upstream {
+		at = layerUpstream
+	}
+	return fail(rules.SmokeCallFailed, at, "%s, and it now gets %s", why, p.quote(reply.Text))
+}
+
+// lockOut ends the run as not examined, once its other calls are made.
+func (p *probe) lockOut(reply call.Reply) {
+	failure := &report.Error{Step: "auth", Message: "Set or renew the server's key, or take the action out of safe_actions"}
+	if reply.Fault == fault.Limited {
+		failure = &report.Error{Step: stepCall, Message: "Run again later, or with a key that has a higher limit"}
+	}
+	what := fmt.Sprintf("%s could not be tested (%s): %s\n", p.mask(p.action.Name), reply.Fault, p.quote(reply.Text))
+	failure.Message = what + failure.Message
+	p.lockout = cmp.Or(p.lockout, failure)
+}
+
+// judgeReply judges the reply to the plain call by itself.
+func (p *probe) judgeReply(reply call.Reply) judgement {
 	hasExpectation := p.given.Expect != nil || p.given.Contains != ""
 	switch {
 	case reply.Disguised && hasExpectation && p.unmetExpectation(p.given.Call, p.fixtureValues(), reply) == "":
@@ -90,17 +176,12 @@ func (p *probe) nothingFound() judgement {
 
 // needsMoreArguments reports whether an error asks for more than the least arguments that the schema allows.
 func (p *probe) needsMoreArguments(reply call.Reply) bool {
-	if p.byUser {
+	if p.byUser || !reply.Fault.Is(fault.Invalid, fault.NotFound, fault.Other) {
 		return false
 	}
-	switch reply.Fault {
-	case fault.Invalid:
-		return true
-	case fault.NotFound:
-		return !strings.Contains(reply.Text, "404") // which is an endpoint that has gone
-	case fault.Other:
-		takesMore := p.action.Value != "" || len(p.action.Tool.Params()) > len(p.args)
-		return takesMore && asksForMore().MatchString(reply.Text)
-	}
-	return false
+	lacking := slices.DeleteFunc(p.action.Tool.Params(), func(param call.Param) bool { return p.args[param.Name] != nil })
+	namesOne := slices.ContainsFunc(lacking, func(param call.Param) bool { return mentions(reply.Text, param.Name) })
+	isRejected := fault.Diagnose(p.action.Tool.Name, "", reply.Text).Rejected && reply.Fault == fault.Invalid
+	takesMore := len(lacking) > 0 || p.action.Value != ""
+	return takesMore && (namesOne || isRejected || asksForMore().MatchString(reply.Text))
 }

@@ -2,6 +2,7 @@ package smoke
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/mcpdrift/mcpdrift/internal/call"
 	"github.com/mcpdrift/mcpdrift/internal/config"
@@ -40,7 +41,30 @@ func (r *runner) plan(a call.Action, purpose string, args map[string]any, withhe
 
 func (r *runner) planScenario(scenario config.Scenario, withheld bool) {
 	for _, s := range inRunOrder(scenario) {
-		a, template, _ := r.resolve(s.Call)
+		a, template, _ := r.resolveStep(s)
 		r.plan(a, "scenario "+scenario.Name, fillArguments(template, r.fixtureValues()), withheld)
 	}
+}
+
+// suggestSafeActions returns the lines of a block that lists the likely reads, if neither the config nor the server names any.
+func (r *runner) suggestSafeActions() []string {
+	actions := r.gate.Actions()
+	if r.block.SafeActions != nil || slices.ContainsFunc(actions, call.Action.Repeatable) {
+		return nil
+	}
+	var lines []string
+	for _, a := range actions {
+		item := "- " + r.show(a.Name)
+		switch {
+		case a.Class == call.Never || a.EvidentlyWrites():
+		case a.Read:
+			lines = append(lines, "    "+item)
+		default:
+			lines = append(lines, "    # "+item+" (its name does not say)")
+		}
+	}
+	if lines == nil {
+		return nil
+	}
+	return append([]string{"smoke_test:", "  safe_actions:"}, lines...)
 }

@@ -29,9 +29,13 @@ type probe struct {
 	guessed []string
 	// lookedUp is set if the guessed values came from earlier results.
 	lookedUp bool
-	// missedLookup is the reply to the likeliest of those values, if none of them worked.
-	missedLookup *call.Reply
-	suffix       string // of its checks' names, to tell an action's cases apart
+	// missed is the likeliest of those values, with its reply, if none of them worked.
+	missed *lookup
+	// isListedID is set if they are the id of a record that the server has just listed.
+	isListedID bool
+	// isSaved marks arguments from a saved call, which are tried before any such values.
+	isSaved bool
+	suffix  string // of its checks' names, to tell an action's cases apart
 
 	plain   call.Reply // to args as they are
 	listing listing    // where that reply keeps its items
@@ -65,11 +69,34 @@ func (r *runner) resolve(c config.Call) (call.Action, map[string]any, judgement)
 	return missing, nil, planInvalid("the server has no action %q, only %s", c.Call, text.List(r.gate.ToolNames(), 10))
 }
 
+// resolveStep is resolve for a step of a scenario, whose guard then sees the shared arguments like any others.
+func (r *runner) resolveStep(s config.Step) (call.Action, map[string]any, judgement) {
+	a, args, unknown := r.resolve(s.Call)
+	if !unknown.made() {
+		args = r.withShared(a, args)
+	}
+	return a, args, unknown
+}
+
+// withShared returns args with the values of smoke_test.arguments that the action takes, and they lack.
+func (r *runner) withShared(a call.Action, args map[string]any) map[string]any {
+	for _, param := range a.Tool.Params() {
+		value, isShared := r.block.Arguments[param.Name]
+		if _, isGiven := args[param.Name]; isShared && !isGiven {
+			args = with(args, param.Name, value)
+		}
+	}
+	return args
+}
+
 // casesByAction returns the user's cases, and reports those that cannot be sent.
 func (r *runner) casesByAction() map[string][]config.Case {
 	byAction := map[string][]config.Case{}
 	for i, c := range r.block.Cases {
 		a, template, j := r.resolve(c.Call)
+		if a.Read {
+			template = r.withShared(a, template)
+		}
 		c.Arguments = fillArguments(template, r.fixtureValues())
 		if !j.made() {
 			j = judgeArguments(a.Tool, c.Arguments)
@@ -104,7 +131,7 @@ func (r *runner) exerciseMadeUp(a call.Action) {
 	p := &probe{runner: r, action: a}
 	var ok bool
 	if a.Read {
-		p.args, p.guessed, ok = readArguments(a)
+		p.args, p.guessed, ok = r.readArguments(a)
 	} else {
 		p.args, ok = writeArguments(a, r.fixture)
 		p.guessed = jsonv.Keys(p.args)
@@ -126,7 +153,8 @@ func (p *probe) runChecks() {
 		p.plan(p.action, "", p.args, false)
 	}
 	p.plain = p.sendPlain()
-	j := p.withMissedLookup(p.judgePlain())
+	j := p.judgePlain()
+	p.tested[p.action.Name] = p.tested[p.action.Name] || j.status == passed
 	if !p.action.Read {
 		j = p.judgeLoneWrite(j)
 	}
@@ -134,14 +162,34 @@ func (p *probe) runChecks() {
 	if j.status != passed || !p.action.Repeatable() || p.plain.Disguised {
 		return
 	}
-	p.plainPassed[p.action.Name] = true
 	p.leads = append(p.leads, p.findLeads()...)
+	isFirst := !slices.ContainsFunc(p.passedReads, func(other *probe) bool { return other.action.Name == p.action.Name })
+	if isFirst {
+		p.passedReads = append(p.passedReads, p)
+	} else if p.isSaved {
+		return
+	}
 	p.listing = findListing(p.plain.Data(), p.given.Paging.Items)
-	p.noteCheck("paging", p.checkPaging())
+	p.noteCheck("paging", p.confirmed(p.checkPaging))
 	p.checkFilters()
 	p.noteCheck("bad id", p.checkBadID())
 	p.noteCheck("bad enum", p.checkBadEnum())
 	p.noteCheck("bad page size", p.checkBadPageSize())
+}
+
+// confirmed makes a check that compares calls. Data may change between them, so it
+// fails only if it does so again, against a fresh plain call.
+func (p *probe) confirmed(check func() judgement) judgement {
+	j := check()
+	if !j.raises(rules.SmokePagingBroken, rules.SmokeFilterIgnored, rules.SmokeListCut) {
+		return j
+	}
+	fresh := p.send(p.action, p.args)
+	if !fresh.Succeeded() {
+		return j
+	}
+	p.plain = fresh
+	return check()
 }
 
 // listsNothing reports whether the probe is of one of a tool's several actions, and that one

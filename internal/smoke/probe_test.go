@@ -104,7 +104,7 @@ func TestLimitsAreNotBugs(t *testing.T) {
 		t.Run(defect, func(t *testing.T) {
 			r := tickets(t, defect, realID).allow()
 			r.equal("failures", r.failures(), want)
-			r.exits(0)
+			r.exits(map[bool]int{true: 3, false: 0}[defect == "limited-list_tickets"])
 			if strings.Contains(fmt.Sprintf("%+v", r.out.Details[0].Cases), "Failed:true") {
 				t.Error("JUnit has a failed case")
 			}

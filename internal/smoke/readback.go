@@ -28,6 +28,7 @@ func (p *play) read(m move, send sender) (call.Reply, bool) {
 		p.lostWrite = true
 	}
 	if j.status == passed {
+		p.tested[m.action.Name] = p.tested[m.action.Name] || reply.Succeeded()
 		j = cmp.Or(p.save(m, reply), j)
 	}
 	p.settleWrites(m, j.status == passed)

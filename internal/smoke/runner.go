@@ -7,9 +7,10 @@ import (
 	"time"
 
 	"github.com/mcpdrift/mcpdrift/contract"
-	"github.com/mcpdrift/mcpdrift/internal/base/cancellable"
+	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/call"
+	"github.com/mcpdrift/mcpdrift/internal/call/saved"
 	"github.com/mcpdrift/mcpdrift/internal/call/shape"
 	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/internal/report"
@@ -47,6 +48,8 @@ type runner struct {
 	reopenFailure *report.Error
 	// credentialError is what the server said when it refused its credentials.
 	credentialError string
+	// lockout is set once credentials or a lasting rate limit have stopped a call that should work.
+	lockout *report.Error
 	// argumentMasker knows the credentials among the user's own arguments.
 	argumentMasker secret.Masker
 
@@ -55,16 +58,22 @@ type runner struct {
 	findings []rules.Finding
 	raised   map[string]bool // the ids in findings
 	answered []call.Action   // the action of each call that succeeded
-	results  shape.Samples
-	leads    []lead // from the reads that passed
+	// tested holds the actions that answered a call properly.
+	tested  map[string]bool
+	results shape.Samples
+	// sampledAs holds the arguments under which results now count towards their shapes; nil while they do not.
+	sampledAs  map[string]any
+	isAtEdges  bool
+	savedCalls *saved.File
+	leads      []lead // from the reads that passed
 	// recordsMade counts the records that the scenarios have created, or may have.
 	recordsMade int
 	// overreach says why the mark may be on records of others, once it may. Nothing is removed by it then.
 	overreach string
 	// largeFiles counts the leads that were too large to read.
 	largeFiles int
-	// plainPassed holds the reads whose plain call passed.
-	plainPassed map[string]bool
+	// passedReads holds the first probe of each safe read whose plain call passed.
+	passedReads []*probe
 	// scopes holds each scope that the server asked for, with the action that it was for.
 	scopes map[string]string
 }
@@ -84,7 +93,7 @@ func newRunner(ctx context.Context, p *server.Project, s *config.Server, block *
 		readBackDelays: []time.Duration{250 * time.Millisecond, time.Second, 2 * time.Second},
 		outcome:        outcome{DryRun: o.DryRun, Fixture: fixture},
 		raised:         map[string]bool{},
-		plainPassed:    map[string]bool{},
+		tested:         map[string]bool{},
 		scopes:         map[string]string{},
 	}
 }
@@ -93,20 +102,10 @@ func newRunner(ctx context.Context, p *server.Project, s *config.Server, block *
 func (r *runner) run() report.Server {
 	start := time.Now()
 	out := report.Server{Name: r.server.Name}
-	pinned, label, err := r.project.Store.Load(r.server.Name, "")
-	if err != nil {
+	if err := r.load(&out); err != nil {
 		out.Error = report.Failure(err, nil)
 		return out
 	}
-	shapes, err := shape.Load(r.project.Store, r.server.Name)
-	if err != nil {
-		out.Error = report.Failure(err, nil)
-		return out
-	}
-	r.pinned = pinned
-	r.results.Pinned = shapes
-	out.From = label
-	out.File = r.project.ContractFile(r.server.Name, label)
 	out.Error = r.connect()
 	out.Duration = time.Since(start)
 	if out.Error != nil {
@@ -117,32 +116,39 @@ func (r *runner) run() report.Server {
 
 	live := r.gate.Live
 	policy := r.project.Policy(r.server, live.Masker)
-	drift, err := r.compare(live.Snapshot, policy)
+	drift, defects, err := r.examineList(live.Snapshot, policy)
 	if err != nil {
 		live.Session.Close()
 		out.Error = report.Failure(err, live.Masker)
 		return out
 	}
-	defects := r.lint(live.Snapshot, policy)
-	r.test(drift.Findings)
+	r.raise(defects...)
+	r.test(drift.Found)
 	for _, session := range r.sessions {
 		session.Session.Close()
 		r.raise(session.LogLeaks()...)
 	}
-	r.raise(drift.Findings...)
-	r.raise(drift.Silenced...) // so that the report counts them
+	r.raise(drift.Found...)
+	out.Error = r.failure()
+	if out.Error == r.lockout && r.answered == nil && !r.options.DryRun {
+		r.raise(rules.SmokeNothingTested.Finding("", "", "no call succeeded, so nothing is known of what the server does"))
+	}
+	shapes, err := r.reviewShapes(out.Error == nil)
+	if err != nil && out.Error == nil {
+		out.Error = report.Failure(err, live.Masker)
+	}
+	r.raise(shapes.Findings...)
+
+	verdict := rules.Decide(r.findings, policy, rules.Evidence{Acceptances: shapes.Acceptances})
 
 	out.To = server.Label(live.Snapshot, live.Masker)
 	out.Tools = len(live.Snapshot.Tools)
+	out.Findings = verdict.Findings
+	out.Silenced = len(verdict.Silenced) + len(drift.Masked)
 	out.Drifted = drift.Drifted()
-	out.Bump = drift.Bump()
-	out.Silenced = len(drift.Masked)
-	out.Error = r.failure()
-	if out.Error == nil && r.answered == nil && !r.options.DryRun {
-		r.raise(rules.SmokeNothingTested.Finding("", "", "no call succeeded, so nothing is known of what the server does"))
-	}
-	out.Add(policy, r.findings...)
-	r.reviewShapes(shapes, policy, &out)
+	out.Bump = rules.Verdict{Step: drift, Findings: among(verdict.Findings, drift.Found)}.Bump()
+	r.settleList(len(live.Snapshot.Tools), among(verdict.Findings, defects))
+	r.reportShapes(shapes.Summarize(verdict.Findings), &out)
 	moveLast(out.Findings, defects)
 	out.Duration = time.Since(start)
 	r.outcome.Tools = r.coverage()
@@ -151,14 +157,43 @@ func (r *runner) run() report.Server {
 	return out
 }
 
-// compare judges the step from the pin to the live list, and takes the time for it from what is left.
-func (r *runner) compare(live *contract.Snapshot, policy rules.Policy) (rules.Verdict, error) {
+// load reads what is stored of the server.
+func (r *runner) load(out *report.Server) (err error) {
+	store := r.project.Store
+	if r.pinned, out.From, err = store.Load(r.server.Name, ""); err != nil {
+		return err
+	}
+	out.File = r.project.ContractFile(r.server.Name, out.From)
+	if r.results.Pinned, err = shape.Load(store, r.server.Name); err != nil {
+		return err
+	}
+	r.savedCalls, err = saved.Load(store, r.server.Name)
+	return err
+}
+
+// examineList finds the step from the pin to the live list, and that list's defects, which a dry run
+// leaves out. It takes the time for that from what is left.
+func (r *runner) examineList(live *contract.Snapshot, policy rules.Policy) (rules.Step, []rules.Finding, error) {
 	deadline := time.Now().Add(r.timeLeft)
 	ctx, cancel := context.WithDeadline(r.ctx, deadline)
 	defer cancel()
-	drift, _ := rules.CheckContext(ctx, r.pinned, live, policy) // its one error is returned below
-	r.timeLeft = time.Until(deadline)
-	return drift, cancellable.Err(ctx)
+	defer func() { r.timeLeft = time.Until(deadline) }()
+	drift, err := rules.Find(ctx, r.pinned, live, policy)
+	if err != nil || r.options.DryRun {
+		return drift, nil, err
+	}
+	r.note(call.Action{}, checkList, judgement{}) // settleList judges it
+	defects, err := rules.Defects(ctx, live, policy)
+	return drift, defects, err
+}
+
+// among returns the decided findings that are some of the undecided ones.
+func among(decided, undecided []rules.Finding) []rules.Finding {
+	ids := map[string]bool{}
+	for _, f := range undecided {
+		ids[f.ID] = true
+	}
+	return slices.DeleteFunc(slices.Clone(decided), func(f rules.Finding) bool { return !ids[f.ID] })
 }
 
 // connect opens the first session, and the gate to it.
@@ -188,19 +223,13 @@ func (r *runner) open(ctx context.Context) (*server.Live, *report.Error) {
 	return live, nil
 }
 
-// lint is the first step: it judges the list by itself, and returns its defects. A dry run leaves it out.
-func (r *runner) lint(live *contract.Snapshot, policy rules.Policy) []rules.Finding {
+// settleList judges the first step, by what was decided of the list's own defects.
+func (r *runner) settleList(tools int, defects []rules.Finding) {
 	if r.options.DryRun {
-		return nil
+		r.outcome.suggestion = r.suggestSafeActions()
+		return
 	}
-	unjudged := policy
-	unjudged.Severities = nil
-	unjudged.Uses = nil
-	unjudged.Waivers = nil
-	defects, silenced := policy.Partition(rules.Lint(live, unjudged))
-	r.raise(defects...)
-	r.raise(silenced...) // so that the report counts them
-	j := pass("%s, %s", text.Count(len(live.Tools), "tool"), text.Count(len(defects), "lint finding"))
+	j := pass("%s, %s", text.Count(tools, "tool"), text.Count(len(defects), "lint finding"))
 	if breaking := (rules.Verdict{Findings: defects}).Breaking(); breaking != nil {
 		j = judgement{
 			status:    failed,
@@ -210,8 +239,7 @@ func (r *runner) lint(live *contract.Snapshot, policy rules.Policy) []rules.Find
 			findingID: breaking[0].ID,
 		}
 	}
-	r.note(call.Action{}, checkList, j)
-	return defects
+	r.settle(0, call.Action{}, j)
 }
 
 // moveLast puts the list's defects after the other findings of their severity.
@@ -240,6 +268,7 @@ func (r *runner) test(drift []rules.Finding) {
 	for _, s := range r.block.Scenarios {
 		r.play(s)
 	}
+	r.tryEdges()
 }
 
 // checkEntries reports entries that name nothing: a misspelt one has no effect.
@@ -247,9 +276,18 @@ func (r *runner) checkEntries() {
 	for _, entry := range r.gate.UnmatchedEntries() {
 		j := planInvalid("%s has %q, which names no action of the server", entry.List, entry.Text)
 		j.status = skipped
-		j.onlyWarns = true
+		j.isDoubtful = true
 		j.next = "write it as TOOL or TOOL.ACTION; --dry-run lists the actions"
 		r.note(call.Action{}, entry.List+" "+entry.Text, j)
+	}
+	for _, name := range jsonv.Keys(r.block.Arguments) {
+		takesIt := func(a call.Action) bool { return a.Tool.Input.Top().Merged().Declares(name) }
+		if !slices.ContainsFunc(r.gate.Actions(), takesIt) {
+			j := planInvalid("arguments has %q, which is no parameter of any tool", name)
+			j.status = skipped
+			j.isDoubtful = true
+			r.note(call.Action{}, "arguments "+name, j)
+		}
 	}
 }
 
@@ -280,7 +318,7 @@ func (r *runner) failure() *report.Error {
 		message := "no call succeeded, and the credentials were refused: " + r.credentialError
 		return &report.Error{Step: "auth", Message: message + "\nSet or renew the server's key"}
 	}
-	return nil
+	return r.lockout
 }
 
 // raise adds findings to the report, each once.

@@ -41,7 +41,7 @@ func (r *runner) scenarioActions() map[string]bool {
 	names := map[string]bool{}
 	for _, scenario := range r.block.Scenarios {
 		for _, s := range inRunOrder(scenario) {
-			a, _, _ := r.resolve(s.Call)
+			a, _, _ := r.resolveStep(s)
 			names[a.Name] = true
 		}
 	}
@@ -62,7 +62,7 @@ func (r *runner) play(scenario config.Scenario) {
 	obstacle := r.vet(scenario)
 	if r.options.DryRun && obstacle.status != failed {
 		r.planScenario(scenario, obstacle.made())
-		obstacle = cmp.Or(obstacle, skip("run without --dry-run", dryRun))
+		obstacle = cmp.Or(obstacle, r.skipUnsent(call.Action{Class: call.Safe}, dryRun))
 	}
 	if obstacle.made() {
 		r.note(call.Action{}, "scenario "+scenario.Name, obstacle)
@@ -83,7 +83,7 @@ func (r *runner) play(scenario config.Scenario) {
 			_, going = p.runStep(check, s, r.send)
 			continue
 		}
-		a, _, _ := r.resolve(s.Call)
+		a, _, _ := r.resolveStep(s)
 		r.note(a, check, skip(afterEarlierSteps, "the scenario ended early"))
 	}
 }
@@ -103,7 +103,7 @@ func (p *play) noteMove(m move, j judgement) int {
 
 // runStep sends one step, and reports whether the scenario can go on.
 func (p *play) runStep(check string, s config.Step, send sender) (call.Reply, bool) {
-	a, template, _ := p.resolve(s.Call)
+	a, template, _ := p.resolveStep(s)
 	args := fillArguments(template, p.values)
 	// A saved value may select the action, so it is classified again.
 	m := move{write{Step: s, action: p.gate.Action(a.Tool.Name, args), template: template}, check, args}
@@ -111,6 +111,8 @@ func (p *play) runStep(check string, s config.Step, send sender) (call.Reply, bo
 		p.noteMove(m, obstacle)
 		return call.Reply{Skipped: obstacle.reason}, false
 	}
+	p.sampledAs = template // which is the same in every run
+	defer func() { p.sampledAs = nil }()
 	if m.action.Read && !m.creates() {
 		return p.read(m, send)
 	}
@@ -132,6 +134,7 @@ func (p *play) sendWrite(m move, send sender) (call.Reply, bool) {
 	}
 	done := reply.Succeeded() && j.status != failed
 	if done {
+		p.tested[m.action.Name] = true
 		p.unproven = append(p.unproven, index)
 	}
 	return reply, done

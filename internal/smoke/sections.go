@@ -12,7 +12,12 @@ import (
 // sections returns the outcome for the text and Markdown reports.
 func (o *outcome) sections() []report.Section {
 	if o.DryRun {
-		return []report.Section{{Title: "Plan (nothing was called)", Lines: o.planLines()}}
+		plan := []report.Section{{Title: "Plan (nothing was called)", Lines: o.planLines()}}
+		if o.suggestion != nil {
+			const title = "No tool is marked read-only. These read, by their names; review them, and paste this into the server's entry"
+			plan = append(plan, report.Section{Title: title, Lines: o.suggestion})
+		}
+		return plan
 	}
 	all := []report.Section{
 		{Title: fmt.Sprintf("Passed (%d)", o.Counts[passed]), Lines: o.passedLines()},
@@ -40,7 +45,7 @@ func (o *outcome) planLines() []string {
 		lines = append(lines, line)
 	}
 	for _, s := range o.Steps {
-		if s.Status != passed && s.Reason != dryRun {
+		if s.Status != passed && !s.judged.isDryRun {
 			lines = append(lines, fmt.Sprintf("skip   %s: %s", s.name(), s.Reason))
 		}
 	}
@@ -100,8 +105,9 @@ type stepWords struct{ check, reason, sent, advice string }
 
 func wordsOf(s step) stepWords {
 	words := stepWords{check: s.Check, reason: s.Reason, advice: adviceOf(s)}
-	if start, ok := strings.CutSuffix(words.advice, "--allow "+s.Action); ok {
-		words.advice = start + "--allow ACTION"
+	if s.judged.needsAllow {
+		s.Next = s.judged.next + "--allow ACTION"
+		words.advice = adviceOf(s)
 	}
 	if s.Status == failed {
 		words.sent = text.Clip(string(s.Arguments), 200)

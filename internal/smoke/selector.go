@@ -282,14 +282,17 @@ func (w write) isOfSameKind(later write, by argument) bool {
 func nounsOf(a call.Action) []string {
 	var nouns []string
 	for _, word := range singularWords(a.Name) {
-		if !vocab.IsVerb(word) && !slices.Contains(bulkWords, word) && !slices.Contains([]string{"one", "by", "id"}, word) {
+		if !vocab.IsVerb(word) && !slices.Contains(bulkWords, word) && !slices.Contains(fillerWords, word) {
 			nouns = append(nouns, word)
 		}
 	}
 	return nouns
 }
 
-var bulkWords = strings.Fields("all many bulk batch every matching")
+var (
+	bulkWords   = strings.Fields("all many bulk batch every matching")
+	fillerWords = strings.Fields("one by id detail info")
+)
 
 // isBulk reports whether an action's name says that it is about several records, as update_many and close_tickets do.
 func isBulk(a call.Action) bool {

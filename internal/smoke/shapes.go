@@ -6,52 +6,57 @@ import (
 	"github.com/mcpdrift/mcpdrift/internal/call"
 	"github.com/mcpdrift/mcpdrift/internal/call/shape"
 	"github.com/mcpdrift/mcpdrift/internal/report"
-	"github.com/mcpdrift/mcpdrift/rules"
 )
 
-// noOutputSchema is the reason of an output step that only a pinned shape can decide.
-const noOutputSchema = "there is no output schema"
-
-// sampleResult keeps the shape of a success.
-func (r *runner) sampleResult(a call.Action, args map[string]any, reply call.Reply) {
-	if args == nil {
-		args = map[string]any{}
-	}
-	r.results.Add(a.Tool.Live, args, shape.ResultOf(reply))
-}
-
-// reviewShapes holds the run's results to their pinned shapes, and pins them if that was asked for.
-func (r *runner) reviewShapes(pinned *shape.File, policy rules.Policy, out *report.Server) {
+// reviewShapes holds the run's results to their pinned shapes, and pins them if that was asked for and may be done.
+func (r *runner) reviewShapes(mayWrite bool) (*shape.Review, error) {
 	if r.options.DryRun {
-		return
+		return &shape.Review{}, nil
 	}
 	request := r.options.Shapes
 	request.Rerun = slices.Concat([]string{"smoke", r.server.Name}, request.Rerun)
 	request.WidenFlag = shape.PinFlag
-	for _, standing := range pinned.Review(&r.results, request, policy, r.gate.Live.Masker, out) {
-		r.settleOutput(standing)
+	if !mayWrite {
+		request.Mode = shape.Judge
+	}
+	return r.results.Pinned.Review(r.abort, &r.results, request, r.gate.Live.Masker)
+}
+
+// reportShapes adds what became of the shapes to the report, and to the steps that waited for it.
+func (r *runner) reportShapes(summary shape.Summary, out *report.Server) {
+	out.Drifted = out.Drifted || summary.Drifted
+	out.Notes = append(out.Notes, summary.Notes...)
+	if summary.JSON != nil {
+		section := report.Section{Title: summary.Title, Lines: summary.Lines}
+		out.Details = append(out.Details, report.Detail{Key: "resultShapes", JSON: summary.JSON, Sections: []report.Section{section}})
+	}
+	for _, standing := range summary.Standings {
+		for _, a := range r.gate.Actions() {
+			if a.Name == standing.ActionName() || standing.Action == "" && a.Tool.Name == standing.Tool {
+				r.settleOutput(a, standing)
+			}
+		}
 	}
 }
 
 // settleOutput lets a pinned shape decide an action's output step,
 // unless that has failed or an output schema passed it.
-func (r *runner) settleOutput(standing shape.Standing) {
-	name := r.mask(standing.ActionName())
+func (r *runner) settleOutput(a call.Action, standing shape.Standing) {
+	name := r.mask(a.Name)
 	index := slices.IndexFunc(r.outcome.Steps, func(s step) bool { return s.Action == name && s.Check == checkOutput })
 	if index < 0 {
 		return
 	}
 	switch s := r.outcome.Steps[index]; {
 	case standing.Break != nil && s.Status != failed:
-		reason := "the result has another shape: " + standing.Break.Message
 		r.settle(index, call.Action{}, judgement{
 			status:    failed,
-			reason:    reason,
+			reason:    "the result has another shape: " + standing.Break.Message,
 			layer:     layerUpstream,
 			next:      "adapt whatever reads the result, and accept the new shape",
 			findingID: standing.Break.ID,
 		})
-	case s.Status == inconclusive && s.Reason == noOutputSchema:
+	case s.judged.awaitsShape:
 		r.settle(index, call.Action{}, pass("fits the pinned shape"))
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/mcpdrift/mcpdrift/internal/call"
-	"github.com/mcpdrift/mcpdrift/rules"
 )
 
 // The names of checks that code other than their own refers to. Reports hold them, so they stay as they are.
@@ -38,6 +37,7 @@ type step struct {
 
 	args     map[string]any
 	duration time.Duration
+	judged   judgement
 }
 
 func (s step) name() string { return strings.TrimSpace(s.Action + " " + s.Check) }
@@ -99,6 +99,10 @@ func (r *runner) settle(index int, a call.Action, j judgement) {
 	s.Reason = r.mask(j.reason)
 	s.Layer = j.layer
 	s.Next = r.mask(cmp.Or(j.next, layerWords[j.layer].next))
+	if j.needsAllow {
+		s.Next += "--allow " + s.Action
+	}
+	s.judged = j
 	s.Finding = j.findingID
 	if j.rule == nil {
 		return
@@ -113,9 +117,7 @@ func (r *runner) settle(index int, a call.Action, j judgement) {
 	}
 	f := j.rule.Finding(toolName, "", message, s.Action, s.Check)
 	f.Detail = layerWords[j.layer].title + ": " + s.Next
-	if j.onlyWarns {
-		f.Severity = rules.Warning
-	}
+	f.Doubtful = j.isDoubtful
 	s.Finding = f.ID
 	r.raise(f)
 }

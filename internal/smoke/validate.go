@@ -30,7 +30,10 @@ func (r *runner) judgeOutput(t *call.Listed, reply call.Reply) judgement {
 		return fail(rules.SmokeResultInvalid, layerServer,
 			"structuredContent is not an object, so the official SDK refuses the result on revision %s", revision)
 	case !hasPinned && !hasLive:
-		return unsure("have the server declare an outputSchema or, if the result is JSON, run smoke --pin", noOutputSchema)
+		const next = "have the server declare an outputSchema or, if the result is JSON, run smoke --pin"
+		j := unsure(next, "there is no output schema")
+		j.awaitsShape = true
+		return j
 	case present:
 		return judgeStructured(t, value)
 	case !hasLive:

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
+	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/call"
 )
 
@@ -67,4 +68,10 @@ func holds(value any, part string) bool {
 		found = found || strings.Contains(s, part)
 	})
 	return found
+}
+
+// mentions reports whether a text has the words of a name, in any case style.
+func mentions(said, name string) bool {
+	spaced := func(s string) string { return " " + strings.Join(text.Words(s), " ") + " " }
+	return text.Words(name) != nil && strings.Contains(spaced(said), spaced(name))
 }

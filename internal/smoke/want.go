@@ -12,7 +12,7 @@ var (
 	folderWords = strings.Fields("dir dirs directory directories folder folders")
 	pathWords   = strings.Fields("path file filepath filename")
 	// identifierWords end the names of the fields by which a record is known.
-	identifierWords = strings.Fields("id uuid guid name key slug number")
+	identifierWords = strings.Fields("id uuid guid name key slug number login username")
 )
 
 // isPathName reports whether a parameter or a field of this name holds paths.
@@ -95,7 +95,10 @@ func (w want) suitabilityOf(l lead) suitability {
 	}
 	isOfKind := l.field == w.field || w.field == "" && slices.Contains(identifierWords, l.field)
 	isOwnField := slices.ContainsFunc(w.nouns, func(noun string) bool { return l.field == noun+w.field })
+	isName := slices.Contains([]string{"name", "slug", "login", "username"}, l.field)
 	switch {
+	case w.field == "" && isName && w.isAbout(l): // a parameter such as repo takes a name sooner than an id
+		return likeliest
 	case isOwnField || (isOfKind || l.field == "") && w.isAbout(l):
 		return likely
 	case isOfKind && w.field != "":

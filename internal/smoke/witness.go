@@ -48,7 +48,7 @@ func (r *runner) checkWitness(a call.Action, args map[string]any) judgement {
 	switch {
 	case reply.Succeeded() && !reply.ReadsAsError():
 		return pass("the server still accepts the witness, though its schema does not")
-	case reply.Fault == fault.Invalid, reply.Fault == fault.Other && r.plainPassed[a.Name]:
+	case reply.Fault == fault.Invalid, reply.Fault == fault.Other && r.tested[a.Name]:
 		return judgement{status: failed, layer: layerUpstream, reason: "the server really refuses the witness: " + said}
 	}
 	return unsure("send it with real values", "the witness failed, perhaps for its made-up values: %s", said)

@@ -31,6 +31,8 @@ var (
 		"nextcursor", "nextpagetoken", "nexttoken", "nextpagecursor", "endcursor", "continuationtoken",
 		"paginationtoken", "nextmarker", "after", "next", "nextpage", "nextlink", "nexturl",
 	}
+	// Total says how many items there are on all pages together.
+	Total   = Names{"totalcount", "totalresults", "totalitems", "totalrecords", "totalhits", "totalmatches", "total"}
 	HasMore = Names{"hasmore", "hasnext", "hasnextpage", "more", "moreresults"}
 )
 

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -116,6 +117,17 @@ func (f *File) Tools() []string {
 		used[e.tool] = true
 	}
 	return slices.Sorted(maps.Keys(used))
+}
+
+// To yields the arguments of each call to a tool, with its line. They must not be changed.
+func (f *File) To(tool string) iter.Seq2[int, map[string]any] {
+	return func(yield func(int, map[string]any) bool) {
+		for _, e := range f.entries {
+			if e.tool == tool && !yield(e.line, jsonv.At[map[string]any](e.arguments)) {
+				return
+			}
+		}
+	}
 }
 
 // write replaces the file. Lines are in order, so that the same calls give the same bytes.

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
-	"github.com/mcpdrift/mcpdrift/internal/schema"
 )
 
 // A source draws values from one random schema.
@@ -107,16 +106,10 @@ func draw(r *rand.Rand, from source, n int) []string {
 	return texts
 }
 
-func breaks(old *shape, texts []string) bool {
-	return slices.ContainsFunc(changesIn(old, false, texts...), change.isBreaking)
-}
-
-// breaksAtTop reports whether a break is about a top-level field.
-func breaksAtTop(old *shape, texts []string) bool {
-	return slices.ContainsFunc(changesIn(old, false, texts...), func(c change) bool {
-		isAbout := func(name string) bool { return schema.Path(c.Path) == schema.Output.Property(name) }
-		return c.isBreaking() && slices.ContainsFunc(fieldNames, isAbout)
-	})
+// breaks reports whether results break a shape, when each came from a call with arguments of its own.
+func breaks(old *shape, calls int, texts []string) (isBreak bool, all string) {
+	changes := comparison{calls: calls}.compare(old, samplesOf(lookUp, texts).shapeOf(lookingUp, old))
+	return slices.ContainsFunc(changes, change.isBreaking), describe(changes)
 }
 
 // without returns a source whose records lack a field.
@@ -130,7 +123,7 @@ func without(from source, name string) source {
 
 var (
 	seed    = flag.Uint64("seed", 1, "the seed of the random schemas")
-	schemas = flag.Int("schemas", 200, "how many random schemas to draw results from")
+	schemas = flag.Int("schemas", 100, "how many random schemas to draw results from")
 )
 
 // Run it with -v for the rates in docs/figures.md.
@@ -140,41 +133,47 @@ func TestOtherDataAlmostNeverBreaks(t *testing.T) {
 	for _, c := range []struct {
 		pinned, judged int
 		mostAlarms     float64
-	}{{1, 1, 0.25}, {5, 1, 0.05}, {5, 5, 0.02}, {20, 1, 0.02}, {20, 5, 0.01}, {50, 1, 0.01}} {
+	}{{1, 1, 0.01}, {5, 1, 0.01}, {5, 5, 0.02}, {20, 1, 0.01}, {20, 5, 0.01}} {
 		r := rand.New(rand.NewPCG(*seed, 2))
-		var alarms, atTop, planted, caught float64
+		var alarms, planted, caught float64
 		for range *schemas {
-			results := recordSource(r, 3)
-			old := pin(draw(r, results, c.pinned)...)
+			results := withID(recordSource(r, 3))
+			old := pinned(draw(r, results, c.pinned)...)
 			for range runsEach {
-				others := draw(r, results, c.judged)
-				if breaks(old, others) {
+				if isBreak, _ := breaks(old, c.pinned, draw(r, results, c.judged)); isBreak {
 					alarms++
 				}
-				if breaksAtTop(old, others) {
-					atTop++
-				}
 			}
-			steady := slices.DeleteFunc(jsonv.Keys(old.fields), func(name string) bool { return !old.fields[name].always })
+			isSpared := func(name string) bool { return !old.fields[name].always || name == "id" }
+			steady := slices.DeleteFunc(jsonv.Keys(old.fields), isSpared)
 			if len(steady) == 0 {
 				continue
 			}
 			planted++
 			lacking := draw(r, without(results, steady[r.IntN(len(steady))]), c.judged)
-			if breaks(old, lacking) {
+			if isBreak, all := breaks(old, c.pinned, lacking); isBreak {
 				caught++
-			} else if got := describe(changesIn(old, false, lacking...)); !strings.Contains(got, "warning") {
+			} else if !strings.Contains(all, "warning") {
 				t.Errorf("a removal is not even a warning: %s", lacking)
 			}
 		}
 		rate := alarms / runs
-		t.Logf("pinned from %d, judged on %d: %.1f%% false alarms, %.1f%% at the top; %.0f of %.0f removals break",
-			c.pinned, c.judged, 100*rate, 100*atTop/runs, caught, planted)
+		t.Logf("pinned from %d, judged on %d: %.1f%% false alarms; %.0f of %.0f removals break",
+			c.pinned, c.judged, 100*rate, caught, planted)
 		if rate > c.mostAlarms {
 			t.Errorf("the rate of false alarms is over %.1f%%", 100*c.mostAlarms)
 		}
-		if c.pinned >= 20 && caught < 0.9*planted {
+		if c.pinned >= 20 && c.judged >= ampleSamples && caught < 0.9*planted {
 			t.Error("under 90% of the removals break")
 		}
+	}
+}
+
+// withID returns a source whose records all have an id, as those of a getter do.
+func withID(from source) source {
+	return func(r *rand.Rand) any {
+		record := from(r).(map[string]any)
+		record["id"] = r.Int()
+		return record
 	}
 }

@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/mcpdrift/mcpdrift/contract/tool"
@@ -29,7 +30,7 @@ func (c Resent) NowEmpty() bool {
 }
 
 func (c Resent) isOwnText() bool {
-	return c.Tool != nil && passesDataOn(Subject{Tool: c.Tool.Name, Action: jsonv.At[string](c.Arguments, "action")})
+	return c.Tool != nil && passesDataOn(Subject{Tool: c.Tool.Name, Action: jsonv.At[string](c.Arguments, c.Tool.Selector())})
 }
 
 // Break words the first break from a call's recorded result to its new one, and is "" if there is none.
@@ -44,28 +45,40 @@ func (f *File) Break(c Resent, recorded *Samples) string {
 	if c.Then.MayLackStructure && c.Now.isStructured() && typeOf(c.Then.JSON) != objectType {
 		c.Then = Result{}
 	}
+	if c.Arguments == nil {
+		c.Arguments = map[string]any{}
+	}
 	then.Add(c.Tool, c.Arguments, c.Then)
 	now.Add(c.Tool, c.Arguments, c.Now)
 	for subject := range now.series { // of which there is one at most
-		pinned := f.shapes[subject]
-		all := recorded.shapeOf(subject, pinned)
-		old := then.shapeOf(subject, widen(pinned, all))
-		switch {
-		case old == nil:
-			old = pinned
-		case all == nil || slices.ContainsFunc(compare(subject, old, all, recorded.InOrder), change.isBreaking):
-			old = widen(old, pinned) // the server changed while it was recorded, which shows nothing to be optional
-		default:
-			old = widen(old, widen(pinned, all))
+		pinned := f.pins[subject]
+		others := cmp.Or(recorded.pinOf(subject, pinned), &pin{})
+		optional := now.optionalNames(f)
+		others.all.addOptionalNames(optional)
+		old := pinned
+		if own := then.pinOf(subject, &pin{all: widen(f.pinOf(subject).all, others.all)}); own != nil {
+			old = own
+			for digest, shape := range own.byCall {
+				own.byCall[digest] = widen(widenUnlessBroken(shape, others.byCall[digest]), f.pinOf(subject).byCall[digest])
+			}
+			now.series[subject].hasNewCalls = false
 		}
-		new := now.shapeOf(subject, old)
+		new := now.pinOf(subject, old)
 		if old == nil || new == nil {
 			break
 		}
-		changes := compare(subject, old, new, false)
-		if i := slices.IndexFunc(changes, change.isBreaking); i >= 0 {
-			return changes[i].Message + " (" + changes[i].Detail + ")"
+		if changes := now.changes(subject, old, new, optional); len(changes) > 0 && changes[0].isBreaking() {
+			return changes[0].Message + " (" + changes[0].Detail + ")"
 		}
 	}
 	return ""
+}
+
+// widenUnlessBroken adds what a call's other recorded results show, unless the server changed while they were recorded.
+func widenUnlessBroken(first, all *shape) *shape {
+	c := comparison{sameCall: true, inOrder: true}
+	if all == nil || slices.ContainsFunc(c.compare(first, all), change.isBreaking) {
+		return first
+	}
+	return widen(first, all)
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
-	"github.com/mcpdrift/mcpdrift/internal/call"
 	"github.com/mcpdrift/mcpdrift/internal/call/fault"
 )
 
@@ -19,12 +18,10 @@ type Result struct {
 	MayLackStructure bool
 }
 
-// ResultOf returns the result in a reply.
-func ResultOf(reply call.Reply) Result {
-	if structured, _ := reply.Structured(); structured != nil {
-		return Result{JSON: structured, Structured: true, Text: reply.Text}
-	}
-	return Result{JSON: reply.Data(), Text: reply.Text}
+// TextResult returns the result that has only a text.
+func TextResult(text string) Result {
+	value, _ := jsonv.Decode([]byte(text)) // what cannot be decoded is prose
+	return Result{JSON: value, Text: text}
 }
 
 // sample returns the value whose shape counts, which for prose is a string. There is
@@ -32,7 +29,7 @@ func ResultOf(reply call.Reply) Result {
 // isOwnText is as passesDataOn reports.
 func (r Result) sample(isOwnText bool) (value any, ok bool) {
 	if wrapped, isWrapper := r.wrappedText(); isWrapper {
-		r = ResultOf(call.Reply{Text: wrapped})
+		r = TextResult(wrapped)
 	}
 	if !r.Structured && !typeOf(r.JSON).has(objectType|arrayType) {
 		r.JSON = nil // a lone number or word is prose
@@ -55,7 +52,7 @@ func (r Result) asText() Result {
 	if !r.Structured {
 		return r
 	}
-	if plain := ResultOf(call.Reply{Text: r.Text}); typeOf(plain.JSON).has(objectType | arrayType) {
+	if plain := TextResult(r.Text); typeOf(plain.JSON).has(objectType | arrayType) {
 		return plain
 	}
 	return r

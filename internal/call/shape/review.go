@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -10,7 +11,7 @@ import (
 	"github.com/mcpdrift/mcpdrift/internal/accepted"
 	"github.com/mcpdrift/mcpdrift/internal/base/atomicfile"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
-	"github.com/mcpdrift/mcpdrift/internal/report"
+	"github.com/mcpdrift/mcpdrift/internal/history"
 	"github.com/mcpdrift/mcpdrift/internal/secret"
 	"github.com/mcpdrift/mcpdrift/internal/server"
 	"github.com/mcpdrift/mcpdrift/rules"
@@ -25,7 +26,7 @@ const (
 	Judge Mode = iota
 	// Save pins new shapes, and widens those that the results do not break.
 	Save
-	// Pin also makes a missing field optional, if the samples are too few to show that it is gone.
+	// Pin also makes a missing field optional, if nothing has taken its place.
 	Pin
 	// Accept also replaces the shapes that the results break, and writes an acceptance.
 	Accept
@@ -50,225 +51,177 @@ const (
 	SaveFlag = "--save"
 )
 
-// A Standing says how JSON results compare with the shape that is pinned for them.
-type Standing struct {
-	Subject
-	// Break is the first finding that fails them, or nil if they fit.
-	Break *rules.Finding
-}
+// A Review is what a run's results showed, and what they did to the pinned shapes. The zero value is of no results.
+type Review struct {
+	// Findings are undecided, and masked.
+	Findings []rules.Finding
+	// Acceptances holds the one that was written, if any.
+	Acceptances []rules.Acceptance
 
-// A review is the work of one Request.
-type review struct {
-	Request
+	request Request
 	file    *File
 	samples *Samples
-	policy  rules.Policy
 	masker  *secret.Masker
 
-	entries   []reviewed
-	standings []Standing
-	findings  []rules.Finding
-	// open holds the breaks that still stand, and taken those that are accepted.
-	open  []change
-	taken []rules.Break
+	entries []reviewed
+	changes map[string]change // by id
+	taken   []rules.Break
+	notes   []string
 }
 
-// Review judges a run's results against the pinned shapes, changes those as requested, and adds
-// what it found and did to out. If out has an error, nothing is written. masker may be nil.
-func (f *File) Review(
-	samples *Samples, request Request, policy rules.Policy, masker *secret.Masker, out *report.Server,
-) []Standing {
-	if out.Error != nil {
-		request.Mode = Judge
-	}
-	r := &review{Request: request, file: f, samples: samples, policy: policy, masker: masker}
-	if err := r.run(out); err != nil && out.Error == nil {
-		out.Error = report.Failure(err, masker)
-	}
-	return r.standings
-}
-
-func (r *review) run(out *report.Server) error {
-	if r.Mode == Judge && r.file.Len() == 0 {
-		return nil
-	}
-	if r.samples.isIncomplete() {
-		return fmt.Errorf("the results have over %d places or %d forms, so their shapes were not examined; "+
+// Review judges a run's results against the pinned shapes, and changes those as requested. masker may be nil.
+// Even with an error, the review holds what was found.
+func (f *File) Review(ctx context.Context, samples *Samples, request Request, masker *secret.Masker) (*Review, error) {
+	r := &Review{request: request, file: f, samples: samples, masker: masker, changes: map[string]change{}}
+	switch {
+	case request.Mode == Judge && f.Len() == 0:
+		return r, nil
+	case samples.isIncomplete():
+		return r, fmt.Errorf("the results have over %d places or %d forms, so their shapes were not examined; "+
 			"take fewer tools or traces at a time", maxPlaces, maxSubjects)
+	case request.Mode == Judge:
+		r.judgeAll()
+		return r, nil
 	}
-	if r.Mode != Judge {
-		lock, err := atomicfile.LockFolder(filepath.Join(r.file.store.Dir, r.file.server))
-		if err != nil {
-			return err
-		}
-		defer lock.Close()
-		r.file, err = Load(r.file.store, r.file.server) // another process may have pinned shapes
-		if err != nil {
-			return err
-		}
+	lock, err := atomicfile.LockFolder(filepath.Join(f.store.Dir, f.server))
+	if err != nil {
+		return r, err
+	}
+	defer lock.Close()
+	r.file, err = Load(f.store, f.server) // another process may have pinned shapes
+	if err != nil {
+		return r, err
 	}
 	r.judgeAll()
-	notes, err := r.store()
-	r.report(out, notes)
-	return err
+	return r, r.store(ctx)
 }
 
-func (r *review) judgeAll() {
+func (r *Review) judgeAll() {
 	all := map[Subject]bool{}
-	for subject := range r.file.shapes {
+	for subject := range r.file.pins {
 		all[subject] = true
 	}
 	for subject := range r.samples.series {
 		all[subject] = true
 	}
+	optional := r.samples.optionalNames(r.file)
 	for _, subject := range subjectsOf(all) {
-		old := r.file.shapes[subject]
-		new := r.samples.shapeOf(subject, old)
+		old := r.file.pins[subject]
+		new := r.samples.pinOf(subject, old)
 		switch {
 		case new != nil:
-			r.examine(subject, old, new)
+			e := reviewed{Subject: subject, Samples: new.all.samples, Prose: new.all.isProse()}
+			r.judge(&e, old, new, optional)
+			r.entries = append(r.entries, e)
 		case old != nil:
 			r.entries = append(r.entries, reviewed{Subject: subject, Status: unexamined})
 		}
 	}
 }
 
-// examine judges a subject that has results, and notes how it fared.
-func (r *review) examine(subject Subject, old, new *shape) {
-	earlierFindings := len(r.findings)
-	earlierBreaks := len(r.open)
-	e := reviewed{Subject: subject, Samples: new.samples, Prose: new.isProse()}
-	e.Status = r.judge(subject, old, new)
-	for _, f := range r.findings[earlierFindings:] {
-		e.Findings = append(e.Findings, f.ID)
-	}
-	r.entries = append(r.entries, e)
-	r.noteStanding(subject, r.open[earlierBreaks:])
-}
-
-func (r *review) noteStanding(subject Subject, breaks []change) {
-	if pinned := r.file.shapes[subject]; pinned == nil || pinned.isProse() {
+// judge compares a subject's new shapes with the old, which may be nil, and pins what the mode allows.
+func (r *Review) judge(e *reviewed, old, new *pin, optional map[string]bool) {
+	mode := r.request.Mode
+	if old == nil || old.all.isProse() && !new.all.isProse() {
+		e.Status = unpinned
+		if mode != Judge {
+			e.Status = added
+			r.file.pins[e.Subject] = new
+		}
 		return
 	}
-	standing := Standing{Subject: subject}
-	if len(breaks) > 0 {
-		standing.Break = &breaks[0].Finding
-	}
-	r.standings = append(r.standings, standing)
-}
-
-// judge compares a subject's new shape with the old, which may be nil, and pins what the mode allows.
-func (r *review) judge(subject Subject, old, new *shape) status {
-	if old == nil || old.isProse() && !new.isProse() {
-		if r.Mode == Judge {
-			return unpinned
-		}
-		r.file.shapes[subject] = new
-		return added
-	}
-	changes := compare(subject, old, new, r.samples.InOrder)
-	breaks := slices.DeleteFunc(slices.Clone(changes), r.passes)
+	changes := r.samples.changes(e.Subject, old, new, optional)
+	breaks := slices.ContainsFunc(changes, change.isBreaking)
+	cannotWiden := func(c change) bool { return c.isBreaking() && (mode < Pin || !c.mayBeOptional) }
+	e.Status = fits
 	switch {
-	case len(breaks) > 0 && r.Mode == Accept:
-		r.raise(changes)
-		r.take(breaks)
-		r.file.shapes[subject] = r.samples.shapeOf(subject, nil)
-		return replaced
-	case len(breaks) > 0 && (r.Mode < Pin || !mayAllBeOptional(breaks)):
-		r.raise(changes)
-		r.open = append(r.open, breaks...)
-		return broken
-	case r.Mode == Judge:
-		r.raise(changes)
-		return fitsUnless(changes)
-	}
-	r.raise(asWidening(changes))
-	r.file.shapes[subject] = widen(old, new)
-	if r.file.shapes[subject].equals(old) {
-		return fits
-	}
-	return widened
-}
-
-// passes reports whether a change fails nothing, as the policy has it.
-func (r *review) passes(c change) bool {
-	judged, _ := r.policy.Partition([]rules.Finding{c.Finding})
-	return !slices.ContainsFunc(judged, rules.Finding.Acceptable)
-}
-
-func mayAllBeOptional(breaks []change) bool {
-	return !slices.ContainsFunc(breaks, func(c change) bool { return c.evidence.certainty == certain })
-}
-
-// asWidening rewords the changes that the pin has taken in.
-func asWidening(changes []change) []change {
-	for i := range changes {
-		if c := &changes[i]; c.Severity > rules.Info {
-			c.Severity = rules.Info
-			c.Detail = "the pinned shape now allows both"
+	case breaks && mode == Accept:
+		e.Status = replaced
+		r.file.pins[e.Subject] = r.samples.pinOf(e.Subject, nil)
+	case mode == Judge && changes != nil || slices.ContainsFunc(changes, cannotWiden):
+		e.Status = changed
+	case mode != Judge:
+		changes = r.takeIn(changes)
+		r.file.pins[e.Subject] = old.widened(new)
+		if !r.file.pins[e.Subject].equals(old) {
+			e.Status = widened
 		}
 	}
-	return changes
-}
-
-func (r *review) raise(changes []change) {
 	for _, c := range changes {
-		r.findings = append(r.findings, r.masked(c.Finding))
-	}
-}
-
-func (r *review) take(breaks []change) {
-	for _, c := range breaks {
 		f := r.masked(c.Finding)
-		r.taken = append(r.taken, rules.Break{ID: f.ID, Rule: f.Rule, Tool: f.Tool, Path: f.Path, Message: f.Message})
+		r.Findings = append(r.Findings, f)
+		r.changes[f.ID] = c
+		e.Findings = append(e.Findings, f.ID)
+		if e.Status == replaced && c.isLoss() {
+			r.taken = append(r.taken, rules.Break{ID: f.ID, Rule: f.Rule, Tool: f.Tool, Path: f.Path, Message: f.Message})
+		}
 	}
 }
 
-func (r *review) masked(f rules.Finding) rules.Finding {
+// takeIn notes the losses that a wider pin allows, and returns the other changes.
+func (r *Review) takeIn(changes []change) []change {
+	for _, c := range changes {
+		if c.isLoss() {
+			r.note("%s: %s; the pinned shape now allows both.", c.Tool, c.Message)
+		}
+	}
+	return slices.DeleteFunc(changes, change.isLoss)
+}
+
+func (r *Review) note(format string, args ...any) {
+	r.notes = append(r.notes, r.masker.Mask(fmt.Sprintf(format, args...)))
+}
+
+func (r *Review) masked(f rules.Finding) rules.Finding {
 	for _, part := range []*string{&f.Tool, &f.Path, &f.Message, &f.Detail} {
 		*part = r.masker.Mask(*part)
 	}
 	return f
 }
 
-// store writes what has changed, and returns sentences that say so.
-func (r *review) store() (notes []string, err error) {
-	if r.Mode == Judge {
-		return nil, nil
-	}
-	if r.Mode >= Pin && r.count(unexamined) == len(r.entries) {
-		return nil, errors.New("there is no result whose shape could be pinned; docs/results.md says which count")
+// store writes what has changed.
+func (r *Review) store(ctx context.Context) error {
+	if r.request.Mode >= Pin && r.count(unexamined) == len(r.entries) {
+		return errors.New("there is no result whose shape could be pinned; docs/results.md says which count")
 	}
 	if changed := r.count(added, widened, replaced); changed > 0 {
 		if err := r.file.write(); err != nil {
-			return nil, err
+			return err
 		}
-		notes = append(notes, fmt.Sprintf("Pinned %s in %s, which holds %d.",
-			text.Count(changed, "result shape"), server.Relative(r.file.Path), r.file.Len()))
+		r.note("Pinned %s in %s, which holds %d.",
+			text.Count(changed, "result shape"), server.Relative(r.file.Path), r.file.Len())
 	}
-	if len(r.standings) == 0 && r.count(added) > 0 {
-		notes = append(notes, "None of the results is JSON, so their shapes guard nothing.")
+	if r.count(added) > 0 && !slices.ContainsFunc(r.entries, r.guards) {
+		r.note("None of the results is JSON, so their shapes guard nothing.")
 	}
+	written := []string{r.file.Path}
 	switch {
 	case r.taken != nil:
-		note, err := r.storeAcceptance()
+		file, err := r.storeAcceptance()
 		if err != nil {
-			return notes, fmt.Errorf("the shapes are pinned, but their acceptance is not written: %w", err)
+			return fmt.Errorf("the shapes are pinned, but their acceptance is not written: %w", err)
 		}
-		notes = append(notes, note)
-	case r.Mode == Accept:
-		notes = append(notes, "There is no break of a result's shape to accept.")
+		written = append(written, file)
+	case r.request.Mode == Accept:
+		r.note("There is no break of a result's shape to accept.")
 	}
-	return notes, nil
+	return history.RefuseIgnored(ctx, written...)
 }
 
-func (r *review) storeAcceptance() (note string, err error) {
-	acceptance := rules.Acceptance{Reason: strings.TrimSpace(r.Reason), Breaks: r.taken}
+func (r *Review) storeAcceptance() (file string, err error) {
+	acceptance := rules.Acceptance{Reason: strings.TrimSpace(r.request.Reason), Breaks: r.taken}
 	acceptance.Name, err = accepted.Save(r.file.store, r.file.server, acceptance)
 	if err != nil {
 		return "", err
 	}
-	r.findings = rules.Decide(r.findings, r.policy, rules.Evidence{Acceptances: []rules.Acceptance{acceptance}}).Findings
-	file := server.Relative(accepted.Path(r.file.store, r.file.server, acceptance.Name))
-	return fmt.Sprintf("Accepted %s in %s. Commit it with the shapes.", text.Count(len(r.taken), "break"), file), nil
+	r.Acceptances = []rules.Acceptance{acceptance}
+	file = accepted.Path(r.file.store, r.file.server, acceptance.Name)
+	r.note("Accepted %s in %s. Commit it with the shapes.", text.Count(len(r.taken), "break"), server.Relative(file))
+	return file, nil
+}
+
+// guards reports whether a subject had results, and has a pinned shape that is more than prose.
+func (r *Review) guards(e reviewed) bool {
+	pinned := r.file.pins[e.Subject]
+	return e.Status != unexamined && pinned != nil && !pinned.all.isProse()
 }

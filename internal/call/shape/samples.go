@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"cmp"
 	"hash/maphash"
 
 	"github.com/mcpdrift/mcpdrift/contract/tool"
@@ -11,6 +12,8 @@ import (
 const (
 	maxSubjects = 5000
 	maxHashes   = 50_000
+	// maxCalls is how many of a subject's calls get a shape of their own.
+	maxCalls = 20
 )
 
 // Samples takes in the results of one run, in bounded memory. The zero value is ready for use.
@@ -35,7 +38,11 @@ type series struct {
 	subject   Subject
 	tool      *tool.Tool
 	isOwnText bool
-	top       tally
+	// all counts every result, and byCall those of single calls, by their digests.
+	all    tally
+	byCall map[string]*tally
+	// hasNewCalls is set once a call had no pinned shape of its own, and namesData if its arguments may choose the data.
+	hasNewCalls, namesData bool
 	// structured is set if its results are known to come as structuredContent.
 	structured bool
 	// sawEmpty is set once a result was {}.
@@ -44,7 +51,7 @@ type series struct {
 }
 
 type fingerprint struct {
-	of   *series
+	of   *tally
 	hash uint64
 }
 
@@ -67,31 +74,56 @@ func (s *Samples) Add(t *tool.Tool, args map[string]any, result Result) {
 		return // its text need not have the shape of what was dropped
 	case isObject && len(object) == 0:
 		of.sawEmpty = true
+		s.tallyOfCall(of, args)
 		return
 	}
 	of.structured = of.structured || result.isStructured()
 	s.counter.result++
+	s.count(&of.all, value, result)
+	if own := s.tallyOfCall(of, args); own != nil {
+		s.count(own, value, result)
+	}
+}
+
+func (s *Samples) count(t *tally, value any, result Result) {
 	s.counter.weight = 0
-	if s.isNew(of, result) {
+	if s.isNew(t, result) {
 		s.counter.weight = 1
 	}
-	s.counter.count(&of.top, value, 0)
+	s.counter.count(t, value, 0)
+}
+
+// tallyOfCall returns that of the calls with these arguments, or nil if they are unknown or there is no room.
+func (s *Samples) tallyOfCall(of *series, args map[string]any) *tally {
+	choice := s.choosers[of.tool.Name]
+	digest := ""
+	if args != nil {
+		digest = choice.digest(args)
+	}
+	isPinned := s.Pinned.pinOf(of.subject).byCall[digest] != nil
+	if !isPinned {
+		of.hasNewCalls = true
+		of.namesData = of.namesData || choice.mayNameData(args)
+	}
+	// The shapes of whole subjects matter more, so half of the room is kept for them.
+	hasRoom := len(of.byCall) < maxCalls && s.counter.places < maxPlaces/2
+	if digest != "" && of.byCall[digest] == nil && (isPinned || hasRoom) {
+		of.byCall[digest] = &tally{}
+	}
+	return of.byCall[digest]
 }
 
 // expectsStructure reports whether the series' results come as structuredContent that is more than their text.
 func (s *Samples) expectsStructure(of *series) bool {
-	if s.Pinned != nil && s.Pinned.shapes[of.subject] != nil {
-		return s.Pinned.shapes[of.subject].structured
+	if pinned := s.Pinned.pinOf(of.subject).all; pinned != nil {
+		return pinned.structured
 	}
 	return of.structured || of.tool.Raw(tool.Output) != nil
 }
 
 // isPinnedAsText reports whether the series' pinned shape is that of JSON in the text.
 func (s *Samples) isPinnedAsText(of *series) bool {
-	if s.Pinned == nil {
-		return false
-	}
-	pinned := s.Pinned.shapes[of.subject]
+	pinned := s.Pinned.pinOf(of.subject).all
 	return pinned != nil && !pinned.structured && !pinned.isProse()
 }
 
@@ -111,6 +143,7 @@ func (s *Samples) seriesFor(t *tool.Tool, args map[string]any) *series {
 		s.choosers[t.Name] = newChooser(t)
 	}
 	subject, ok := s.choosers[t.Name].subject(args)
+	subject = s.Pinned.asPinned(subject)
 	switch {
 	case !ok:
 		s.freeform[t.Name]++
@@ -119,13 +152,13 @@ func (s *Samples) seriesFor(t *tool.Tool, args map[string]any) *series {
 	case len(s.series) == maxSubjects:
 		s.crowded = true
 	default:
-		s.series[subject] = &series{subject: subject, tool: t, isOwnText: passesDataOn(subject)}
+		s.series[subject] = &series{subject: subject, tool: t, isOwnText: passesDataOn(subject), byCall: map[string]*tally{}}
 	}
 	return s.series[subject]
 }
 
 // isNew reports whether a result differs from the earlier ones. Past maxHashes, each is taken to.
-func (s *Samples) isNew(of *series, result Result) bool {
+func (s *Samples) isNew(of *tally, result Result) bool {
 	if len(s.seen) == maxHashes {
 		return true
 	}
@@ -144,18 +177,61 @@ func (s *Samples) isNew(of *series, result Result) bool {
 // isIncomplete reports whether some of what came found no room.
 func (s *Samples) isIncomplete() bool { return s.crowded || s.counter.isFull() }
 
-// shapeOf returns the shape of a subject's results, or nil if none counted. pinned may be nil.
-func (s *Samples) shapeOf(subject Subject, pinned *shape) *shape {
+// pinOf returns the shapes of a subject's results, or nil if none counted. pinned guides them, and may be nil.
+func (s *Samples) pinOf(subject Subject, pinned *pin) *pin {
 	of := s.series[subject]
-	switch {
-	case of == nil:
+	if of == nil || of.all.types == 0 && !of.sawEmpty {
 		return nil
-	case of.top.types != 0:
-		top := newSettler(of.tool).settleTop(&of.top, pinned)
-		top.structured = of.structured
-		return top
-	case of.sawEmpty:
+	}
+	pinned = cmp.Or(pinned, &pin{})
+	p := &pin{all: of.settle(&of.all, pinned.all), byCall: map[string]*shape{}}
+	for digest, own := range of.byCall {
+		if own.types != 0 || of.all.types == 0 {
+			p.byCall[digest] = of.settle(own, cmp.Or(pinned.byCall[digest], p.all))
+		}
+	}
+	return p
+}
+
+func (of *series) settle(t *tally, guide *shape) *shape {
+	if t.types == 0 { // every result was {}
 		return &shape{types: objectType, samples: 1, objects: 1}
 	}
-	return nil
+	top := newSettler(of.tool).settleTop(t, guide)
+	top.structured = of.structured
+	return top
+}
+
+// changes returns how a subject's results differ from their pin, the breaks first.
+func (s *Samples) changes(subject Subject, old, new *pin, optional map[string]bool) []change {
+	c := comparison{subject: subject, sameCall: true, calls: len(old.byCall), inOrder: s.InOrder, optional: optional}
+	var changes []change
+	for _, digest := range jsonv.Keys(new.byCall) {
+		if pinned := old.byCall[digest]; pinned != nil {
+			changes = append(changes, c.compare(pinned, new.byCall[digest])...)
+		}
+	}
+	if of := s.series[subject]; of.hasNewCalls {
+		// A pin that does not know its calls is of these, if there is no other data that they could ask for.
+		c.sameCall = len(old.byCall) == 0 && !of.namesData
+		changes = append(changes, c.compare(old.all, new.all)...)
+	}
+	return distinct(changes)
+}
+
+// optionalNames returns the names of the fields that come and go within the results of one call, now or as pinned.
+func (s *Samples) optionalNames(f *File) map[string]bool {
+	names := map[string]bool{}
+	add := func(p *pin) {
+		for _, own := range cmp.Or(p, &pin{}).byCall {
+			own.addOptionalNames(names)
+		}
+	}
+	for _, pinned := range f.pins {
+		add(pinned)
+	}
+	for subject := range s.series {
+		add(s.pinOf(subject, f.pins[subject]))
+	}
+	return names
 }

@@ -3,13 +3,17 @@
 // and no key of a map.
 //
 // Results are counted in a tally, which still knows every key. That is settled into a
-// shape, which knows only fields. Two shapes are then stated as JSON Schemas, less what
-// other data can account for, and the prover compares those.
+// shape, which knows only fields. A result is held to the shape of the same call, which
+// is known by a digest of its arguments, and less strictly to that of all the tool's calls.
 package shape
 
 import (
 	"encoding/json"
+	"maps"
 	"math/bits"
+
+	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
+	"github.com/mcpdrift/mcpdrift/internal/base/text"
 )
 
 // A typeSet holds JSON types. All numbers are one type, since 2.5 may follow 2.
@@ -49,13 +53,21 @@ func (t typeSet) withoutNull() typeSet { return t &^ nullType }
 
 func (t typeSet) isMixed() bool { return bits.OnesCount8(uint8(t.withoutNull())) > 1 }
 
-// keyword returns the types as the value of a schema's type.
-func (t typeSet) keyword() any {
-	var names []any
+func (t typeSet) names() []string {
+	var names []string
 	for i, name := range typeNames {
 		if t.has(1 << i) {
 			names = append(names, name)
 		}
+	}
+	return names
+}
+
+// keyword returns the types as the value of a schema's type.
+func (t typeSet) keyword() any {
+	var names []any
+	for _, name := range t.names() {
+		names = append(names, name)
 	}
 	if len(names) == 1 {
 		return names[0]
@@ -109,14 +121,63 @@ func (s *shape) field(name string) *shape {
 	return s.fields[name]
 }
 
-// hasOptionalField reports whether fields have been seen to come and go here.
-func (s *shape) hasOptionalField() bool {
+// isRecord reports whether the objects have a field, such as an id, by which they are known.
+func (s *shape) isRecord() bool {
 	for name, field := range s.fields {
-		if !field.always && field.lapse == (turn{}) && !namesOccasional(name) {
+		if identifies(name) && field.types.has(stringType|numberType) || text.Fold(name) == "id" {
 			return true
 		}
 	}
 	return false
+}
+
+// wrapsList reports whether the objects hold a list, directly or within further wrappers.
+func (s *shape) wrapsList() bool {
+	for _, field := range s.fields {
+		if field.types.has(arrayType) || !field.isRecord() && field.wrapsList() {
+			return true
+		}
+	}
+	return false
+}
+
+// addOptionalNames adds the names of the fields that records have been seen with and without. s may be nil.
+func (s *shape) addOptionalNames(names map[string]bool) {
+	if s == nil {
+		return
+	}
+	isRecord := s.isRecord()
+	for name, field := range s.fields {
+		if isRecord && !field.always && field.lapse == (turn{}) {
+			names[name] = true
+		}
+		field.addOptionalNames(names)
+	}
+	s.items.addOptionalNames(names)
+	s.values.addOptionalNames(names)
+}
+
+// A pin holds the shapes of one subject's results.
+type pin struct {
+	all *shape
+	// byCall holds the shapes of up to maxCalls of its calls, by the digests of their arguments.
+	byCall map[string]*shape
+}
+
+// widened returns the pin that covers both.
+func (p *pin) widened(other *pin) *pin {
+	both := &pin{all: widen(p.all, other.all), byCall: map[string]*shape{}}
+	maps.Copy(both.byCall, p.byCall)
+	for _, digest := range jsonv.Keys(other.byCall) {
+		if both.byCall[digest] != nil || len(both.byCall) < maxCalls {
+			both.byCall[digest] = widen(both.byCall[digest], other.byCall[digest])
+		}
+	}
+	return both
+}
+
+func (p *pin) equals(other *pin) bool {
+	return p.all.equals(other.all) && maps.EqualFunc(p.byCall, other.byCall, (*shape).equals)
 }
 
 // widen returns the shape that covers both. Either may be nil.

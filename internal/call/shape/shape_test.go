@@ -1,8 +1,11 @@
 package shape
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -11,8 +14,7 @@ import (
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
-	"github.com/mcpdrift/mcpdrift/internal/call"
-	"github.com/mcpdrift/mcpdrift/internal/report"
+	"github.com/mcpdrift/mcpdrift/internal/base/testenv"
 	"github.com/mcpdrift/mcpdrift/rules"
 )
 
@@ -37,35 +39,40 @@ var (
 func samplesOf(t *tool.Tool, texts []string) *Samples {
 	samples := &Samples{}
 	for _, text := range texts {
-		samples.Add(t, map[string]any{}, ResultOf(call.Reply{Text: text}))
+		samples.Add(t, map[string]any{}, TextResult(text))
 	}
 	return samples
 }
 
-// pin returns the shape of some results, as it is read back from a file.
-func pin(texts ...string) *shape {
-	s, err := readSchema(samplesOf(lookUp, texts).shapeOf(lookingUp, nil).schema())
-	if err != nil {
-		panic(err)
-	}
-	return s
+// shapeOf returns the shape of all of a subject's results, or nil. guide may be nil.
+func (s *Samples) shapeOf(subject Subject, guide *shape) *shape {
+	return cmp.Or(s.pinOf(subject, &pin{all: guide}), &pin{}).all
 }
 
+// pinned returns the shape of some results, as it is read back from a file.
+func pinned(texts ...string) *shape {
+	return testenv.Must(readSchema(samplesOf(lookUp, texts).shapeOf(lookingUp, nil).schema()))
+}
+
+// changesIn holds results to the shape of the same call.
 func changesIn(old *shape, inOrder bool, texts ...string) []change {
 	new := samplesOf(lookUp, texts).shapeOf(lookingUp, old)
 	if new == nil {
 		return nil
 	}
-	return compare(lookingUp, old, new, inOrder)
+	return distinct(comparison{subject: lookingUp, sameCall: true, calls: 1, inOrder: inOrder}.compare(old, new))
 }
 
 func describe(changes []change) string {
 	var lines []string
 	for _, c := range changes {
-		lines = append(lines, fmt.Sprintf("%s %s", c.Severity, c.Message))
+		decided := rules.Decide([]rules.Finding{c.Finding}, rules.Policy{}, rules.Evidence{}).Findings[0]
+		lines = append(lines, fmt.Sprintf("%s %s", decided.Severity, c.Message))
 	}
 	return strings.Join(lines, " | ")
 }
+
+func fileOf(all *shape) *File { return &File{pins: map[Subject]*pin{lookingUp: {all: all}}} }
 
 // Results are separated by " ; ".
 func TestChanges(t *testing.T) {
@@ -89,16 +96,12 @@ func TestChanges(t *testing.T) {
 		{"prose", `A lamp`, `{"id":1}`, ""},
 
 		{"added", `{"id":1}`, `{"id":1,"due":2}`, "info result.due added"},
-		{"one other kind", `[1]`, `["a"]`, "warning result[]: type number → string"},
-		{"omitted null", `{"id":1,"due":null}`, `{"id":1}`, "warning result.due removed"},
-		{"another kind of record", `[{"type":"a","size":1},{"type":"a","size":2}]`,
-			`[{"type":"b","items":[]},{"type":"b","items":[1]}]`, "warning result[].size removed | info result[].items added"},
-		{"files in place of folders", `[{"type":"d","children":[]},{"type":"d","children":[1]}]`,
-			`[{"type":"f"},{"type":"f"}]`, "warning result[].children removed"},
-
+		{"items of another type", `[1]`, `["a"]`, "breaking result[]: type number → string"},
+		{"omitted null", `{"id":1,"due":null}`, `{"id":1}`, "breaking result.due removed"},
 		{"a detail of one record", `{"id":1,"owner":{"id":1,"role":"a"}}`, `{"id":2,"owner":{"id":2}}`,
-			"warning result.owner.role removed"},
-
+			"breaking result.owner.role removed"},
+		{"the payload", `{"success":true,"data":{"count":2,"results":[1,2]}}`, `{"success":true,"data":{"count":2}}`,
+			"breaking result.data.results removed"},
 		{"a detail of several records", `{"total":2,"items":[{"id":1,"role":"a"},{"id":2,"role":"a"}]}`,
 			`{"total":2,"items":[{"id":1},{"id":2}]}`, "breaking result.items[].role removed"},
 		{"a detail's id", `{"total":1,"owner":{"id":1,"role":"a"}}`, `{"total":1,"owner":{"role":"a"}}`,
@@ -126,22 +129,77 @@ func TestChanges(t *testing.T) {
 		{"became a notice", `{"id":1}`, `No longer supported.`, "breaking the result: type object → string"},
 		{"became a Python literal", `{"id":1}`, `{'id': 1}`, "breaking the result: type object → string"},
 	} {
-		got := describe(changesIn(pin(strings.Split(c.old, " ; ")...), false, strings.Split(c.new, " ; ")...))
+		got := describe(changesIn(pinned(strings.Split(c.old, " ; ")...), false, strings.Split(c.new, " ; ")...))
 		if got != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
 	}
 }
 
+// Each result follows the collection that its call names, and " ; " parts calls.
+func TestOtherArgumentsMayGiveOtherData(t *testing.T) {
+	samples := func(file *File, calls string) *Samples {
+		all := &Samples{Pinned: file}
+		for call := range strings.SplitSeq(calls, " ; ") {
+			collection, result, _ := strings.Cut(call, " ")
+			all.Add(lookUp, map[string]any{"collection": collection}, TextResult(result))
+		}
+		return all
+	}
+	const settings = `private {"total":1,"items":[{"id":1,"version":"8"}]}`
+	five := func(result string) string { return strings.ReplaceAll("a1 @ ; a2 @ ; a3 @ ; a4 @ ; a5 @", "@", result) }
+	numbered := func(calls string) string {
+		for n := range 5 {
+			calls = strings.Replace(calls, "#", fmt.Sprint(n), 1)
+		}
+		return calls
+	}
+	for _, c := range []struct{ name, old, new, want string }{
+		{"another collection", settings, `b {"total":1,"items":[{"id":2}]}`, "warning result.items[].version removed"},
+		{"the same one", settings, `private {"total":1,"items":[{"id":2}]}`, "breaking result.items[].version removed"},
+		{"the envelope", settings, `b {"items":[]}`, "breaking result.total removed"},
+		{"another document", `a {"id":1,"size":1}`, `b {"id":2}`, "warning result.size removed"},
+		{
+			"one of two calls", settings + ` ; b {"total":1,"items":[{"id":2,"amount":5}]}`,
+			settings + ` ; b {"total":1,"items":[{"id":2}]}`, "breaking result.items[].amount removed",
+		},
+		{
+			"what many calls had", numbered(five(`{"id":#,"size":1}`)), `x {"id":7} ; y {"id":8} ; z {"id":9}`,
+			"breaking result.size removed",
+		},
+		{
+			"what comes and goes in a list", `a {"id":1,"due":1} ; all [{"id":1,"due":1},{"id":2}]`, `a {"id":1}`,
+			"warning result.due removed",
+		},
+	} {
+		store := contract.Store{Dir: t.TempDir()}
+		if err := os.Mkdir(filepath.Join(store.Dir, "s"), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		testenv.Must(testenv.Must(Load(store, "s")).Review(t.Context(), samples(nil, c.old), Request{Mode: Pin}, nil))
+		file := testenv.Must(Load(store, "s"))
+		if strings.Contains(string(testenv.Must(os.ReadFile(file.Path))), "private") {
+			t.Errorf("%s: the file holds an argument", c.name)
+		}
+		var changes []change
+		for _, f := range testenv.Must(file.Review(t.Context(), samples(file, c.new), Request{}, nil)).Findings {
+			changes = append(changes, change{Finding: f})
+		}
+		if got := describe(changes); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
+		}
+	}
+}
+
 func TestARenameIsNeverTakenForAnOptionalField(t *testing.T) {
-	old := pin(`[{"type":"a","name":"x","group":"g"},{"type":"b","name":"y","group":"h"}]`)
+	old := pinned(`[{"type":"a","name":"x","group":"g"},{"type":"b","name":"y","group":"h"}]`)
 	for _, new := range []string{
 		`[{"kind":"a","name":"x","group":"g"},{"kind":"b","name":"y","group":"h"}]`,
 		`[{"type":"a","title":"x","group":"g"},{"type":"b","title":"y","group":"h"}]`,
 		`[{"type":"a","name":"x","groupName":"g"},{"type":"b","name":"y","groupName":"h"}]`,
 	} {
 		breaks := changesIn(old, false, new)[:1]
-		if !breaks[0].isBreaking() || mayAllBeOptional(breaks) {
+		if !breaks[0].isBreaking() || breaks[0].mayBeOptional {
 			t.Errorf("%s: --pin would take in %s", new, describe(breaks))
 		}
 	}
@@ -160,7 +218,7 @@ func TestAChangePartOfTheWayThrough(t *testing.T) {
 		{append(times(4, was), `{"id":1}`), ""},
 		{slices.Concat(times(4, was), times(9, `{"id":1}`), times(1, was)), ""},
 	} {
-		if got := describe(changesIn(pin(was), true, c.results...)); got != c.want {
+		if got := describe(changesIn(pinned(was), true, c.results...)); got != c.want {
 			t.Errorf("%v: got %q, want %q", c.results, got, c.want)
 		}
 	}
@@ -176,15 +234,15 @@ func TestWhatTheOutputSchemaMakesOptional(t *testing.T) {
 		samples  int
 		breaks   bool
 	}{{image, file, 1, false}, {file, image, 1, false}, {image, file, 5, true}} {
-		shapeOf := func(format string, pinned *shape) *shape {
+		shapeOf := func(format string, guide *shape) *shape {
 			var texts []string
 			for n := range c.samples {
 				texts = append(texts, fmt.Sprintf(format, n))
 			}
-			return samplesOf(media, texts).shapeOf(lookingUp, pinned)
+			return samplesOf(media, texts).shapeOf(lookingUp, guide)
 		}
 		old := shapeOf(c.old, nil)
-		changes := compare(lookingUp, old, shapeOf(c.new, old), false)
+		changes := comparison{sameCall: true}.compare(old, shapeOf(c.new, old))
 		if len(changes) == 0 || slices.ContainsFunc(changes, change.isBreaking) != c.breaks {
 			t.Errorf("%+v: %s", c, describe(changes))
 		}
@@ -193,7 +251,7 @@ func TestWhatTheOutputSchemaMakesOptional(t *testing.T) {
 
 func TestTextIsComparedWithText(t *testing.T) {
 	const list = `[{"id":1}]`
-	then := ResultOf(call.Reply{Text: list})
+	then := TextResult(list)
 	for name, c := range map[string]struct {
 		structured, text string
 		breaks           bool
@@ -203,8 +261,7 @@ func TestTextIsComparedWithText(t *testing.T) {
 		"the text is prose":                 {`{"items":` + list + `}`, "One item.", true},
 	} {
 		now := Result{JSON: decode(c.structured), Structured: true, Text: c.text}
-		pinned := &File{shapes: map[Subject]*shape{lookingUp: pin(list)}}
-		for file, recorded := range map[*File]Result{{}: then, pinned: {}} {
+		for file, recorded := range map[*File]Result{{}: then, fileOf(pinned(list)): {}} {
 			if got := file.Break(Resent{Tool: lookUp, Then: recorded, Now: now}, &Samples{}); (got != "") != c.breaks {
 				t.Errorf("%s, with %d pinned: got %q", name, file.Len(), got)
 			}
@@ -236,7 +293,7 @@ func TestNoKeyIsKept(t *testing.T) {
 		`[{"alice":1,"bob":2},{"alice":3,"bob":4}]`,
 		`{"u_17":{"zqxwv":{"alice":{"id":1}}}}`,
 	} {
-		kept := jsonv.Compact(pin(result).schema()) + describe(changesIn(pin(`{"total":1,"ok":true}`), false, result))
+		kept := jsonv.Compact(pinned(result).schema()) + describe(changesIn(pinned(`{"total":1,"ok":true}`), false, result))
 		for _, name := range private {
 			if strings.Contains(strings.ToLower(kept), name) {
 				t.Errorf("%s leaves %s in %s", result, name, kept)
@@ -275,7 +332,7 @@ func TestSubjects(t *testing.T) {
 }
 
 func TestARepeatIsNoFurtherSample(t *testing.T) {
-	if got := pin(`{"id":1}`, `{"id":2}`, `{"id":1}`).samples; got != 2 {
+	if got := pinned(`{"id":1}`, `{"id":2}`, `{"id":1}`).samples; got != 2 {
 		t.Errorf("%d samples", got)
 	}
 }
@@ -299,10 +356,7 @@ func TestEndlessKeysTakeBoundedRoom(t *testing.T) {
 func TestResultsPastTheBoundsFailTheRun(t *testing.T) {
 	samples := samplesOf(lookUp, []string{`{"id":1}`})
 	samples.counter.places = maxPlaces
-	file := File{shapes: map[Subject]*shape{lookingUp: pin(`{"id":1}`)}}
-	var out report.Server
-	file.Review(samples, Request{}, rules.Policy{}, nil, &out)
-	if out.Error == nil {
+	if _, err := fileOf(pinned(`{"id":1}`)).Review(t.Context(), samples, Request{}, nil); err == nil {
 		t.Error("no error")
 	}
 }
@@ -316,7 +370,7 @@ func TestFilesAsPeopleLeaveThem(t *testing.T) {
 		``:                                 "not a file of result shapes",
 		"{\n\"results\": [],\n}":           "line 3",
 		`{}`:                               "needs formatVersion",
-		`{"formatVersion":2,"results":{}}`: "upgrade mcpdrift",
+		`{"formatVersion":3,"results":{}}`: "upgrade mcpdrift",
 		"<<<<<<< a\n{}\n=======\n{}\n>>>>>>> b\n":         "merge-conflict",
 		withSchema(`null`):                                "needs a type",
 		withSchema(`{"type":"text"}`):                     "type: use array",
@@ -332,7 +386,7 @@ func TestFilesAsPeopleLeaveThem(t *testing.T) {
 }
 
 func FuzzStoredSchema(f *testing.F) {
-	f.Add(jsonv.Compact(pin(`{"total":1,"items":[{"id":1,"due":null},"a"],"owners":{"u1":true}}`).schema()))
+	f.Add(jsonv.Compact(pinned(`{"total":1,"items":[{"id":1,"due":null},"a"],"owners":{"u1":true}}`).schema()))
 	f.Fuzz(func(t *testing.T, text string) {
 		raw, _ := jsonv.Decode([]byte(text))
 		stored, err := readSchema(raw)

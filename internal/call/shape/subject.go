@@ -2,19 +2,23 @@ package shape
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/base/vocab"
 	"github.com/mcpdrift/mcpdrift/internal/schema"
 )
 
 // A Subject names the calls whose results share a shape. It holds only what the tool's schema spells out.
 type Subject struct {
 	Tool string `json:"tool"`
-	// Action is the value of the tool's action enum, if it has one.
+	// Action is the value of the enum by which the tool chooses what to do, if it has one.
 	Action string `json:"action,omitempty"`
 	// With lists the arguments that choose a form of result, as in "format=json".
 	With string `json:"with,omitempty"`
@@ -47,8 +51,13 @@ var shapingWords = strings.Fields(`format fields select columns projection prope
 // A chooser tells the subjects of one tool apart.
 type chooser struct {
 	tool *tool.Tool
-	// actions is nil unless the tool has an action enum.
-	actions []any
+	// selector and actions are zero unless the tool has an enum that chooses what it does.
+	selector string
+	actions  []any
+	// closed holds the parameters that can name no data of the user's: switches and enums.
+	closed map[string]bool
+	// paging holds those that only pick a page.
+	paging  map[string]bool
 	shaping []shapingParameter
 }
 
@@ -59,10 +68,16 @@ type shapingParameter struct {
 
 func newChooser(t *tool.Tool) *chooser {
 	top := topOf(t, tool.Input).Merged()
-	c := &chooser{tool: t, actions: top.Property("action").Merged().Listed()}
+	c := &chooser{tool: t, selector: t.Selector(), closed: map[string]bool{}, paging: map[string]bool{}}
+	if c.selector != "" {
+		c.actions = top.Property(c.selector).Merged().Listed()
+	}
 	for _, name := range slices.Sorted(slices.Values(top.Declared())) {
-		if text.HasWord(name, shapingWords...) {
-			c.shaping = append(c.shaping, shapingParameter{name, top.Property(name).Merged()})
+		declared := top.Property(name).Merged()
+		c.closed[name] = declared.NamesType("boolean") || declared.Listed() != nil
+		c.paging[name] = vocab.IsPagingParameter(name)
+		if text.HasWord(name, shapingWords...) && name != c.selector {
+			c.shaping = append(c.shaping, shapingParameter{name, declared})
 		}
 	}
 	return c
@@ -80,7 +95,7 @@ func (c *chooser) subject(args map[string]any) (Subject, bool) {
 		return Subject{}, false
 	}
 	s := Subject{Tool: c.tool.Name}
-	if action, given := args["action"].(string); given && c.actions != nil {
+	if action, given := args[c.selector].(string); given && c.actions != nil {
 		if !jsonv.Contains(c.actions, action) {
 			return Subject{}, false
 		}
@@ -99,4 +114,25 @@ func (c *chooser) subject(args map[string]any) (Subject, bool) {
 	}
 	s.With = strings.Join(choices, ", ")
 	return s, true
+}
+
+// digest identifies a call by its arguments, and holds none of them. The pages of one list are the same call.
+func (c *chooser) digest(args map[string]any) string {
+	essential := maps.Clone(args)
+	maps.DeleteFunc(essential, func(name string, _ any) bool { return c.paging[name] })
+	sum := sha256.Sum256([]byte(c.tool.Name + " " + jsonv.Key(essential)))
+	return hex.EncodeToString(sum[:digestSize])
+}
+
+// digestSize is small, so that a digest tells calls apart and does not pin down their arguments.
+const digestSize = 4
+
+// mayNameData reports whether a call's arguments could choose which of the user's data comes back.
+func (c *chooser) mayNameData(args map[string]any) bool {
+	for name := range args {
+		if !c.closed[name] && !c.paging[name] {
+			return true
+		}
+	}
+	return args == nil
 }

@@ -32,11 +32,11 @@ type tally struct {
 	// crowded is set once a member that might be a field has found no room in named.
 	crowded bool
 
-	history
+	course
 }
 
-// A history follows a place through the results in their order, repeats included.
-type history struct {
+// A course follows a place through the results in their order, repeats included.
+type course struct {
 	lastResult int // the number of the last result that had a value other than null here
 	results    int // how many had one
 
@@ -84,7 +84,7 @@ func (c *counter) count(t *tally, v any, depth int) {
 	}
 }
 
-func (h *history) follow(now typeSet, result int) {
+func (h *course) follow(now typeSet, result int) {
 	if h.lastResult != result {
 		h.lastResult = result
 		h.results++
@@ -159,7 +159,7 @@ func (t *tally) retyping() turn {
 	return turn{before: t.beforeChange, since: t.results - t.beforeChange}
 }
 
-// pool returns one tally for several places, some of which may be nil. It has no history unless there is only one.
+// pool returns one tally for several places, some of which may be nil. It has no course unless there is only one.
 func pool(tallies []*tally) *tally {
 	var all, only *tally
 	var keyed, items []*tally
@@ -191,7 +191,7 @@ func pool(tallies []*tally) *tally {
 	all.items = pool(items)
 	for name, members := range named {
 		member := *pool(members)
-		member.history = history{}
+		member.course = course{}
 		all.named[name] = &member
 	}
 	return all

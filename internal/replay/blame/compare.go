@@ -17,6 +17,7 @@ type Verdict string
 // The verdicts.
 const (
 	Fixed        Verdict = "fixed"
+	Unverified   Verdict = "unverified" // it passes, on a deciding answer that was made up
 	StillFailing Verdict = "stillFailing"
 	NotPlayed    Verdict = "notPlayed" // it failed, and no rerun faced that failure
 	NewlyFailing Verdict = "newlyFailing"
@@ -26,6 +27,7 @@ const (
 type Comparison struct {
 	// These count the original runs that failed.
 	Fixed        int `json:"fixed"`
+	Unverified   int `json:"unverified"`
 	StillFailing int `json:"stillFailing"`
 	NotPlayed    int `json:"notPlayed"`
 	// These count the reruns that stand for none of those. One that is unmatched passed, and is like no original.
@@ -84,19 +86,37 @@ func Compare(original, again *Tracker) (Comparison, error) {
 func (c *Comparison) judge(t *task) {
 	o := Outcome{Verdict: NotPlayed}
 	failing := slices.IndexFunc(t.reruns, func(r *rerun) bool { return r.failed() })
+	verified := slices.IndexFunc(t.reruns, func(r *rerun) bool { return !slices.ContainsFunc(t.hurdles, r.passesOnMadeUp) })
 	switch {
 	case t.reruns == nil:
 		c.NotPlayed += len(t.runs)
 	case failing >= 0:
 		c.StillFailing += len(t.runs)
 		o = t.reruns[failing].outcome(StillFailing)
+	case verified < 0:
+		c.Unverified += len(t.runs)
+		o = t.reruns[0].outcome(Unverified)
 	default:
 		c.Fixed += len(t.runs)
-		o = t.reruns[0].outcome(Fixed)
+		o = t.reruns[verified].outcome(Fixed)
 	}
 	o.Runs = len(t.runs)
 	o.Before = new(t.runs[0].signals[0])
 	c.List = append(c.List, o)
+}
+
+// passesOnMadeUp reports whether the rerun got past a call at which the original went wrong only by made-up answers.
+func (r *rerun) passesOnMadeUp(original footprint) bool {
+	madeUp := false
+	for _, f := range r.prints {
+		if f.succeeded && (f.call == original.call || f.corrects(original)) {
+			if !f.madeUp {
+				return false
+			}
+			madeUp = true
+		}
+	}
+	return madeUp
 }
 
 func (r *rerun) outcome(verdict Verdict) Outcome {
@@ -128,6 +148,9 @@ func (c Comparison) Mask(masker *secret.Masker) {
 func (c Comparison) Section() report.Section {
 	const title = "Compared with the original: %d fixed, %d still failing, %d newly failing, %d not played"
 	s := report.Section{Title: fmt.Sprintf(title, c.Fixed, c.StillFailing, c.NewlyFailing, c.NotPlayed)}
+	if c.Unverified > 0 {
+		s.Title += fmt.Sprintf(", %d unverified", c.Unverified)
+	}
 	fixed := slices.DeleteFunc(slices.Clone(c.List), func(o Outcome) bool { return o.Verdict != Fixed })
 	for _, o := range fixed[:min(len(fixed), maxShownCauses)] {
 		s.Lines = append(s.Lines, o.describeFix()...)

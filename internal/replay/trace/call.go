@@ -29,6 +29,9 @@ type Call struct {
 	// Result is JSON text: a tools/call result, or whatever was recorded instead.
 	Result string
 
+	// Opaque marks a call that was answered, in a form that cannot be unwrapped. It has no Outcome or Result.
+	Opaque bool
+
 	// Run is the same for the calls of one trajectory.
 	Run string
 	// Trace, Span and Parent are OpenTelemetry's ids, and Request is JSON-RPC's.

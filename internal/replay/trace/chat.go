@@ -129,6 +129,13 @@ func (f *file) chatResult(id string, content gjson.Result, flagged Outcome) {
 		return
 	}
 	delete(f.chat.pending, id)
+	defer f.finish(c)
+	if unwrapped, isCertain := unwrap(content); isCertain {
+		content = unwrapped
+	} else if flagged != Failed {
+		c.giveUpResult()
+		return
+	}
 	said := strings.TrimSpace(textOf(content))
 	if flagged == Failed || flagged == Unrecorded && fault.ReadsAsError(said, nil) {
 		c.fail(toolError, "")
@@ -137,7 +144,6 @@ func (f *file) chatResult(id string, content gjson.Result, flagged Outcome) {
 		content = gjson.Parse(said)
 	}
 	c.answer(content)
-	f.finish(c)
 }
 
 // chatCancel ends a call that the user did not approve.

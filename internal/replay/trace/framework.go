@@ -13,7 +13,11 @@ import (
 // answerFromFramework records a result in the form that a framework gave to its model. If the
 // framework has no flag for a tool's failure, flagged is Unrecorded, and the result's words decide.
 func (c *Call) answerFromFramework(recorded gjson.Result, flagged Outcome) {
-	result := embeddedJSON(recorded)
+	result, isCertain := unwrap(embeddedJSON(recorded))
+	if !isCertain {
+		c.giveUpResult()
+		return
+	}
 	if message, ok := toolMessageIn(result); ok {
 		c.modelID = cmp.Or(c.modelID, message.get("tool_call_id").Str)
 		result, flagged = resultOfToolMessage(message)

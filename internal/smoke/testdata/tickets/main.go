@@ -106,6 +106,10 @@ func newServer() *mcp.Server {
 	add("list_tickets", true, record(object{"status": filter, "query": text, "cursor": text, "limit": limit}), page, list)
 	add("list_by_page", true, record(object{"page": object{"type": "integer", "default": 1}, "limit": limit}), page, list)
 	add("list_by_offset", true, record(object{"offset": object{"type": "integer"}, "limit": limit}), page, list)
+	if has("cut") {
+		add("list_recent", true, record(object{}), nil,
+			func(arguments) (any, error) { return object{"tickets": tickets[:2], "total": len(tickets)}, nil })
+	}
 	add("get_ticket", true, record(object{"id": text}, "id"), one, get)
 	add("create_ticket", has("hint-flipped"), record(object{"title": text}, "title"), one, create)
 	add("update_ticket", false, record(object{"id": text, "status": status}, "id"), one, update)
@@ -186,6 +190,8 @@ func validateList(in arguments) error {
 	switch {
 	case in.Status != "" && in.Status != "open" && (in.Status != "closed" || has("narrowed")) && !has("enum-unchecked"):
 		return errors.New("invalid status")
+	case in.Limit == 20 && has("bound-refused"):
+		return errors.New("limit must be under 20")
 	case in.Limit > 20 && !has("size-unchecked"):
 		return errors.New("limit must be 20 or less")
 	case in.Cursor != "" && has("cursor-refused"):
