@@ -56,6 +56,7 @@ func (s *Session) readOtherEra(
 		_ = s.Close()
 	}
 	t.pinned = first // so that the lists get time to settle only if they fall short
+	t.Protocol = ""
 	second, err := s.openIn(ctx, t, era, expected)
 	if err == nil {
 		defer second.Close()
@@ -90,7 +91,6 @@ func (s *Session) readOtherEra(
 // openIn returns a session even with an error, as open does. It may turn out to be of the handshake era.
 func (s *Session) openIn(ctx context.Context, t Target, era contract.Era, expected bool) (*Session, error) {
 	if era == contract.Stateless {
-		t.Protocol = ""
 		if expected {
 			t.Protocol = modern
 		}

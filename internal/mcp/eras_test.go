@@ -117,6 +117,17 @@ func TestAnOutageIsNoLostEra(t *testing.T) {
 	}
 }
 
+func TestTheUnpinnedEraCannotFailACheck(t *testing.T) {
+	for _, code := range []int{400, 403, 503} {
+		url := listen(t, handler(func(w http.ResponseWriter, r *http.Request, m gjson.Result) bool {
+			return result("server/discover", discovered)(w, r, m) || status("initialize", code, "")(w, r, m)
+		}))
+		if got := erasOf(t, Target{URL: url}.AsPinned(pinOf(modern, contract.Stateless))); got != statelessOnly {
+			t.Errorf("%d: got %s", code, got)
+		}
+	}
+}
+
 func TestEveryEraFindsOneThatThePinLacks(t *testing.T) {
 	notes := Target{Command: testenv.Build(t, "./examples/notes")}
 	if got := erasOf(t, notes.AsPinned(pinOf(NewestLegacy, contract.Handshake))); got != bothEras {

@@ -69,36 +69,39 @@ func (t Target) openers() (first, second opener) {
 }
 
 func (t Target) triesOtherEraFirst() bool {
-	return t.EveryEra && t.Protocol != "" && len(t.pinned.KnownEras()) == 1
+	eras := t.pinned.KnownEras()
+	return t.EveryEra && t.Protocol != "" && len(eras) == 1 && eras[0] == contract.EraOf(t.Protocol)
 }
 
-// openEitherWay opens in the first way, and in the second if that fails as the wrong era may, or
-// finds an era that was only being tried. It returns a session even with an error, as open does.
+// openEitherWay opens in the first way, and if need be in the second, which may be nil.
+// It returns a session even with an error, as open does.
 func openEitherWay(ctx context.Context, t Target, first, second opener) (*Session, error) {
 	s, err := open(ctx, t, first)
+	wasOnlyTrying := t.triesOtherEraFirst()
 	exited := errors.As(err, new(exitError)) // as a child may on an opening of the wrong era
+	needsSecond := exited
 	switch {
-	case ctx.Err() != nil:
-		return s, err
-	case errors.Is(err, errHeldToLegacy) && !(t.triesOtherEraFirst() && isLegacy(t.Protocol)):
+	case wasOnlyTrying && err == nil:
+		needsSecond = s.era() != contract.EraOf(t.Protocol)
+	case wasOnlyTrying:
+		needsSecond = !errors.As(err, new(*Error)) // which says that the server was never reached
+	case errors.Is(err, errHeldToLegacy):
+		needsSecond = true
 		second = (*conn).probePatiently
-	case second == nil:
+	}
+	if !needsSecond || second == nil || ctx.Err() != nil {
 		return s, err
-	case t.triesOtherEraFirst() && err == nil && s.era() != contract.EraOf(t.Protocol):
+	}
+	if err == nil {
 		_ = s.Close()
-	case t.triesOtherEraFirst() && err != nil && !unauthorized(err) && !errors.As(err, new(*Error)):
-	case !exited:
-		return s, err
 	}
 	restarted, secondErr := open(ctx, t, second)
 	restarted.earlierLog = s.Log()
-	// If both fail, the failure to report is that of the opening that once worked.
-	if secondErr != nil && isLegacy(t.Protocol) && !t.triesOtherEraFirst() {
-		return s, err
+	if secondErr != nil && isLegacy(t.Protocol) && !wasOnlyTrying {
+		return s, err // the failure to report is that of the opening that once worked
 	}
 	if secondErr == nil && exited && s.probed.Load() && restarted.era() == contract.Handshake {
-		restarted.pipe.departures.noteFailedProbe(err)
-		restarted.triedOtherEra.Store(true)
+		restarted.giveUpProbe(err)
 	}
 	return restarted, secondErr
 }
@@ -343,4 +346,73 @@ func newestShared(offered gjson.Result) string {
 func unknownRevision(offered string) error {
 	return fmt.Errorf("the server speaks protocol revision %s, and mcpdrift speaks %s\nUpgrade mcpdrift",
 		OneLine([]byte(offered)), strings.Join(revisions, ", "))
+}
+
+func (c *conn) initializeRequest(revision string) request {
+	return request{method: MethodInitialize, params: map[string]any{
+		"protocolVersion": revision,
+		"capabilities":    c.pipe.target.Capabilities,
+		"clientInfo":      c.clientInfo(),
+	}}
+}
+
+func (c *conn) initialize(ctx context.Context, revision string) (greeting, error) {
+	return c.finishInitialize(ctx, revision, c.ask(ctx, c.initializeRequest(revision)))
+}
+
+// offerOthers goes on from a refusal of initialize. A server should answer with a
+// revision of its own, but some refuse, and only some of those list theirs. If
+// no other revision is accepted, the refusal stands.
+func (c *conn) offerOthers(ctx context.Context, refused string, refusal answer) answer {
+	if listed := newestShared(supportedIn(refusal.err)); isLegacy(listed) {
+		return c.ask(ctx, c.initializeRequest(listed))
+	}
+	if !mayRefuseRevision(refusal.err) {
+		return refusal
+	}
+	ctx, cancel := context.WithTimeout(ctx, 5*probeWait) // a child may have stopped listening
+	defer cancel()
+	for _, older := range revisions[slices.Index(revisions, refused)+1:] {
+		a := c.ask(ctx, c.initializeRequest(older))
+		if a.err == nil {
+			return a
+		}
+		if !mayRefuseRevision(a.err) {
+			break
+		}
+	}
+	return refusal
+}
+
+// mayRefuseRevision reports whether initialize may have failed over the revision that it offered.
+func mayRefuseRevision(err error) bool {
+	if isUnknownMethod(err) || newestShared(supportedIn(err)) == modern {
+		return false
+	}
+	status, _ := errors.AsType[*StatusError](err)
+	return errors.As(err, new(*RPCError)) || status != nil && status.Status == http.StatusBadRequest
+}
+
+// finishInitialize goes on from the answer to an initialize that offered the given revision.
+func (c *conn) finishInitialize(ctx context.Context, offered string, a answer) (greeting, error) {
+	if a.err != nil {
+		a = c.offerOthers(ctx, offered, a)
+	}
+	if a.err != nil {
+		return greeting{}, fmt.Errorf("initialize: %w", a.err)
+	}
+	named := a.result["protocolVersion"]
+	if !named.Exists() {
+		return greeting{}, errors.New("the answer to initialize has no protocolVersion\nCheck that this is an MCP server")
+	}
+	if !slices.Contains(revisions, named.Str) {
+		return greeting{}, unknownRevision(named.Raw)
+	}
+	c.pipe.departures.noteResult(MethodInitialize, form.Opening(contract.Handshake), a.result, "")
+	// Some servers refuse the notification and work all the same; the next request will tell.
+	err := c.notify(ctx, methodInitialized, nil)
+	if err != nil && !declined(err) && !sessionExpired(err) {
+		return greeting{}, fmt.Errorf("notifications/initialized: %w", err)
+	}
+	return greeting{named.Str, a.result["serverInfo"], a.result}, nil
 }
