@@ -246,19 +246,25 @@ func leadingFirst(servers []Server) []Server {
 // walkLead opens a report in which several servers break lines of the repository, so that
 // those of the second do not wait behind all that is said of the first.
 func (r *Report) walkLead(l layout) {
-	lead := Section{Title: "What breaks in this repository"}
+	lead := Section{Title: leadTitle}
 	servers := map[string]bool{}
 	for _, s := range r.Servers {
-		for _, c := range groupCauses(s.Findings) {
-			if leads(c.Finding) && c.Severity == rules.Breaking {
-				servers[s.Name] = true
-				lead.Lines = append(lead.Lines, c.brief(s))
-			}
+		for _, c := range r.breaksInRepository(s) {
+			servers[s.Name] = true
+			lead.Lines = append(lead.Lines, c.brief(s))
 		}
 	}
-	if len(servers) > 1 && r.Command.compares {
+	if len(servers) > 1 {
 		l.section(lead)
 	}
+}
+
+const leadTitle = "What breaks in this repository"
+
+// breaksInRepository returns the causes for a report's opening list.
+func (r *Report) breaksInRepository(s Server) []cause {
+	isOther := func(c cause) bool { return !leads(c.Finding) || c.Severity != rules.Breaking || !r.Command.compares }
+	return slices.DeleteFunc(groupCauses(s.Findings), isOther)
 }
 
 // brief returns a leading cause in one line.

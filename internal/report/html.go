@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"slices"
 	"strings"
@@ -29,11 +30,14 @@ func writeHTML(b *bytes.Buffer, write func(io.Writer) error) error {
 
 // runPage words a report for the html format. It leaves no finding out, since a page can fold and filter.
 func runPage(r *Report) webpage.Run {
-	run := webpage.Run{Command: r.Command.Name, Version: r.Version, Total: r.total(), Columns: columns}
+	run := webpage.Run{Command: r.Command.Name, Version: r.Version, Total: r.total(), Columns: columns, LeadTitle: leadTitle}
 	counts := map[string]int{}
 	for _, s := range r.worstFirst() {
 		part := r.serverPart(s)
 		run.Servers = append(run.Servers, part)
+		for _, c := range r.breaksInRepository(s) {
+			run.Lead = append(run.Lead, webpage.Link{Text: c.brief(s), Anchor: webpage.Anchor(s.Name, c.ID)})
+		}
 		for _, c := range part.Causes {
 			counts[c.Label]++
 		}
@@ -50,6 +54,7 @@ func (r *Report) serverPart(s Server) webpage.Server {
 	all := groupCauses(s.Findings)
 	row := r.row(s)
 	part := webpage.Server{
+		Anchor:   webpage.Anchor("server", s.Name),
 		Name:     row[0],
 		Result:   row[1],
 		Numbers:  row[2:],
@@ -67,7 +72,7 @@ func (r *Report) serverPart(s Server) webpage.Server {
 	}
 	sides := newComparer(s)
 	for _, c := range all {
-		shown := causeWithEvidence(c, sides)
+		shown := causeWithEvidence(s.Name, c, sides)
 		shown.Open = r.startsUnfolded(c, len(all))
 		if s.Vendor {
 			shown.Fix = "" // it is mostly for a server's maintainer
@@ -93,7 +98,7 @@ func causeLine(c cause) webpage.Cause {
 	return webpage.Cause{Label: label(c.Finding), Who: c.who(), Message: c.message()}
 }
 
-func causeWithEvidence(c cause, sides *comparer) webpage.Cause {
+func causeWithEvidence(server string, c cause, sides *comparer) webpage.Cause {
 	rule, _ := rules.Lookup(c.Rule)
 	shown := causeLine(c)
 	shown.Rule = clip(c.Rule, maxName)
@@ -102,7 +107,9 @@ func causeWithEvidence(c cause, sides *comparer) webpage.Cause {
 	for _, f := range c.all {
 		finding := evidence(f, sides.at(f))
 		finding.ID = text.Line(f.ID)
+		finding.Anchor = webpage.Anchor(server, f.ID)
 		finding.Subject = subject(f)
+		finding.OtherName = clip(cmp.Or(sides.successors[f.Tool], sides.predecessors[f.Tool]), maxName)
 		if message := clip(f.Message, maxMessage); message != shown.Message {
 			finding.Message = message
 		}

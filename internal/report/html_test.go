@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/internal/base/testenv"
@@ -141,5 +142,50 @@ func TestHistoryHasARowForWhatIsNoTool(t *testing.T) {
 	got := drawn(rules.Policy{}, tools+`"prompts": [{"name": "p"}]}`, tools+`"prompts": []}`)
 	if want := "\n•- ping\n.! the rest of the server"; got != want {
 		t.Errorf("got%s\nwant%s", got, want)
+	}
+}
+
+func TestEveryBreakHasBothSides(t *testing.T) {
+	taking := func(properties string) string {
+		return toolsJSON(toolJSON("move", "Moves.", `, "properties": `+properties))
+	}
+	union := func(firstTag, secondTag string) string {
+		const branches = `{"to": {"oneOf": [
+			{"type": "object", "properties": {"type": %s, "page": {"type": "string"}}, "required": ["type", "page"]},
+			{"type": "object", "properties": {"type": %s}, "required": ["type"]}]}}`
+		return taking(fmt.Sprintf(branches, firstTag, secondTag))
+	}
+	for name, lists := range map[string][2]string{
+		"after a rename": {
+			taking(`{"filePath": {"type": "string", "description": "The path of the file."}}`),
+			taking(`{"filePaths": {"type": "array", "description": "The paths of the files."}}`),
+		},
+		"in a union": {union(`{}`, `{}`), union(`{"const": "page"}`, `{"const": "top"}`)},
+	} {
+		step := stepBetween(lists[0], lists[1], rules.Policy{})
+		if len(step.Findings) < 2 {
+			t.Errorf("%s: got %v", name, step.Findings)
+		}
+		for _, f := range step.Findings {
+			if rows := newComparer(step.Server).at(f).Rows; len(rows) == 0 || rows[0].Old == nil || rows[0].New == nil {
+				t.Errorf("%s: %s has the sides %v", name, f.Message, rows)
+			}
+		}
+	}
+}
+
+func TestVersionsWithOneLabelHaveDatesAndKeepTheirAnchors(t *testing.T) {
+	var log Log
+	var got []string
+	for i, commit := range []string{"aaaa", "bbbb", ""} {
+		step := Step{Server: Server{To: "1.0.0"}, Commit: commit, Date: time.Date(2026, 3, i+1, 0, 0, 0, 0, time.UTC)}
+		log.Steps = slices.Insert(log.Steps, 0, step)
+	}
+	for _, v := range historyPage(log).Versions {
+		got = append(got, v.Anchor+" "+v.Date)
+	}
+	want := []string{"version--1.0.0 2026-03-01", "version--1.0.0--bbbb 2026-03-02", "version--1.0.0--uncommitted uncommitted"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/contract/tool"
+	"github.com/mcpdrift/mcpdrift/diff"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/report/webpage"
@@ -16,11 +17,12 @@ import (
 
 // A comparer sets the two sides of one step beside each other. All that it shows comes from Server.Sides.
 type comparer struct {
-	from, to   string
-	old, new   map[itemKey]any
-	successors map[string]string         // of renamed tools
-	renames    map[string][]rules.Rename // of fields, by tool
-	paired     map[itemKey]*pairedItem
+	from, to     string
+	old, new     map[itemKey]any
+	successors   map[string]string         // of renamed tools
+	predecessors map[string]string         // the reverse
+	renames      map[string][]rules.Rename // of fields, by tool
+	paired       map[itemKey]*pairedItem
 }
 
 // An itemKey names an entry of a list. The zero value stands for the snapshot's head.
@@ -30,17 +32,19 @@ func toolNamed(name string) itemKey { return itemKey{list: contract.ToolsKey, na
 
 func newComparer(s Server) *comparer {
 	c := &comparer{
-		from:       clip(s.From, maxName),
-		to:         clip(cmp.Or(s.To, "the live list"), maxName),
-		old:        itemsOf(s.Sides.Old),
-		new:        itemsOf(s.Sides.New),
-		successors: map[string]string{},
-		renames:    map[string][]rules.Rename{},
-		paired:     map[itemKey]*pairedItem{},
+		from:         clip(s.From, maxName),
+		to:           clip(cmp.Or(s.To, "the live list"), maxName),
+		old:          itemsOf(s.Sides.Old),
+		new:          itemsOf(s.Sides.New),
+		successors:   map[string]string{},
+		predecessors: map[string]string{},
+		renames:      map[string][]rules.Rename{},
+		paired:       map[itemKey]*pairedItem{},
 	}
 	for _, rename := range s.Sides.Renames {
 		if rename.Path == "" {
 			c.successors[rename.Tool] = rename.To
+			c.predecessors[rename.To] = rename.Tool
 		} else {
 			c.renames[rename.Tool] = append(c.renames[rename.Tool], rename)
 		}
@@ -67,13 +71,26 @@ func (c *comparer) at(f rules.Finding) webpage.Comparison {
 	keys := jsonv.Split(f.Path)
 	switch {
 	case f.Tool != "":
-		return c.compare(toolNamed(f.Tool), keys)
+		return c.inTool(f)
 	case len(keys) > 1 && itemNouns[keys[0]] != "":
 		return c.compare(itemKey{list: keys[0], name: keys[1]}, keys[2:])
 	case len(keys) > 0:
 		return c.compare(itemKey{}, keys)
 	}
 	return webpage.Comparison{}
+}
+
+// inTool is at for a tool. A finding may go by the new name of its tool or field, and the pairs go by the old ones.
+func (c *comparer) inTool(f rules.Finding) webpage.Comparison {
+	name := cmp.Or(c.predecessors[f.Tool], f.Tool)
+	keys := jsonv.Split(string(oldPathsOf(c.renames[name]).of(schema.Path(f.Path))))
+	comparison := c.compare(toolNamed(name), keys)
+	isSchemaChange := f.Kind != "" && f.Kind != diff.FieldChanged
+	// In a union, a field can break though it reads as before: what changed is another field of its branch.
+	for n := len(keys) - 1; len(comparison.Rows) == 0 && isSchemaChange && n > 0; n-- {
+		comparison = c.compare(toolNamed(name), keys[:n])
+	}
+	return comparison
 }
 
 // compare returns what differs at the place that the keys lead to, in an item that goes by its old name.
@@ -132,20 +149,33 @@ func (c *comparer) pair(name itemKey) *pairedItem {
 	return item
 }
 
+// oldPaths holds the path that each renamed field had, by the one that it has.
+type oldPaths map[schema.Path]schema.Path
+
+func oldPathsOf(renames []rules.Rename) oldPaths {
+	paths := oldPaths{}
+	for _, rename := range renames {
+		paths[schema.Path(rename.Path).Renamed(rename.To)] = schema.Path(rename.Path)
+	}
+	return paths
+}
+
+// of returns where a place was, before it or the fields around it were renamed.
+func (paths oldPaths) of(path schema.Path) schema.Path {
+	var old schema.Path
+	for _, key := range jsonv.Split(string(path)) {
+		old = old.Join(key)
+		old = cmp.Or(paths[old], old)
+	}
+	return old
+}
+
 // underOldPaths moves the parts of each renamed field back to where they were.
 func underOldPaths(all parts, renames []rules.Rename) parts {
-	oldPaths := map[schema.Path]schema.Path{}
-	for _, rename := range renames {
-		oldPaths[schema.Path(rename.Path).Renamed(rename.To)] = schema.Path(rename.Path)
-	}
+	paths := oldPathsOf(renames)
 	moved := parts{}
 	for path, p := range all {
-		var oldPath schema.Path
-		for _, key := range jsonv.Split(string(path)) {
-			oldPath = oldPath.Join(key)
-			oldPath = cmp.Or(oldPaths[oldPath], oldPath)
-		}
-		moved[oldPath] = p
+		moved[paths.of(path)] = p
 	}
 	return moved
 }

@@ -17,12 +17,29 @@ func historyPage(log Log) webpage.History {
 	d := drawing{columns: len(log.Steps), lifelineOf: map[string]*webpage.Lifeline{}}
 	rest := &webpage.Lifeline{Name: "the rest of the server", IsRest: true, Cells: make([]webpage.Cell, d.columns)}
 	history := webpage.History{Name: clip(log.Name, maxName)}
+	uses := map[string]int{} // of each label
+	for _, step := range log.Steps {
+		uses[step.label()]++
+	}
+	taken := map[string]bool{}
 	for _, step := range slices.Backward(log.Steps) {
+		version := versionColumn(step)
+		if uses[step.label()] > 1 {
+			version.Date = "uncommitted"
+			if step.Commit != "" {
+				version.Date = day(step.Date)
+			}
+		}
+		// The oldest step with a label keeps it, so that later ones move no link.
+		if taken[step.label()] {
+			version.Anchor = webpage.Anchor("version", step.label(), fmt.Sprintf("%.10s", cmp.Or(step.Commit, "uncommitted")))
+		}
+		taken[step.label()] = true
 		column := len(history.Versions)
-		history.Versions = append(history.Versions, versionColumn(step))
-		s := newStepDrawing(step)
+		history.Versions = append(history.Versions, version)
+		s := newStepDrawing(step, version)
 		d.drawTools(s, column)
-		rest.Cells[column].Change = d.identified(s.restChange())
+		rest.Cells[column].Change = s.restChange()
 	}
 	history.Lifelines = d.lifelines
 	if slices.ContainsFunc(rest.Cells, func(c webpage.Cell) bool { return c.Change != nil }) {
@@ -53,6 +70,7 @@ func historySummary(log Log, versions []webpage.Version) string {
 func versionColumn(step Step) webpage.Version {
 	all := groupCauses(step.Findings)
 	v := webpage.Version{
+		Anchor:   webpage.Anchor("version", step.label()),
 		Label:    step.label(),
 		Headline: releaseHeadline(step.Server, all),
 		Tokens:   step.NewTokens,
@@ -80,7 +98,6 @@ type drawing struct {
 	columns    int
 	lifelines  []*webpage.Lifeline
 	lifelineOf map[string]*webpage.Lifeline // by a tool's latest name
-	changes    int
 }
 
 // drawTools fills one column. A renamed tool goes on in the row of its old name.
@@ -89,7 +106,7 @@ func (d *drawing) drawTools(s stepDrawing, column int) {
 		successor := cmp.Or(s.sides.successors[name], name)
 		_, listed := s.sides.new[toolNamed(successor)]
 		line := d.lifeline(name)
-		line.Cells[column] = webpage.Cell{Listed: listed, Change: d.identified(s.toolChange(name, successor))}
+		line.Cells[column] = webpage.Cell{Listed: listed, Change: s.toolChange(name, successor)}
 		if successor != name {
 			line.Former = slices.Insert(line.Former, 0, line.Name)
 			line.Name = clip(successor, maxName)
@@ -108,25 +125,18 @@ func (d *drawing) lifeline(name string) *webpage.Lifeline {
 	return d.lifelineOf[name]
 }
 
-// identified gives a change, which may be nil, its id.
-func (d *drawing) identified(change *webpage.Change) *webpage.Change {
-	if change != nil {
-		d.changes++
-		change.ID = fmt.Sprintf("change-%d", d.changes)
-	}
-	return change
-}
-
 // A stepDrawing is one step, with what it says of each tool at hand. The name "" stands for all that is no tool.
 type stepDrawing struct {
 	Step
+	column                       webpage.Version
 	sides                        *comparer
 	findings, breaks, deprecated map[string][]rules.Finding
 }
 
-func newStepDrawing(step Step) stepDrawing {
+func newStepDrawing(step Step, column webpage.Version) stepDrawing {
 	return stepDrawing{
 		Step:       step,
+		column:     column,
 		sides:      newComparer(step.Server),
 		findings:   byTool(step.Findings),
 		breaks:     byTool(step.News.Breaking),
@@ -183,6 +193,7 @@ func (s stepDrawing) toolChange(name, successor string) *webpage.Change {
 		mark = s.markOfEdit(name)
 	}
 	change := s.change(mark, name)
+	change.Breaks = len(s.breaks[name]) > 0 || slices.ContainsFunc(findings, isBreaking)
 	change.Comparison = s.sides.compare(toolNamed(name), nil)
 	for _, f := range findings {
 		line := findingLine(f, change.Comparison)
@@ -225,7 +236,12 @@ func (s stepDrawing) markOfEdit(name string) webpage.Mark {
 
 // change starts the account of a tool, with the reasons for which its breaks were accepted.
 func (s stepDrawing) change(mark webpage.Mark, name string) *webpage.Change {
-	change := &webpage.Change{Mark: mark, Subject: clip(name, maxName), Label: s.label()}
+	change := &webpage.Change{
+		Anchor:  s.column.Anchor + webpage.Anchor("", name),
+		Mark:    mark,
+		Subject: clip(name, maxName),
+		Label:   s.column.Title(),
+	}
 	for _, alike := range GroupBy(s.breaks[name], func(f rules.Finding) string { return f.Accepted }) {
 		if alike.Key != "" {
 			change.Remarks = append(change.Remarks, "Accepted: "+clip(alike.Items[0].Waived.Reason, maxLine))

@@ -168,6 +168,12 @@ func TestInChromium(t *testing.T) {
 	p.page("hostile-history", 0, "log", "hostile")
 	p.store("large", largeHistory()...)
 	p.page("large", 0, "log", "large")
+	id := map[string]any{"id": map[string]any{"type": "string", "description": "The note's id."}}
+	p.store("renamed",
+		[]any{tool("fetch_note_list", "Lists notes.", id), tool("get_note", "Returns the text of one note.", id, "id")},
+		[]any{tool("fetch_note_list", "Lists notes.", id, "id"), tool("fetch_note", "Returns the text of one note.", id, "id")})
+	p.page("renamed-diff", 1, "diff", "renamed@1.0.0", "renamed@2.0.0")
+	p.page("renamed-history", 0, "log", "renamed")
 	p.writeFleet()
 	p.browse("pages.test.cjs")
 }

@@ -21,11 +21,21 @@ func (h History) Write(w io.Writer) error { return write(w, "history", h.Name+":
 
 // A Version is one column.
 type Version struct {
+	Anchor          string
 	Label, Headline string
+	Date            string // if the label alone does not tell it from the others
 	Tokens          int
 	Breaks          bool
 	Remarks         []string
 	Causes          []Cause // without their evidence
+}
+
+// Title names the version in a sentence.
+func (v Version) Title() string {
+	if v.Date == "" {
+		return v.Label
+	}
+	return v.Label + " (" + v.Date + ")"
 }
 
 // A Lifeline is one row: a tool under all the names that it has had.
@@ -51,8 +61,9 @@ type Cell struct {
 
 // A Change is what a click on a cell shows.
 type Change struct {
-	ID             string // unique in the page
+	Anchor         string
 	Mark           Mark
+	Breaks         bool   // whatever its mark
 	Subject, Label string // the tool and the version
 	Remarks        []string
 	Causes         []Cause

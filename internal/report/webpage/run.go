@@ -12,6 +12,8 @@ type Run struct {
 	Total            string   // sums the servers up
 	Columns          []string // head the table of servers
 	Labels           []Label  // to filter by, worst first
+	LeadTitle        string
+	Lead             []Link // to the findings that come before all others
 	Servers          []Server
 }
 
@@ -24,6 +26,9 @@ func (r Run) Write(w io.Writer) error {
 	return write(w, "run", title, r)
 }
 
+// A Link leads to a place in the page.
+type Link struct{ Text, Anchor string }
+
 // A Label is a severity, "waived" or "accepted", with the number of causes that have it.
 type Label struct {
 	Name  string
@@ -32,6 +37,7 @@ type Label struct {
 
 // A Server is one server's part of a Run.
 type Server struct {
+	Anchor                string
 	Name, Title, Headline string
 	Status                string
 	Result                string   // the status, and what qualifies it
@@ -57,7 +63,9 @@ type Cause struct {
 
 // A Finding is the evidence for a cause in one place.
 type Finding struct {
+	Anchor      string
 	ID, Subject string
+	OtherName   string // of its tool, before or after a rename
 	Message     string // if it says more than its cause's
 	Detail      string
 	Comparison  Comparison

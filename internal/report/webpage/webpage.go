@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"net/url"
+	"strings"
 	"sync"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
@@ -36,7 +38,7 @@ type document struct {
 // write renders the page that has the given name among the assets.
 func write(w io.Writer, name, title string, body any) error {
 	style := asset("page.css") + asset(name+".css")
-	script := asset(name + ".js")
+	script := asset("page.js") + asset(name+".js")
 	return templates().ExecuteTemplate(w, name+".html", document{
 		Title:  title,
 		Policy: securityPolicy(style, script),
@@ -44,6 +46,16 @@ func write(w io.Writer, name, title string, body any) error {
 		Script: template.JS(script),
 		Body:   body,
 	})
+}
+
+// Anchor names a place in a page by what it shows, so that a link to it outlasts the page being written again.
+// It has only characters that an address leaves as they are.
+func Anchor(names ...string) string {
+	escaped := make([]string, len(names))
+	for i, name := range names {
+		escaped[i] = strings.NewReplacer("%", "~", "+", "~20").Replace(url.QueryEscape(name))
+	}
+	return strings.Join(escaped, "--")
 }
 
 // asset returns an embedded file with the line ends that a browser gives it before hashing it.

@@ -1,11 +1,10 @@
 // The filters and keys of a history's page. Links and the style sheet choose the panel that is shown.
-"use strict";
 
-const filters = document.querySelector(".filters");
 const picture = document.querySelector(".picture");
 const versions = picture.querySelector(".versions");
-const tools = [...picture.querySelectorAll("tbody tr")];
-const linksIn = (element) => [...element.querySelectorAll("a")];
+const tools = all("tbody tr", picture);
+const linksIn = (element) => all("a", element);
+const namesOf = (row) => all("span, s", row.cells[0]).map((name) => name.textContent.toLowerCase());
 const columnOf = (link) => link.parentElement.cellIndex;
 
 // The picture is one stop for the Tab key. Arrow keys move that stop.
@@ -27,7 +26,7 @@ function alongRow(pick) {
 }
 
 function acrossRows(count) {
-  const rows = [versions, ...tools.filter((row) => !row.hidden)];
+  const rows = [versions, ...all("tbody tr:not([hidden])", picture)];
   const wanted = rows.indexOf(stop.closest("tr")) + count;
   const row = rows[Math.min(Math.max(wanted, 0), rows.length - 1)];
   const distance = (link) => Math.abs(columnOf(link) - column);
@@ -59,8 +58,16 @@ function followAddress() {
   picture.querySelector("[aria-current]")?.removeAttribute("aria-current");
   const link = picture.querySelector(`a[href="${CSS.escape(location.hash)}"]`);
   if (link) {
+    if (link.closest("[hidden]")) {
+      clearFilters();
+    }
     link.setAttribute("aria-current", "true");
     link.scrollIntoView({ block: "nearest", inline: "nearest" });
+    // On a narrow screen the panel lies over the foot of the page.
+    const sheet = document.querySelector("aside").getBoundingClientRect();
+    if (sheet.left === 0) {
+      window.scrollBy(0, Math.max(link.getBoundingClientRect().bottom + 12 - sheet.top, 0));
+    }
     setStop(link);
     column = columnOf(link);
     document.querySelector("aside").scrollTop = 0;
@@ -82,10 +89,11 @@ function applyFilters() {
   const name = chosen.get("tool").trim().toLowerCase();
   for (const row of tools) {
     const signs = linksIn(row);
-    const isChosen = (sign) => marks.includes(sign.parentElement.className);
+    const isChosen = (sign) => [...sign.parentElement.classList].some((mark) => marks.includes(mark));
     signs.forEach((sign) => sign.classList.toggle("dimmed", !isChosen(sign)));
-    row.hidden = !signs.some(isChosen) || !row.cells[0].textContent.toLowerCase().includes(name);
+    row.hidden = !signs.some(isChosen) || !namesOf(row).some((own) => own.includes(name));
   }
+  arrange(tools, (row) => namesOf(row).includes(name));
   if (stop.closest("tr").hidden) {
     setStop(linksIn(versions).at(-1));
   }
@@ -98,7 +106,6 @@ picture.scrollLeft = picture.scrollWidth; // to the latest versions
 picture.addEventListener("keydown", move);
 document.addEventListener("keydown", closeOnEscape);
 window.addEventListener("hashchange", followAddress);
-filters.addEventListener("input", applyFilters);
-filters.addEventListener("submit", (event) => event.preventDefault());
-applyFilters();
-followAddress();
+startFilters(applyFilters);
+// The browser scrolls to a linked panel by itself as the page loads, so this comes after.
+window.addEventListener("load", () => requestAnimationFrame(followAddress));

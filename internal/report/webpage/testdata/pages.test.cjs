@@ -22,7 +22,7 @@ function visit(title, name, options, use) {
     page.on("dialog", (dialog) => events.push("a dialog") && dialog.dismiss());
     await page.goto(address(name));
     await use(page);
-    assert.deepEqual(events, [address(name)]);
+    assert.deepEqual([...new Set(events.map((event) => event.split(/[?#]/)[0]))], [address(name)]);
     if (process.env.SCREENSHOTS) {
       await page.screenshot({ path: `${process.env.SCREENSHOTS}/${t.name.replace(/\W+/g, "-")}.png` });
     }
@@ -59,7 +59,7 @@ visit("filters work by keyboard", "fleet", {}, async (page) => {
   const labels = async () => [...new Set(await shown(page, ".label"))];
   const before = await labels();
   assert.equal(before[0], "breaking");
-  await press(page, "Tab", "Tab", "Tab", "Tab", "Tab", "Space"); // the table, its three links, the first severity
+  await press(page, "Tab", "Tab", "Tab", "Tab", "Tab", "Tab", "Space"); // a break, the table, its three links, a severity
   assert.deepEqual(await labels(), before.slice(1));
   await press(page, "Space");
 
@@ -79,6 +79,58 @@ visit("filters work by keyboard", "fleet", {}, async (page) => {
   assert.equal(await page.locator(".causes details:not([open])").count(), 0);
   await press(page, "Enter");
   assert.deepEqual(await shown(page, ".sides"), []);
+});
+
+// follow loads the page's address afresh, as someone does who was sent it.
+async function follow(page, link = page.url()) {
+  await page.goto("about:blank");
+  await page.goto(link);
+}
+
+const inView = (element) => {
+  const box = element.getBoundingClientRect();
+  return element.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
+};
+
+visit("a link keeps the filters, and none hides a server that is down", "fleet", {}, async (page) => {
+  await page.getByRole("checkbox", { name: "breaking" }).uncheck();
+  await page.getByLabel("Tool").fill("search");
+  const before = await shown(page, ".cause");
+  await follow(page);
+  assert.deepEqual(await shown(page, ".cause"), before);
+  assert.equal(await page.getByLabel("Tool").inputValue(), "search");
+  assert.match((await shown(page, "h2")).join(), /down/);
+});
+
+visit("a link leads to a finding, though it is folded or filtered out", "fleet", {}, async (page) => {
+  const anchor = await page.locator(".finding").last().getAttribute("id");
+  assert.match(anchor, /^drifted--[0-9a-f]{12}$/);
+  await follow(page, `${address("fleet")}?tool=nothing#${anchor}`);
+  assert.ok(await page.locator(":target .id").evaluate(inView));
+  await page.getByRole("navigation").getByRole("link", { name: /skill\.md:3/ }).click();
+  assert.match(await page.locator(":target").innerText(), /skill\.md:3/);
+});
+
+visit("a renamed tool goes by both names, and an exact one comes first", "renamed-diff", {}, async (page) => {
+  await page.getByLabel("Tool").fill("fetch_note");
+  const tools = await page.locator(".finding:visible").evaluateAll((all) => all.map((f) => f.dataset.tool));
+  assert.deepEqual([...new Set(tools)], ["get_note", "fetch_note_list"]);
+});
+
+visit("a renamed tool is found by its break", "renamed-history", {}, async (page) => {
+  await follow(page, `${address("renamed-history")}?hide=pinned&hide=renamed&tool=fetch_note`);
+  assert.match((await shown(page, ".picture tbody th")).join(), /^fetch_note\s+was get_note,fetch_note_list$/);
+});
+
+visit("a linked change is clear of its panel, and easy to tap", "large", phone, async (page) => {
+  await follow(page, `${address("large")}#version--50.0.0--read_498`);
+  const sign = page.locator("[aria-current]");
+  assert.ok(await sign.evaluate(inView));
+  const tapped = await sign.evaluate((link) => {
+    const box = link.getBoundingClientRect();
+    return document.elementFromPoint(box.x + box.width / 2 - 20, box.y + box.height / 2 - 20) === link;
+  });
+  assert.ok(tapped);
 });
 
 visit("arrow keys reach a change, and Escape returns", "history", {}, async (page) => {
@@ -201,10 +253,6 @@ visit("500 tools by 50 versions", "large", {}, async (page) => {
   await page.locator(`[aria-label="read_498 broken in 50.0.0"]`).click();
   await page.locator("[aria-current]").waitFor();
   assert.match(await page.locator(":target").innerText(), /"id" is now required/);
-  const inView = (element) => {
-    const box = element.getBoundingClientRect();
-    return element.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
-  };
   assert.ok(await page.locator(".versions th").last().evaluate(inView), "the versions stay in view");
   assert.ok(await page.locator("tr:has([aria-current]) th").evaluate(inView), "the names stay in view");
   await closePanel(page);
