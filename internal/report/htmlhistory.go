@@ -32,7 +32,7 @@ func historyPage(log Log) webpage.History {
 		}
 		// The oldest step with a label keeps it, so that later ones move no link.
 		if taken[step.label()] {
-			version.Anchor = webpage.Anchor("version", step.label(), fmt.Sprintf("%.10s", cmp.Or(step.Commit, "uncommitted")))
+			version.Anchor = webpage.Anchor("version", step.label(), cmp.Or(fmt.Sprintf("%.10s", step.Commit), "uncommitted"))
 		}
 		taken[step.label()] = true
 		column := len(history.Versions)
