@@ -75,6 +75,7 @@ func Log(ctx context.Context, p *server.Project, ref string, o LogOptions) (repo
 			step.News = withReasons.News()
 		}
 		step.Name = name
+		step.PassedOver = logged.passedOver[pin.Label].versions()
 		step.Notes = logged.passedOver[pin.Label].notes("This step")
 		describePin(&step, pin)
 		log.Steps = append(log.Steps, step)

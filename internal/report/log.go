@@ -32,6 +32,8 @@ type Step struct {
 	Release  Release  // the one of those that the step is known by; zero if there is none
 	Accepted []rules.Acceptance
 	News     rules.News
+	// PassedOver are the published versions within the step that could not be read.
+	PassedOver []string
 }
 
 // label names a step by its tag if it has one, since a pin is often made before the version is raised.
@@ -113,16 +115,17 @@ type jsonLog struct {
 }
 
 type jsonRelease struct {
-	From     string           `json:"from,omitempty"`
-	To       string           `json:"to"`
-	Commit   string           `json:"commit,omitempty"`
-	Date     time.Time        `json:"date,omitzero"`
-	Tags     []string         `json:"tags,omitempty"`
-	Bump     string           `json:"bump,omitempty"`
-	Tools    int              `json:"tools"`
-	Silenced int              `json:"silenced,omitempty"`
-	Accepted []jsonAcceptance `json:"accepted,omitempty"`
-	Findings []rules.Finding  `json:"findings"`
+	From       string           `json:"from,omitempty"`
+	To         string           `json:"to"`
+	Commit     string           `json:"commit,omitempty"`
+	Date       time.Time        `json:"date,omitzero"`
+	Tags       []string         `json:"tags,omitempty"`
+	PassedOver []string         `json:"passedOver,omitempty"`
+	Bump       string           `json:"bump,omitempty"`
+	Tools      int              `json:"tools"`
+	Silenced   int              `json:"silenced,omitempty"`
+	Accepted   []jsonAcceptance `json:"accepted,omitempty"`
+	Findings   []rules.Finding  `json:"findings"`
 }
 
 type jsonAcceptance struct {
@@ -134,15 +137,16 @@ func newJSONLog(log Log) jsonLog {
 	doc := jsonLog{FormatVersion: formatVersion, Name: log.Name, Releases: []jsonRelease{}, Gaps: log.Gaps}
 	for _, step := range log.Steps {
 		release := jsonRelease{
-			From:     step.From,
-			To:       step.To,
-			Commit:   step.Commit,
-			Date:     step.Date,
-			Tags:     step.Tags,
-			Bump:     step.Bump,
-			Tools:    step.Tools,
-			Silenced: step.Silenced,
-			Findings: neverNil(step.Findings),
+			From:       step.From,
+			To:         step.To,
+			Commit:     step.Commit,
+			Date:       step.Date,
+			Tags:       step.Tags,
+			PassedOver: step.PassedOver,
+			Bump:       step.Bump,
+			Tools:      step.Tools,
+			Silenced:   step.Silenced,
+			Findings:   neverNil(step.Findings),
 		}
 		for _, acceptance := range step.Accepted {
 			release.Accepted = append(release.Accepted, jsonAcceptance{File: acceptance.Name, Reason: acceptance.Reason})

@@ -54,6 +54,9 @@ func (p *page) news(step Step) {
 		p.paragraph("The first version on record, with %s.", text.Count(step.Tools, "tool"))
 		return
 	}
+	if len(step.PassedOver) > 0 {
+		p.paragraph("This includes the changes of %s, which could not be read.", prose(text.List(step.PassedOver, 10)))
+	}
 	tools := tool.Index(step.Old, step.New)
 	n := newsWriter{page: p, oldTools: tools[0], tools: tools[1], fields: map[string][]field{}}
 	before := p.Len()

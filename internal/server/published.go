@@ -3,17 +3,14 @@ package server
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/mcpdrift/mcpdrift/contract"
-	"github.com/mcpdrift/mcpdrift/internal/base/atomicfile"
 	"github.com/mcpdrift/mcpdrift/internal/base/cancellable"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/parallel"
@@ -154,23 +151,37 @@ type Served struct {
 }
 
 // Lists returns what each release served. Those that are not in the cache are installed side by side.
+// One that has lately ended as it started is not tried again.
 func (pub *Publication) Lists(ctx context.Context, releases []registry.Release) []Served {
 	return parallel.MapN(min(installJobs, cmp.Or(pub.project.Jobs, installJobs)), releases, func(r registry.Release) Served {
-		if list := pub.cached(ctx, r.Version); list != nil {
-			return Served{Release: r, List: list}
+		served := Served{Release: r, List: pub.cached(ctx, r.Version)}
+		if served.List == nil {
+			served.Err = pub.cachedFailure(r.Version)
 		}
-		live, _, err := pub.start(ctx, r.Version, r.Day(), nil)
-		if err != nil {
-			return Served{Release: r, Err: err}
+		if served.List == nil && served.Err == nil {
+			served.List, served.Err = pub.list(ctx, r)
 		}
-		// Whoever reads this list does not know what its server was given, and so could not mask that.
-		if leaks := live.Masker.Known(string(live.Snapshot.Bytes())); len(leaks) > 0 {
-			const format = "its list holds the value of %s, so it was not used; start it with another value"
-			return Served{Release: r, Err: pub.failure(r.Version, fmt.Errorf(format, leaks[0].Kind))}
-		}
-		pub.store(r.Version, live.Snapshot)
-		return Served{Release: r, List: live.Snapshot}
+		return served
 	})
+}
+
+// list installs a release as of its own day, and puts the outcome in the cache.
+func (pub *Publication) list(ctx context.Context, r registry.Release) (*contract.Snapshot, error) {
+	live, _, err := pub.start(ctx, r.Version, r.Day(), nil)
+	if errors.Is(err, mcp.ErrClosed) && ctx.Err() == nil {
+		pub.store(r.Version, failureSuffix, []byte(err.Error()))
+	}
+	if err != nil {
+		return nil, err
+	}
+	// Whoever reads this list does not know what its server was given, and so could not mask that.
+	data := live.Snapshot.Bytes()
+	if leaks := live.Masker.Known(string(data)); len(leaks) > 0 {
+		const format = "its list holds the value of %s, so it was not used; start it with another value"
+		return nil, pub.failure(r.Version, fmt.Errorf(format, leaks[0].Kind))
+	}
+	pub.store(r.Version, listSuffix, data)
+	return live.Snapshot, nil
 }
 
 // readRelease returns the list of the release that ref names.
@@ -186,12 +197,14 @@ func (p *Project) readRelease(ctx context.Context, ref string) (Source, error) {
 		if err != nil {
 			return Source{}, err
 		}
-		served := pub.Lists(ctx, []registry.Release{release})[0]
-		if served.Err != nil {
-			return Source{}, served.Err
-		}
-		source.Snapshot = served.List
 		source.Package.Version = release.Version
+		source.Snapshot = pub.cached(ctx, release.Version)
+		if source.Snapshot == nil {
+			source.Snapshot, err = pub.list(ctx, release)
+		}
+		if err != nil {
+			return Source{}, err
+		}
 	}
 	source.Label = contract.Label(source.Package.Version)
 	return source, nil
@@ -299,32 +312,4 @@ func majorsOf(versions []string) []string {
 		majors = append(majors, major)
 	}
 	return majors
-}
-
-// cacheFolder is within the user's. Its name holds the version of its format, in which each file is a contract.
-const cacheFolder = "mcpdrift/releases-1"
-
-// cacheFile returns where a release's list is kept, or "" if it cannot be. With the
-// whole environment, any variable could change the list.
-func (pub *Publication) cacheFile(version string) string {
-	home, err := os.UserCacheDir()
-	if err != nil || version == "" || pub.entry.InheritEnv {
-		return ""
-	}
-	key := sha256.Sum256([]byte(pub.Package.At(version).String() + pub.settings))
-	return filepath.Join(home, cacheFolder, fmt.Sprintf("%s-%.16x.json", contract.Label(pub.Package.ShortName()+"-"+version), key))
-}
-
-// cached returns a release's list, or nil if the cache has none that can be read.
-func (pub *Publication) cached(ctx context.Context, version string) *contract.Snapshot {
-	source, _ := pub.project.readFile(ctx, pub.cacheFile(version), 0)
-	return source.Snapshot
-}
-
-// store keeps a release's list if it can. The next run does without otherwise.
-func (pub *Publication) store(version string, list *contract.Snapshot) {
-	file := pub.cacheFile(version)
-	if file != "" && os.MkdirAll(filepath.Dir(file), 0o700) == nil {
-		_ = atomicfile.Write(file, list.Bytes())
-	}
 }
