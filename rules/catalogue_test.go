@@ -59,6 +59,12 @@ func everyChange() []diff.Change {
 	variations := []diff.Change{{Old: "a"}, {Old: "a", New: "required"}, {New: "a", Closed: true}, {Values: []any{"a"}}}
 
 	changes := changesOfReach()
+	for _, meta := range []object{{consentKey: true}, {consentKey: true, openAIVisibilityKey: "private"}} {
+		gained := diff.Change{Kind: diff.FieldChanged, List: contract.ToolsKey, Path: "/_meta", Keyword: "_meta", New: meta}
+		lost := gained
+		lost.Old, lost.New = meta, nil
+		changes = append(changes, gained, lost)
+	}
 	for _, kind := range kinds {
 		for _, place := range places {
 			for _, keyword := range keywords {

@@ -4,9 +4,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/contract/tool"
+	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
+	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/schema"
 )
 
 // The names that Policy.Clients accepts. A provider's limits become breaking,
@@ -53,11 +57,16 @@ var clientLimit = Rule{
 	Summary:  "The list is valid, but past a limit of some clients.",
 	Example:  "A tool's name is too long for Cursor.",
 	Fix:      "Stay within the limit if that client matters to you; otherwise waive the finding.",
-	inspect:  func(it *inspection) { it.testLimits(it.cautions()) },
-	survey:   func(s *survey) { s.testTotals(s.cautions()) },
+	inspect: func(it *inspection) {
+		it.testLimits(it.cautions())
+		if it.list == headList && utf8.RuneCountInString(jsonv.At[string](it.Value, "instructions")) > mostInstructions {
+			it.report("/instructions", instructionsLimit.message(), instructionsLimit.id)
+		}
+	},
+	survey: func(s *survey) { s.testTotals(s.cautions()) },
 }
 
-// A limit is something that a client or model API does not take. It has either a test or a total.
+// A limit is something that a client or model API does not take. It has one of test, refused and total.
 type limit struct {
 	id     string // part of a finding's id
 	who    string
@@ -65,7 +74,10 @@ type limit struct {
 	client string // the name in Policy.Clients that makes it breaking, if any
 	source source
 	test   limitTest
-	total  *total
+	// refused, in place of test, returns what a subschema has that is not taken.
+	refused func(*schema.Node) []string
+	cuts    bool // the client cuts the rest off, and refuses nothing
+	total   *total
 }
 
 // A total bounds something that is counted over all tools.
@@ -80,7 +92,10 @@ type source struct{ kind, date string }
 
 func (l limit) message() string {
 	verb := " refuses "
-	if strings.Contains(l.who, " and ") {
+	switch {
+	case l.cuts:
+		verb = " cuts off "
+	case strings.Contains(l.who, " and "):
 		verb = " refuse "
 	}
 	return strings.Replace(l.who, "The ", "the ", 1) + verb + l.what
@@ -117,21 +132,40 @@ func (s setting) cautions() []limit {
 
 // testLimits reports each place where a tool is past one of the limits.
 func (it *inspection) testLimits(limits []limit) {
-	if it.tool == nil || it.Name == "" {
+	if it.tool == nil || it.Name == "" || it.tool.Dispatcher() != "" { // no client loads a catalogue
 		return
 	}
 	for _, l := range limits {
-		if l.test == nil {
-			continue
-		}
-		for _, path := range l.test(it) {
-			message := l.message()
+		report := func(path schema.Path, message string) {
 			if field := path.Field(); field != "" {
 				message = field + ": " + message
 			}
 			it.report(string(path), message, l.id)
 		}
+		if l.test != nil {
+			for _, path := range l.test(it) {
+				report(path, l.message())
+			}
+		}
+		if l.refused != nil {
+			for _, site := range it.sites() {
+				if found := refusedAt(site, l.refused); found != nil {
+					report(site.Path, l.message()+": "+text.Clip(strings.Join(found, ", "), maxShown))
+				}
+			}
+		}
 	}
+}
+
+// refusedAt returns, sorted, what is refused of the subschemas that always apply at a site.
+func refusedAt(site schema.Site, refused func(*schema.Node) []string) (found []string) {
+	for _, v := range site.Variants {
+		for _, n := range v.Nodes {
+			found = append(found, refused(n)...)
+		}
+	}
+	slices.Sort(found)
+	return slices.Compact(found)
 }
 
 // testTotals reports each of the limits that the tools are past together.
@@ -142,7 +176,9 @@ func (s *survey) testTotals(limits []limit) {
 		}
 		sum := 0
 		for _, t := range s.snapshot.All() {
-			sum += l.total.count(t)
+			if t.Dispatcher() == "" {
+				sum += l.total.count(t)
+			}
 		}
 		if sum > l.total.most {
 			s.report(contract.ToolsKey, "", "", fmt.Sprintf("lists %d %s: %s", sum, l.total.of, l.message()), l.id)

@@ -20,6 +20,7 @@ var deprecated = Rule{
 	Fix:        "Move its callers before it is removed, then pin again.",
 	feature:    true,
 	meansDrift: true,
+	suitsUsers: true,
 	survey: func(s *survey) {
 		for _, item := range mayBeDeprecated(s.changes) {
 			before := deprecations(itemNamed(s.old, item))

@@ -32,17 +32,21 @@ The severities are defaults, which the [config](config.md#policy) can change.
 	b.WriteString(`
 ## Client limits
 
-Each comes from the vendor's docs, from users' reports or from a run of the client, on the date given. Limits move.
+Each comes from the vendor's docs or SDK, from users' reports or from a run of the client,
+on the date given. Limits move.
 Naming a provider in [` + "`clients:`" + `](config.md#policy) makes its limits breaking.
 Naming a strict mode turns its limits on.
 [Reach](compatibility.md#reach) lists what else the TypeScript SDK cannot load.
 
-| Who | Refuses | By default | Breaking with | Source | Date |
+| Who | Does not take | By default | Breaking with | Source | Date |
 |---|---|---|---|---|---|
 `)
 	rows := func(byDefault string, limits []limit) {
 		for _, l := range limits {
 			what := strings.ReplaceAll(l.what, "_", `\_`)
+			if l.cuts {
+				what += ", which it cuts off"
+			}
 			client := ""
 			if l.client != "" {
 				client = "`" + l.client + "`"
@@ -54,6 +58,10 @@ Naming a strict mode turns its limits on.
 	rows("warning", softLimits)
 	rows("warning, in `lint` only", providerLimits)
 	rows("off", strictLimits)
+	code := func(words []string) string { return "`" + strings.Join(words, "`, `") + "`" }
+	b.WriteString("\n| Strict mode | Takes these keywords that validate | And these formats of strings |\n|---|---|---|\n")
+	fmt.Fprintf(&b, "| Anthropic's | %s | %s |\n", code(anthropicKeywords), code(anthropicFormats))
+	fmt.Fprintf(&b, "| OpenAI's | %s | %s |\n", code(openAIKeywords), code(openAIFormats))
 	const page = "../docs/rules.md"
 	if *update {
 		if err := os.WriteFile(page, []byte(b.String()), 0o644); err != nil {
@@ -138,6 +146,10 @@ func TestEveryClientLimit(t *testing.T) {
 		"anthropic-optional":    `{'v':{'prefixItems':[` + strings.Repeat(`{'properties':{'a':{}}},`, 25) + `{}]}}`,
 		"anthropic-unions":      `{'v':{'prefixItems':[` + strings.Repeat(`{'anyOf':[{}]},`, 17) + `{}]}}`,
 		"openai-keywords":       `{'v':{'allOf':[{}]}}`,
+		"openai-ref":            `{'v':{'$ref':'#'}}`,
+		"anthropic-format":      `{'v':{'type':'string','format':'binary'}}`,
+		"anthropic-untyped":     `{'v':{}}`,
+		"instructions":          `{'tools':[],'instructions':'` + strings.Repeat("é", 2049) + `'}`,
 		"openai-open":           `{}`,
 		"openai-optional":       `{'in':{'a':{}}}`,
 		"openai-uri":            `{'v':{'format':'uri'}}`,
@@ -154,5 +166,26 @@ func TestEveryClientLimit(t *testing.T) {
 	const closed = `{'type':'object','properties':{},'additionalProperties':false}`
 	if got := lint(`{'name':'` + strings.Repeat("a", 52) + `','inputSchema':` + closed + `}`); got != "" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestStrictModesNameWhatTheyRefuse(t *testing.T) {
+	for _, c := range []struct{ client, parameter, want string }{
+		{openAIStrict, `{"oneOf":[{"type":"string"},{"type":"null"}]}`, "oneOf"},
+		{openAIStrict, `{"type":"array","items":{"type":"string"},"uniqueItems":true}`, "uniqueItems"},
+		{openAIStrict, `{"type":"string","format":"binary"}`, "binary"},
+		{openAIStrict, `{"type":"integer","format":"int32","minimum":0}`, ""},
+		{anthropicStrict, `{"type":"object","additionalProperties":false,"propertyNames":{}}`, "propertyNames"},
+		{anthropicStrict, `{"type":"string","format":"uri","pattern":"^h"}`, ""},
+	} {
+		got := ""
+		for _, f := range Lint(snapshot(t, `{"v":`+c.parameter+`}`), Policy{Clients: []string{c.client}}) {
+			if f.Rule == clientStrict.ID && f.Path != "/inputSchema" {
+				got += f.Message[strings.LastIndex(f.Message, ": ")+2:]
+			}
+		}
+		if got != c.want {
+			t.Errorf("%s refuses %q of %s", c.client, got, c.parameter)
+		}
 	}
 }

@@ -118,7 +118,7 @@ func findInMode(ctx context.Context, old *contract.Snapshot, mode contract.Mode,
 	}
 
 	new = s.redact(new)
-	step.reviewAdditions(new, p)
+	step.recordAdditions(new)
 	step.Found = slices.Concat(leaks, withoutEchoes(step.Found, leaks), p.Limits[mode.Name].exceededBy(old, new))
 	return step
 }
@@ -223,6 +223,9 @@ func compare(ctx context.Context, old, new *contract.Snapshot, p Policy) Step {
 	isRepaired := func() bool { return len(result.Patches) > 0 && len(newDefects(lists[1], lists[0], nil, p)) > 0 }
 	if len(result.Changes) > 0 || len(defects) > 0 || isRepaired() {
 		step.leastBump = max(patchBump, greatestBump(found))
+	}
+	if p.Vendor {
+		step.Found = forVendor(found, lists[0], lists[1], result.Changes, p)
 	}
 	return step
 }

@@ -68,6 +68,8 @@ type Finding struct {
 	Kind diff.Kind `json:"change,omitempty"`
 	// Edits is the word diff of a text that changed, which Detail gives with marks.
 	Edits text.Phrases `json:"edits,omitempty"`
+	// Quoted marks a Detail that a report must show whole: it is a vendor's text, which a model will read.
+	Quoted bool `json:"quoted,omitempty"`
 	// Successor is the likely new name, after a rename.
 	Successor string `json:"successor,omitempty"`
 	// Merge is the operation that a removed tool most likely became, if it became one.

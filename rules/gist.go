@@ -68,6 +68,8 @@ func (f Finding) Gist() (Gist, bool) {
 		if strings.HasPrefix(f.Path, "/"+contract.PromptsKey+"/") {
 			g.Noun = "prompt"
 		}
+	case f.Rule == descriptionChanged.ID && f.Kind == "":
+		g = Gist{Noun: "new text", Editorial: true}
 	case f.Merge != nil:
 		g.Event = "merged into other tools"
 	case f.Rule == descriptionMissing.ID && f.Kind == diff.FieldChanged:

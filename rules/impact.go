@@ -35,10 +35,11 @@ const (
 	ValueRefused            // the arguments do not fit the schema
 )
 
-// Impact returns which calls the finding matters to. That depends on its rule alone.
+// Impact returns which calls the finding matters to.
 func (f Finding) Impact() Impact {
 	impact := byID()[f.Rule].impact
 	impact.Keywords = slices.Clone(impact.Keywords)
+	impact.Quotes = impact.Quotes || f.Quoted
 	return impact
 }
 

@@ -179,10 +179,11 @@ var schemaUndecided = Rule{
 	Severity: Breaking,
 	Summary: "A schema changed, and neither a proof of safety nor a failing value was found. " +
 		"The gate fails closed.",
-	Example: "One pattern with a back-reference is replaced by another.",
-	Fix:     "Judge the change yourself, then waive the finding or pin again.",
-	impact:  refusesValues(),
-	match:   func(c *change) bool { return c.is(diff.Undecided) },
+	Example:    "One pattern with a back-reference is replaced by another.",
+	Fix:        "Judge the change yourself, then waive the finding or pin again.",
+	impact:     refusesValues(),
+	suitsUsers: true,
+	match:      func(c *change) bool { return c.is(diff.Undecided) },
 	message: func(c *change) string {
 		return fmt.Sprintf("cannot tell whether the change to %s is safe: %s", c.subject(), c.Reason)
 	},
@@ -193,22 +194,24 @@ var schemaFilled = Rule{
 	Severity: Warning,
 	Summary: "A schema that was empty or invalid has become a real one. " +
 		"The old one said nothing to compare with.",
-	Example: "`inputSchema` was only `{\"$schema\": ...}`, and now lists parameters.",
-	Fix:     "Check your calls against the new schema, with `mcpdrift replay` if you have traces.",
-	impact:  refusesValues(),
-	match:   func(c *change) bool { return c.is(diff.Filled) },
-	message: func(c *change) string { return c.subject() + " had no usable schema, and now has one" },
+	Example:    "`inputSchema` was only `{\"$schema\": ...}`, and now lists parameters.",
+	Fix:        "Check your calls against the new schema, with `mcpdrift replay` if you have traces.",
+	impact:     refusesValues(),
+	suitsUsers: true,
+	match:      func(c *change) bool { return c.is(diff.Filled) },
+	message:    func(c *change) string { return c.subject() + " had no usable schema, and now has one" },
 }
 
 var defaultChanged = Rule{
-	ID:       "default-changed",
-	Severity: Warning,
-	Summary:  "A parameter's default changed, so calls that leave it out may behave differently.",
-	Example:  "`limit` defaults to 10 where it defaulted to 50.",
-	Fix:      "Send the value that you rely on.",
-	impact:   Impact{WhenOmitted: true},
-	match:    func(c *change) bool { return c.inInput() && c.edits("default") },
-	message:  func(c *change) string { return c.prefix() + c.plainTransition() },
+	ID:         "default-changed",
+	Severity:   Warning,
+	Summary:    "A parameter's default changed, so calls that leave it out may behave differently.",
+	Example:    "`limit` defaults to 10 where it defaulted to 50.",
+	Fix:        "Send the value that you rely on.",
+	impact:     Impact{WhenOmitted: true},
+	suitsUsers: true,
+	match:      func(c *change) bool { return c.inInput() && c.edits("default") },
+	message:    func(c *change) string { return c.prefix() + c.plainTransition() },
 }
 
 var parameterUntyped = Rule{
@@ -243,13 +246,14 @@ var unionCatchAll = Rule{
 }
 
 var parameterAdded = Rule{
-	ID:       "parameter-added",
-	Severity: Info,
-	Summary:  "A tool or prompt has a new optional parameter.",
-	Example:  "`search_notes` gains `tag`.",
-	Fix:      "Pin again to accept it.",
-	feature:  true,
-	match:    func(c *change) bool { return (c.inInput() || c.inPrompt()) && c.is(diff.PropertyAdded) },
+	ID:         "parameter-added",
+	Severity:   Info,
+	Summary:    "A tool or prompt has a new optional parameter.",
+	Example:    "`search_notes` gains `tag`.",
+	Fix:        "Pin again to accept it.",
+	feature:    true,
+	suitsUsers: true,
+	match:      func(c *change) bool { return (c.inInput() || c.inPrompt()) && c.is(diff.PropertyAdded) },
 	message: func(c *change) string {
 		if c.inPrompt() {
 			return "new optional " + c.subject()
@@ -259,13 +263,14 @@ var parameterAdded = Rule{
 }
 
 var inputWidened = Rule{
-	ID:       "input-widened",
-	Severity: Info,
-	Summary:  "The input accepts something that it did not.",
-	Example:  "`sort` now accepts \"title\".",
-	Fix:      "Pin again to accept it.",
-	feature:  true,
-	match:    func(c *change) bool { return (c.inInput() || c.inPrompt()) && c.is(diff.Relaxed) },
+	ID:         "input-widened",
+	Severity:   Info,
+	Summary:    "The input accepts something that it did not.",
+	Example:    "`sort` now accepts \"title\".",
+	Fix:        "Pin again to accept it.",
+	feature:    true,
+	suitsUsers: true,
+	match:      func(c *change) bool { return (c.inInput() || c.inPrompt()) && c.is(diff.Relaxed) },
 	message: func(c *change) string {
 		switch {
 		case c.Keyword == "required":

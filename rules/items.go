@@ -46,6 +46,7 @@ var noTools = Rule{
 	Fix:        "Check the server's credentials and start-up log.",
 	impact:     Impact{Global: true, Refusal: ToolGone},
 	meansDrift: true,
+	suitsUsers: true,
 	survey: func(s *survey) {
 		if len(s.snapshot.Tools) == 0 {
 			s.report(contract.ToolsKey, "", "", "lists no tools at all; check its credentials and their scopes")
@@ -96,13 +97,14 @@ var taskRequired = Rule{
 }
 
 var resourceTemplateRemoved = Rule{
-	ID:       "resource-template-removed",
-	Severity: Warning,
-	Summary:  "A resource template is no longer listed. Its URIs may or may not still be read.",
-	Example:  "`note://{id}` is gone.",
-	Fix:      "Check the clients that build such URIs.",
-	match:    func(c *change) bool { return c.List == contract.ResourceTemplatesKey && c.removesItem() },
-	message:  (*change).removal,
+	ID:         "resource-template-removed",
+	Severity:   Warning,
+	Summary:    "A resource template is no longer listed. Its URIs may or may not still be read.",
+	Example:    "`note://{id}` is gone.",
+	Fix:        "Check the clients that build such URIs.",
+	suitsUsers: true,
+	match:      func(c *change) bool { return c.List == contract.ResourceTemplatesKey && c.removesItem() },
+	message:    (*change).removal,
 }
 
 var annotationChanged = Rule{
@@ -121,14 +123,15 @@ var annotationChanged = Rule{
 }
 
 var itemAdded = Rule{
-	ID:       "item-added",
-	Severity: Info,
-	Summary:  "A tool, prompt, resource template or resource is new.",
-	Example:  "`archive_note` appeared.",
-	Fix:      "Read it, since your model will, then pin again.",
-	feature:  true,
-	match:    func(c *change) bool { return c.is(diff.ItemAdded) },
-	message:  func(*change) string { return "added" },
+	ID:         "item-added",
+	Severity:   Info,
+	Summary:    "A tool, prompt, resource template or resource is new.",
+	Example:    "`archive_note` appeared.",
+	Fix:        "Read it, since your model will, then pin again.",
+	feature:    true,
+	suitsUsers: true,
+	match:      func(c *change) bool { return c.is(diff.ItemAdded) },
+	message:    func(*change) string { return "added" },
 }
 
 // otherChange has no match: it takes the changes that match no other rule.
@@ -137,8 +140,9 @@ var otherChange = Rule{
 	Severity: Info,
 	Summary: "Something changed that no other rule is about, such as a title, an icon, a capability or the " +
 		"protocol revision.",
-	Example: "`title` went from \"Search\" to \"Search notes\".",
-	Fix:     "Pin again to accept it.",
+	Example:    "`title` went from \"Search\" to \"Search notes\".",
+	Fix:        "Pin again to accept it.",
+	suitsUsers: true,
 	message: func(c *change) string {
 		switch {
 		case c.is(diff.Reworded) && c.Reason != "":

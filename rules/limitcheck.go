@@ -214,12 +214,6 @@ func openObject(n *schema.Node) bool {
 	return slices.Contains(n.Types, "object") && n.Raw["additionalProperties"] != false
 }
 
-func beyondAnthropicStrict(n *schema.Node) bool {
-	return n.OneOf != nil || n.Not != nil || n.MinItems > 1
-}
-
-func uriFormat(n *schema.Node) bool { return n.Format == "uri" }
-
 func hasReference(it *inspection) []schema.Path {
 	input := it.schema(tool.Input)
 	refers := func(n *schema.Node) bool { return n.Refs != nil }

@@ -4,7 +4,19 @@ var (
 	vendorDocs  = source{kind: "docs", date: "2026-12-25"}
 	sdkRun      = source{kind: "run", date: "2026-12-25"}
 	userReports = source{kind: "reports", date: "2026-12-25"}
+	sdkSource   = source{kind: "SDK", date: "2027-01-02"}
 )
+
+const mostInstructions = 2048
+
+// instructionsLimit is about no tool, so clientLimit tests it itself.
+var instructionsLimit = limit{
+	id:     "instructions",
+	who:    "Claude Code",
+	what:   "a server's instructions past 2,048 characters",
+	source: vendorDocs,
+	cuts:   true,
+}
 
 // hardLimits make a major client refuse the whole list or request; clientRefused reports them.
 var hardLimits = []limit{
@@ -106,7 +118,9 @@ var softLimits = []limit{
 		what:   "description text past 4,096 characters",
 		source: vendorDocs,
 		test:   longDescription,
+		cuts:   true,
 	},
+	instructionsLimit,
 	{
 		id:     "properties",
 		who:    "The OpenAI API",

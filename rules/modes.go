@@ -79,7 +79,9 @@ func sizesOf(list *contract.Snapshot) map[string]int {
 	sizes := make(map[string]int, len(list.Tools))
 	for _, item := range list.Tools {
 		t := tool.New(item)
-		sizes[t.Name] += len(t.Name) + len(t.Description()) + jsonv.Size(t.Raw(tool.Input))
+		if t.Dispatcher() == "" { // a catalogue costs nothing until it is searched
+			sizes[t.Name] += len(t.Name) + len(t.Description()) + jsonv.Size(t.Raw(tool.Input))
+		}
 	}
 	return sizes
 }

@@ -59,13 +59,14 @@ var outputSchemaRemoved = Rule{
 }
 
 var outputFieldRemoved = Rule{
-	ID:       "output-field-removed",
-	Severity: Warning,
-	Summary:  "An optional field of the result is gone, or was renamed.",
-	Example:  "`nextCursor` is no longer declared.",
-	Fix:      "Check whatever reads the field.",
-	match:    func(c *change) bool { return c.inOutput() && c.removesProperty() && !c.breaksResult() },
-	message:  (*change).propertyRemoval,
+	ID:         "output-field-removed",
+	Severity:   Warning,
+	Summary:    "An optional field of the result is gone, or was renamed.",
+	Example:    "`nextCursor` is no longer declared.",
+	Fix:        "Check whatever reads the field.",
+	suitsUsers: true,
+	match:      func(c *change) bool { return c.inOutput() && c.removesProperty() && !c.breaksResult() },
+	message:    (*change).propertyRemoval,
 }
 
 var outputRequiredDefaulted = Rule{
@@ -92,23 +93,25 @@ var outputClosedGained = Rule{
 }
 
 var outputFieldAdded = Rule{
-	ID:       "output-field-added",
-	Severity: Info,
-	Summary:  "The result has a new field.",
-	Example:  "An open result gains `receipt`.",
-	Fix:      "Pin again to accept it.",
-	feature:  true,
-	match:    func(c *change) bool { return c.inOutput() && c.is(diff.PropertyAdded) && !c.Closed },
-	message:  func(c *change) string { return c.says("added") },
+	ID:         "output-field-added",
+	Severity:   Info,
+	Summary:    "The result has a new field.",
+	Example:    "An open result gains `receipt`.",
+	Fix:        "Pin again to accept it.",
+	feature:    true,
+	suitsUsers: true,
+	match:      func(c *change) bool { return c.inOutput() && c.is(diff.PropertyAdded) && !c.Closed },
+	message:    func(c *change) string { return c.says("added") },
 }
 
 var outputNarrowed = Rule{
-	ID:       "output-narrowed",
-	Severity: Info,
-	Summary:  "The output schema promises more than it did.",
-	Example:  "`total` went from number to integer.",
-	Fix:      "Pin again to accept it.",
-	match:    func(c *change) bool { return c.inOutput() && c.is(diff.Relaxed) },
+	ID:         "output-narrowed",
+	Severity:   Info,
+	Summary:    "The output schema promises more than it did.",
+	Example:    "`total` went from number to integer.",
+	Fix:        "Pin again to accept it.",
+	suitsUsers: true,
+	match:      func(c *change) bool { return c.inOutput() && c.is(diff.Relaxed) },
 	message: func(c *change) string {
 		switch {
 		case c.Keyword == "required":

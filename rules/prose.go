@@ -49,12 +49,14 @@ func explainsItself(n *schema.Node) bool {
 }
 
 var descriptionChanged = Rule{
-	ID:         "description-changed",
-	Severity:   Warning,
-	Summary:    "A description was rewritten. To a model it is a prompt, so behaviour can change with it.",
+	ID:       "description-changed",
+	Severity: Warning,
+	Summary: "A description was rewritten, or a vendor has added text. " +
+		"To a model it is a prompt, so behaviour can change with it.",
 	Example:    "\"Delete a note\" became \"Delete a note and its replies\".",
 	Fix:        "Read the word diff, then pin again. Use a mask for text that varies by machine or date.",
 	besideLeak: true,
+	suitsUsers: true,
 	match:      func(c *change) bool { return c.rewords("description") && hasText(c.Old) && hasText(c.New) },
 	message:    func(c *change) string { return c.prefix() + "description rewritten" },
 	showsEdits: true,
@@ -66,6 +68,7 @@ var instructionsChanged = Rule{
 	Summary:    "The server's instructions changed. Clients put them in the model's system prompt.",
 	Example:    "A sentence is added that tells the model which tool to prefer.",
 	Fix:        "Read the word diff, then pin again.",
+	suitsUsers: true,
 	match:      func(c *change) bool { return c.List == headList && c.rewords("instructions") },
 	message:    func(*change) string { return "instructions rewritten" },
 	showsEdits: true,

@@ -12,10 +12,10 @@ import (
 var toolHidden = Rule{
 	ID:       "tool-hidden",
 	Severity: Breaking,
-	Summary:  "A tool is still listed, but hosts that support MCP Apps must now hide it from the model.",
+	Summary:  "A tool is still listed, but hosts that support MCP Apps, or ChatGPT, now hide it from the model.",
 	Example:  "`_meta.ui.visibility` went from `[\"model\", \"app\"]` to `[\"app\"]`.",
 	Fix:      "Put `model` back, or treat the tool as removed.",
-	match:    func(c *change) bool { return c.hidesFrom("model") },
+	match:    func(c *change) bool { return c.hidesFromModel() },
 	impact:   Impact{Hides: true},
 	message:  func(*change) string { return "is now hidden from the model" },
 	detail:   (*change).transition,
@@ -27,9 +27,27 @@ var appChanged = Rule{
 	Summary:  "A tool of an MCP App lost its view, is hidden from the app, or is newly shown to the model.",
 	Example:  "`_meta.ui.resourceUri` is gone.",
 	Fix:      "Check that the app still works, and that the model is meant to call the tool.",
-	match:    func(c *change) bool { return !c.hidesFrom("model") && c.appChange() != "" },
+	match:    func(c *change) bool { return !c.hidesFromModel() && !c.changesConsent() && c.appChange() != "" },
 	message:  (*change).appChange,
 	detail:   (*change).transition,
+}
+
+var consentChanged = Rule{
+	ID:       "consent-changed",
+	Severity: Warning,
+	Summary: "A tool has lost or gained `anthropic/requiresUserInteraction`, " +
+		"with which Claude Code asks before every call, whatever the allow rules say.",
+	Example:    "`_meta` no longer has the mark, so an allow rule now runs `pay_invoice` unasked.",
+	Fix:        "If it is lost, cover the tool with an ask rule. If it is gained, check what calls the tool unattended.",
+	suitsUsers: true,
+	match:      func(c *change) bool { return c.changesConsent() && !c.hidesFromModel() },
+	message: func(c *change) string {
+		if old, _ := c.metaSetting(consentKey); old == true {
+			return "no longer demands a person's consent to each call"
+		}
+		return "now demands a person's consent to each call"
+	},
+	detail: (*change).transition,
 }
 
 var taskForbidden = Rule{
@@ -44,12 +62,13 @@ var taskForbidden = Rule{
 }
 
 var capabilityLost = Rule{
-	ID:       "capability-lost",
-	Severity: Warning,
-	Summary:  "The server no longer declares a capability, or a tool can no longer be called as a task.",
-	Example:  "`tools.listChanged` went from true to false, or `completions` is gone.",
-	Fix:      "Check the clients that use it.",
-	match:    func(c *change) bool { return c.losesCapability() || c.forbidsTasks() && c.Old == "optional" },
+	ID:         "capability-lost",
+	Severity:   Warning,
+	Summary:    "The server no longer declares a capability, or a tool can no longer be called as a task.",
+	Example:    "`tools.listChanged` went from true to false, or `completions` is gone.",
+	Fix:        "Check the clients that use it.",
+	suitsUsers: true,
+	match:      func(c *change) bool { return c.losesCapability() || c.forbidsTasks() && c.Old == "optional" },
 	message: func(c *change) string {
 		if c.inTool() {
 			return "can no longer be called as a task"
@@ -60,19 +79,20 @@ var capabilityLost = Rule{
 }
 
 var resourceRemoved = Rule{
-	ID:       "resource-removed",
-	Severity: Warning,
-	Summary:  "A pinned resource is no longer listed. It may or may not still be read.",
-	Example:  "`note://welcome` is gone.",
-	Fix:      "Check the clients that read it.",
-	match:    func(c *change) bool { return c.List == contract.ResourcesKey && c.removesItem() },
-	message:  (*change).removal,
+	ID:         "resource-removed",
+	Severity:   Warning,
+	Summary:    "A pinned resource is no longer listed. It may or may not still be read.",
+	Example:    "`note://welcome` is gone.",
+	Fix:        "Check the clients that read it.",
+	suitsUsers: true,
+	match:      func(c *change) bool { return c.List == contract.ResourcesKey && c.removesItem() },
+	message:    (*change).removal,
 }
 
-// uiSetting returns a tool's _meta.ui.NAME before and after a change to it, or
-// to an object that holds it. For any other change both are nil.
-func (c *change) uiSetting(name string) (old, new any) {
-	setting := []string{"_meta", "ui", name}
+// metaSetting returns the part of a tool's _meta that the keys lead to, before and after a change
+// to it, or to an object that holds it. For any other change both are nil.
+func (c *change) metaSetting(keys ...string) (old, new any) {
+	setting := append([]string{"_meta"}, keys...)
 	if !c.inTool() || !c.is(diff.FieldChanged) || !strings.HasPrefix(c.Path, "/_meta") {
 		return nil, nil
 	}
@@ -91,16 +111,33 @@ func isVisibleTo(audience string, visibility any) bool {
 }
 
 func (c *change) hidesFrom(audience string) bool {
-	old, new := c.uiSetting("visibility")
+	old, new := c.metaSetting("ui", "visibility")
 	return isVisibleTo(audience, old) && !isVisibleTo(audience, new)
+}
+
+const (
+	consentKey          = "anthropic/requiresUserInteraction"
+	openAIVisibilityKey = "openai/visibility"
+)
+
+func (c *change) changesConsent() bool {
+	old, new := c.metaSetting(consentKey)
+	return (old == true) != (new == true)
+}
+
+func (c *change) hidesFromModel() bool {
+	old, new := c.metaSetting(openAIVisibilityKey)
+	return c.hidesFrom("model") || old != "private" && new == "private"
 }
 
 // appChange words what the change does to a tool's part in an app, or returns "".
 func (c *change) appChange() string {
-	oldVisibility, newVisibility := c.uiSetting("visibility")
-	oldView, newView := c.uiSetting("resourceUri")
+	oldVisibility, newVisibility := c.metaSetting("ui", "visibility")
+	oldView, newView := c.metaSetting("ui", "resourceUri")
+	oldPrivacy, newPrivacy := c.metaSetting(openAIVisibilityKey)
 	switch {
-	case !isVisibleTo("model", oldVisibility) && isVisibleTo("model", newVisibility):
+	case !isVisibleTo("model", oldVisibility) && isVisibleTo("model", newVisibility),
+		oldPrivacy == "private" && newPrivacy != "private":
 		return "was hidden from the model, and is now shown to it"
 	case c.hidesFrom("app"):
 		return "can no longer be called by the app"

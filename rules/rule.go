@@ -24,6 +24,8 @@ type Rule struct {
 	meansDrift bool
 	// acceptable marks a rule about what a change means here. It may be accepted as the change may, and needs no version.
 	acceptable bool
+	// suitsUsers marks a rule about lists whose Fix is for a server's users as much as for its maintainer.
+	suitsUsers bool
 	// besideLeak marks a finding that still tells something where a secret or hidden text is reported.
 	besideLeak bool
 
@@ -69,7 +71,7 @@ var listRules = []Rule{
 	parameterUntyped, unionCatchAll, outputRequiredDefaulted,
 	outputFieldRemoved, outputClosedGained, resourceTemplateRemoved, schemaFilled,
 	skillChanged, protocolDeparture,
-	appChanged, capabilityLost, resourceRemoved, vendorToolAdded,
+	appChanged, consentChanged, capabilityLost, resourceRemoved, vendorToolAdded,
 	proseStale, proseSuspicious, duplicateKey, clientLimit, waiverExpired, deprecated, PolicyWeakened,
 
 	// Information.
@@ -92,6 +94,19 @@ func All() []Rule { return slices.Clone(catalogue()) }
 func Lookup(id string) (Rule, bool) {
 	r, ok := byID()[id]
 	return r, ok
+}
+
+// FixFor returns what to do about a finding. Of a vendor's server, only advice that its user can follow is given.
+func (r Rule) FixFor(isVendor bool) string {
+	switch {
+	case !isVendor || r.suitsUsers:
+		return r.Fix
+	case r.aboutChanges():
+		return "Adapt what relies on it and pin again, or stay on the vendor's last release."
+	case r.inspect != nil || r.survey != nil:
+		return "Tell the vendor. Stay on its last release, or waive the finding if your clients are not affected."
+	}
+	return r.Fix
 }
 
 // aboutChanges reports whether the rule explains facts from the diff.

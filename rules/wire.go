@@ -19,14 +19,15 @@ var protocolEraLost = Rule{
 }
 
 var protocolEraAdded = Rule{
-	ID:       "protocol-era-added",
-	Severity: Info,
-	Summary:  "The server now answers in a protocol era that it did not.",
-	Example:  "After an upgrade of its SDK, the server answers `server/discover`.",
-	Fix:      "Pin again, so that losing the era would fail.",
-	feature:  true,
-	match:    func(c *change) bool { return c.editsEras() && c.Old == nil },
-	message:  func(c *change) string { return "now answers " + clientsOf(c.New) },
+	ID:         "protocol-era-added",
+	Severity:   Info,
+	Summary:    "The server now answers in a protocol era that it did not.",
+	Example:    "After an upgrade of its SDK, the server answers `server/discover`.",
+	Fix:        "Pin again, so that losing the era would fail.",
+	feature:    true,
+	suitsUsers: true,
+	match:      func(c *change) bool { return c.editsEras() && c.Old == nil },
+	message:    func(c *change) string { return "now answers " + clientsOf(c.New) },
 }
 
 func (c *change) editsEras() bool { return c.List == headList && c.edits(contract.ErasKey) }

@@ -74,9 +74,8 @@ func (r *Report) serverPart(s Server) webpage.Server {
 	for _, c := range all {
 		shown := causeWithEvidence(s.Name, c, sides)
 		shown.Open = r.startsUnfolded(c, len(all))
-		if s.Vendor {
-			shown.Fix = "" // it is mostly for a server's maintainer
-		}
+		rule, _ := rules.Lookup(c.Rule)
+		shown.Fix = strings.ReplaceAll(rule.FixFor(s.Vendor), "`", "")
 		part.Causes = append(part.Causes, shown)
 	}
 	for _, section := range sections(s) {
@@ -99,10 +98,8 @@ func causeLine(c cause) webpage.Cause {
 }
 
 func causeWithEvidence(server string, c cause, sides *comparer) webpage.Cause {
-	rule, _ := rules.Lookup(c.Rule)
 	shown := causeLine(c)
 	shown.Rule = clip(c.Rule, maxName)
-	shown.Fix = strings.ReplaceAll(rule.Fix, "`", "")
 	shown.Waiver = clip(waiverNote(c.Finding), maxLine)
 	for _, f := range c.all {
 		finding := evidence(f, sides.at(f))

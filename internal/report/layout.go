@@ -131,7 +131,7 @@ func (r *Report) nextSteps(s Server, all []cause) []string {
 	if !known {
 		return nil
 	}
-	return []string{"Next, for " + rule.ID + ": " + strings.ReplaceAll(rule.Fix, "`", "")}
+	return []string{"Next, for " + rule.ID + ": " + strings.ReplaceAll(rule.FixFor(s.Vendor), "`", "")}
 }
 
 // firstStep ends a report on several servers with the next step of the worst, unless that passed.

@@ -152,11 +152,16 @@ func (c cause) edits(v View) []subline {
 	if len(c.all) > 1 {
 		longest = maxEditLength
 	}
+	most := v.limit(maxEdits)
+	if c.Impact().Quotes {
+		longest = maxQuotation
+		most = len(c.all)
+	}
 	alike := GroupBy(c.all, func(f rules.Finding) string { return f.Detail })
 	var lines []subline
 	var rest []rules.Finding
 	for i, g := range alike {
-		if i >= v.limit(maxEdits) {
+		if i >= most {
 			rest = append(rest, g.Items...)
 			continue
 		}
@@ -198,7 +203,7 @@ func (c cause) placesOf(findings []rules.Finding) []string {
 // editLine shows a word diff or, if nothing of the old text is left, the new text.
 func editLine(f rules.Finding, longest int, v View) subline {
 	replacement, isRewrite := f.Edits.Replacement()
-	if !isRewrite || v.Verbose || len(f.Detail) <= maxEditLength/2 {
+	if !isRewrite || v.Verbose || f.Kind == "" || len(f.Detail) <= maxEditLength/2 {
 		return verbatimLine(f.Detail, v.limit(longest))
 	}
 	line := verbatimLine(replacement, longest)
