@@ -49,6 +49,7 @@ func groupCauses(findings []rules.Finding) []cause {
 // A kind is what the wordings that one cause gathers have in common.
 type kind struct {
 	rule, gist, detail, waiver string
+	tool                       string // set for edits to prose that lead, which are counted by tool
 	severity                   rules.Severity
 	alone                      *rules.Finding // set for a wording that is gathered with no other
 }
@@ -61,7 +62,10 @@ func kindOf(c cause) kind {
 		k.detail = c.Detail
 		detailsDiffer = slices.ContainsFunc(c.all, func(f rules.Finding) bool { return f.Detail != c.Detail })
 	}
-	if !c.hasGist() || leads(c.Finding) || detailsDiffer {
+	switch {
+	case leads(c.Finding) && c.gist.Editorial:
+		k.tool = fullSubject(c.Finding)
+	case !c.hasGist() || leads(c.Finding) || detailsDiffer:
 		k.alone = &c.all[0]
 	}
 	return k
@@ -198,8 +202,9 @@ func (c cause) message() string {
 func leads(f rules.Finding) bool { return len(f.References) > 0 && f.Waived == nil }
 
 // weight orders findings, the heaviest first: those that lead, then the rest, each by urgency.
+// An edit to prose never comes before a break.
 func weight(f rules.Finding) int {
-	if leads(f) {
+	if leads(f) && !sharedGist(f).Editorial {
 		return int(rules.Breaking + urgency(f))
 	}
 	return int(urgency(f))

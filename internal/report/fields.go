@@ -15,6 +15,7 @@ type field struct {
 	path        schema.Path
 	terms       string // what it takes, as in: string, required, maxLength 80
 	description string
+	site        schema.Site
 }
 
 // fieldsOf returns the places of one of a tool's schemas, each parent before what it holds.
@@ -31,6 +32,7 @@ func fieldsOf(t *tool.Tool, side tool.Side) []field {
 			path:        site.Path,
 			terms:       joinNonEmpty(", ", typesOf(site), presence[site.Path], keywordsOf(site)),
 			description: descriptionOf(site),
+			site:        site,
 		})
 	}
 	slices.SortStableFunc(fields, func(a, b field) int {

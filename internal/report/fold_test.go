@@ -294,3 +294,23 @@ func TestNewToolsDescriptionsAreShownWhole(t *testing.T) {
 		t.Errorf("%d of %d descriptions are whole", whole, tools)
 	}
 }
+
+func TestEditedDescriptionsBuryNoBreak(t *testing.T) {
+	list := func(wording string) string {
+		described := `{"description": "` + wording + `"}`
+		return toolJSON("find", wording, `, "properties": {"a": `+described+`, "b": `+described+`}`)
+	}
+	s := stepBetween(toolsJSON(list("Old."), toolJSON("burn", "Burns.", "")), toolsJSON(list("New.")), rules.Policy{}).Server
+	for i, f := range s.Findings {
+		if f.Tool == "find" {
+			s.Findings[i].References = rules.References{{File: "skill.md", Line: 1}}
+		}
+	}
+	var got []string
+	for _, c := range groupCauses(s.Findings) {
+		got = append(got, c.who()+": "+c.message())
+	}
+	if want := []string{"burn: removed", "find: 3 descriptions rewritten"}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}

@@ -43,3 +43,41 @@ func TestReleaseNotesKeepAServersTextAsText(t *testing.T) {
 		}
 	}
 }
+
+func TestReleaseNotesSayWhatAParameterTakes(t *testing.T) {
+	for _, c := range [][3]string{
+		{
+			`{"type": "number"}`, `{"type": "integer", "exclusiveMinimum": 0, "maximum": 9007199254740991}`,
+			"`p` must now be an integer above 0",
+		},
+		{`{"type": "number"}`, `{"type": "number", "minimum": 1, "maximum": 9}`, "`p` must now be a number from 1 to 9"},
+		{`{"type": "string"}`, `{"type": "array", "minItems": 1}`, "`p` must now be a non-empty list"},
+		{
+			`{"type": "string"}`, `{"type": "string", "maxLength": 8, "pattern": "^a"}`,
+			"`p` must now be a string of up to 8 characters that matches `^a`",
+		},
+		{`{"enum": [1, 2, 3]}`, `{"enum": [1, 2]}`, "`p` no longer accepts `3`; send `1` or `2`"},
+		{`{"enum": [1]}`, `{"enum": [1, 2]}`, "`p` now also accepts `2`"},
+		{`{"type": "boolean"}`, `{"type": ["boolean", "null"]}`, "`p` may now be a boolean or `null`"},
+	} {
+		list := func(parameter string) string {
+			return toolsJSON(toolJSON("t", "T.", `, "properties": {"p": `+parameter+`}`))
+		}
+		step := stepBetween(list(c[0]), list(c[1]), rules.Policy{})
+		step.Old, step.New = step.Sides.Old, step.Sides.New
+		notes := releaseNotes(Log{Steps: []Step{step}})
+		if !strings.Contains(notes, "- `t`: "+c[2]+"\n") || strings.Count(notes, "\n- ") != 1 {
+			t.Errorf("want just %s in\n%s", c[2], notes)
+		}
+	}
+}
+
+func TestASummaryKeepsAnExampleWhole(t *testing.T) {
+	const example = `{"X-Team": "a b", "n": {"m": 1}}`
+	if got := prose(summary("Headers, e.g. JSON like " + example + ". More.")); got != "Headers, e.g. JSON like `"+example+"`." {
+		t.Errorf("got %s", got)
+	}
+	if got := summary(strings.Repeat("word ", 37) + example); !strings.HasSuffix(got, "word …") {
+		t.Errorf("got %s", got)
+	}
+}

@@ -164,13 +164,28 @@ func (p *page) fenced(language string, lines []string) {
 // that could be markup, a mention, a reference, an emoji or a link becomes code,
 // since GitHub finds the last four even behind escapes.
 func prose(s string) string {
-	words := strings.Fields(s)
+	words := wordsOf(s)
 	for i, word := range words {
 		if i == 0 && opensBlock(word) || !isPlainWord(word) {
 			words[i] = codeWord(word)
 		}
 	}
 	return strings.Join(words, " ")
+}
+
+// wordsOf splits a line at its spaces, but keeps whole what stands in braces, such as an example in JSON.
+func wordsOf(line string) []string {
+	var words []string
+	fields := strings.Fields(line)
+	start, depth := 0, 0
+	for i, field := range fields {
+		depth = max(depth+strings.Count(field, "{")-strings.Count(field, "}"), 0)
+		if depth == 0 {
+			words = append(words, strings.Join(fields[start:i+1], " "))
+			start = i + 1
+		}
+	}
+	return append(words, fields[start:]...) // after a brace that never closes
 }
 
 // codeWord returns a word as code, with the comma or full stop that follows a name left outside.

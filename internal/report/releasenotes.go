@@ -3,9 +3,11 @@ package report
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/contract/tool"
+	"github.com/mcpdrift/mcpdrift/diff"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/schema"
 	"github.com/mcpdrift/mcpdrift/internal/secret"
@@ -63,7 +65,7 @@ func (p *page) news(step Step) {
 	news := underNewNames(step.News)
 	n.breaking(news.Breaking)
 	n.section("Deprecated", n.items(news.Deprecated, n.deprecation))
-	n.section("Added", n.items(wholeToolsFirst(news.Added), n.addition))
+	n.section("Added", n.items(withoutVagueWidenings(wholeToolsFirst(news.Added)), n.addition))
 	n.section("Changed", n.changes(news.Changed))
 	if p.Len() == before {
 		p.paragraph("No changes for clients.")
@@ -205,25 +207,65 @@ func caveat(f rules.Finding) string {
 	return prose(words)
 }
 
-// breakage adds what to send instead: the terms of the parameter that now refuses
-// a value, or the notice that a removed tool carried.
+// breakage says what to send instead, or gives the notice that a removed tool carried.
+// All that narrows one parameter comes to the same words, and so to one item.
 func (n newsWriter) breakage(f rules.Finding) item {
-	it := item{says: stated(f)}
 	notice := opening(n.oldTools[f.Tool].Description())
-	at, found := n.fieldAt(f)
-	switch refusal := f.Impact().Refusal; {
-	case refusal == rules.ToolGone && text.HasWord(notice, "deprecated"):
-		it.remark = prose(notice)
-	case refusal == rules.ValueRefused && found && isAboutPresence(f):
-		it.says += "; send " + code(shown(strings.Replace(at.terms, ", required", "", 1)))
-	case refusal == rules.ValueRefused && found:
-		it.remark = "Send " + code(shown(at.path.Field()+": "+at.terms))
+	if f.Impact().Refusal == rules.ToolGone && text.HasWord(notice, "deprecated") {
+		return item{says: stated(f), remark: prose(notice)}
 	}
-	return it
+	at, found := n.parameterOf(f)
+	if !found || f.Impact().Refusal != rules.ValueRefused {
+		return item{says: stated(f)}
+	}
+	name := code(clip(at.path.Field(), maxName))
+	switch {
+	case slices.Contains(f.Impact().Keywords, "required"):
+		return item{says: stated(f) + "; send " + valuesOf(at.site)}
+	case f.Caveat != "" || !isWorded(f):
+		return item{says: stated(f)}
+	case f.Change.Keyword == "enum" && len(f.Change.Values) > 0:
+		return item{says: name + " no longer accepts " + either(asCode(f.Change.Values)) + "; send " + valuesOf(at.site)}
+	}
+	return item{says: name + " must now be " + valuesOf(at.site)}
 }
 
-func isAboutPresence(f rules.Finding) bool {
-	return slices.Contains(f.Impact().Keywords, "required") && f.Caveat == ""
+// isWorded reports whether valuesOf tells what a finding's change has led to.
+func isWorded(f rules.Finding) bool { return slices.Contains(wordedKeywords, f.Change.Keyword) }
+
+// parameterOf returns the parameter, or the part of one, that a change is about.
+func (n newsWriter) parameterOf(f rules.Finding) (at field, found bool) {
+	at, found = n.fieldAt(f)
+	return at, found && f.Change != nil && at.path == schema.Path(f.Path) && at.path.Within(schema.Input)
+}
+
+// withoutVagueWidenings drops what only says that a parameter accepts more, if another finding says what.
+func withoutVagueWidenings(findings []rules.Finding) []rules.Finding {
+	type place struct{ tool, path string }
+	isWidening := func(f rules.Finding) bool { return f.Change != nil && f.Kind == diff.Relaxed }
+	worded := map[place]bool{}
+	for _, f := range findings {
+		if isWidening(f) && isWorded(f) {
+			worded[place{f.Tool, f.Path}] = true
+		}
+	}
+	return slices.DeleteFunc(findings, func(f rules.Finding) bool {
+		return isWidening(f) && !isWorded(f) && f.Change.Keyword != "required" && worded[place{f.Tool, f.Path}]
+	})
+}
+
+// widening says what a parameter now accepts.
+func widening(f rules.Finding, at field) string {
+	says := "accepts more values"
+	switch {
+	case f.Change.Keyword == "required":
+		says = "is no longer required"
+	case f.Change.Keyword == "enum" && len(f.Change.Values) > 0:
+		says = "now also accepts " + either(asCode(f.Change.Values))
+	case isWorded(f) && f.Caveat == "":
+		says = "may now be " + valuesOf(at.site)
+	}
+	return joinNonEmpty(" ", code(clip(at.path.Field(), maxName)), says, caveat(f))
 }
 
 // deprecation quotes the notice, which names the successor.
@@ -239,7 +281,9 @@ func (n newsWriter) deprecation(f rules.Finding) item {
 func (n newsWriter) addition(f rules.Finding) item {
 	gist, hasGist := f.Gist()
 	purpose := prose(summary(n.description(f)))
-	switch {
+	switch at, isParameter := n.parameterOf(f); {
+	case isParameter && f.Kind == diff.Relaxed:
+		return item{says: widening(f, at), isAside: true}
 	case !hasGist || gist.Partial:
 		return item{says: stated(f), isAside: true}
 	case gist.Field == "":
@@ -293,8 +337,8 @@ func opening(description string) string {
 	return shown(strings.ReplaceAll(paragraph, "`", "")) // prose sets as code what needs it
 }
 
-// sentenceEnd is a full stop before a capital, which "e.g. this" and "v1.2" are not.
-var sentenceEnd = text.LazyRegexp(`[.!?]\s+\p{Lu}`)
+// sentenceEnd is a full stop before a capital, which "v1.2" is not. Nor is one after a lone letter, as in "e.g. JSON".
+var sentenceEnd = text.LazyRegexp(`((?:[^.\s]\S|\pL\pL|\d)[.!?])\s+\p{Lu}`)
 
 // subheading is a line that opens a list, such as "Args:".
 var subheading = text.LazyRegexp(`\n\s*\p{Lu}[\pL ]{0,30}:\s*\n`)
@@ -302,8 +346,17 @@ var subheading = text.LazyRegexp(`\n\s*\p{Lu}[\pL ]{0,30}:\s*\n`)
 // summary returns the first sentence of a description.
 func summary(description string) string {
 	sentence := opening(subheading().Split(description, 2)[0])
-	if end := sentenceEnd().FindStringIndex(sentence); end != nil {
-		sentence = sentence[:end[0]+1]
+	if match := sentenceEnd().FindStringSubmatchIndex(sentence); match != nil {
+		sentence = sentence[:match[3]]
+	}
+	// It is cut between words, so that no example is left open.
+	size := 0
+	words := wordsOf(sentence)
+	for i, word := range words {
+		size += utf8.RuneCountInString(word) + len(" ")
+		if size > maxSummary && i > 0 {
+			return strings.Join(words[:i], " ") + " …"
+		}
 	}
 	return text.Clip(sentence, maxSummary)
 }
