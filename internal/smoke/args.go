@@ -9,6 +9,7 @@ import (
 
 	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
+	"github.com/mcpdrift/mcpdrift/internal/base/vocab"
 	"github.com/mcpdrift/mcpdrift/internal/call"
 	"github.com/mcpdrift/mcpdrift/internal/schema/subset"
 )
@@ -106,11 +107,25 @@ func writeArguments(a call.Action, fixture string) (map[string]any, bool) {
 	for _, name := range freeNames(a, args) {
 		m.mark(name, args[name], func(value any) { args[name] = value })
 	}
-	// No made-up condition is sure to match nothing, and to leave it out may match everything.
-	takesCriteria := slices.ContainsFunc(a.Tool.Params(), func(param call.Param) bool {
+	return args, ok && !m.mayHitRecord && selectsNothing(write{action: a, template: args}, fixture)
+}
+
+// selectsNothing reports whether made-up arguments keep a write from every record. One that
+// changes records must select by a value that none has: to select by nothing may mean all.
+func selectsNothing(w write, fixture string) bool {
+	params := w.action.Tool.Params()
+	takesCriteria := slices.ContainsFunc(params, func(param call.Param) bool {
 		return criteriaNames.Has(param.Name) && !param.NamesType("string")
 	})
-	return args, ok && !m.mayHitRecord && !takesCriteria
+	if takesCriteria {
+		return false
+	}
+	if len(params) == 0 || isNamedToCreate(w.action) || vocab.EffectOf(w.action.Name) != vocab.Writes {
+		return true
+	}
+	return slices.ContainsFunc(flatten(w.template), func(a argument) bool {
+		return picksRecord(a.name()) || a.template == fixture && w.mustSelectBy(a)
+	})
 }
 
 // narrowingParams returns the parameters that a write must have even if they are optional,

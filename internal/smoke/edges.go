@@ -39,7 +39,7 @@ func (e edge) applyTo(args map[string]any) map[string]any {
 
 // tryEdges varies the reads that passed. It comes last, and takes at most half of the time that is left.
 func (r *runner) tryEdges() {
-	r.isAtEdges = true
+	r.asksForMost = true
 	reserve := r.timeLeft / 2
 	sent := map[string]int{} // by tool
 	for _, p := range r.passedReads {
@@ -170,7 +170,7 @@ func (p *probe) checkEdge(e edge) judgement {
 		_, isGiven := args[other.Name]
 		return other.Name != e.param && !isGiven && mentions(reply.Text, other.Name)
 	})
-	j.isDoubtful = namesOther || e.omits && p.action.Value != "" || !e.isNamedIn(reply)
+	j.isDoubtful = namesOther || e.omits && p.action.Value != ""
 	return j.withNext("have the handler take it, or take it out of the schema")
 }
 
@@ -181,6 +181,5 @@ func (e edge) isRefusedBy(reply call.Reply) bool {
 
 // isNamedIn reports whether an error is evidently about the edge.
 func (e edge) isNamedIn(reply call.Reply) bool {
-	isRejected := fault.Diagnose("", "", reply.Text).Rejected || reply.Fault.Is(fault.Crashed, fault.Closed)
-	return isRejected || mentions(reply.Text, e.param) || !e.omits && mentions(reply.Text, asText(e.value))
+	return mentions(reply.Text, e.param) || !e.omits && mentions(reply.Text, asText(e.value))
 }

@@ -34,7 +34,7 @@ func (r *runner) inspect(a call.Action, args map[string]any, reply call.Reply) {
 	}
 	r.answered = append(r.answered, a)
 	r.noteWorst(a, checkOutput, r.judgeOutput(a.Tool, reply))
-	if !r.isAtEdges { // where the largest page is asked for
+	if !r.asksForMost {
 		r.measure(a, reply)
 	}
 	if r.sampledAs != nil {

@@ -102,11 +102,10 @@ func (p *play) save(m move, reply call.Reply) judgement {
 		p.values[name] = value
 		delete(p.made.ours, name)
 		if p.namesOwnRecord(m, data, keys) {
-			const longestSerial = 12
 			p.made.ours[name] = ownValue{
 				field:    fieldName(keys),
 				creation: p.made.creations[len(p.made.creations)-1],
-				isShort:  len(asText(value)) <= longestSerial,
+				isID:     !holds(value, p.fixture),
 			}
 		}
 	}

@@ -197,6 +197,7 @@ func (p *pager) judgeEnd(last page) judgement {
 	n := len(p.pages)
 	// Without a default there is no telling whether pages count from 0, and page 1 was passed over.
 	mayHaveSkipped := p.style == byPageNumber && p.action.Tool.Param(p.name).Keyword("default") == nil
+	p.known = max(p.known, p.countLargerPage())
 	stated := statedTotal(p.pages[0].reply, p.pages[0].items)
 	switch {
 	case p.total < p.known && !mayHaveSkipped:
@@ -210,6 +211,22 @@ func (p *pager) judgeEnd(last page) judgement {
 		return unsure(addData, "there is only one page")
 	}
 	return p.passWalk()
+}
+
+// countLargerPage counts the items of one page that has room for more than the walk found; 0 if there is no such page.
+func (p *pager) countLargerPage() int {
+	size, isSized := p.sizeParam()
+	if !isSized || len(p.pages) < 2 {
+		return 0
+	}
+	most, _ := wholeNumber(size.Keyword("maximum"))
+	args, fits := withFitting(p.action.Tool, p.args, size.Name, number(2*p.total+2), number(most))
+	if !fits {
+		return 0
+	}
+	p.asksForMost = true
+	defer func() { p.asksForMost = false }()
+	return len(p.listing.items(p.send(p.action, args)))
 }
 
 func (p *pager) passWalk() judgement {

@@ -62,10 +62,11 @@ type runner struct {
 	tested  map[string]bool
 	results shape.Samples
 	// sampledAs holds the arguments under which results now count towards their shapes; nil while they do not.
-	sampledAs  map[string]any
-	isAtEdges  bool
-	savedCalls *saved.File
-	leads      []lead // from the reads that passed
+	sampledAs map[string]any
+	// asksForMost is set while the largest pages are asked for, whose size is not held to the budget.
+	asksForMost bool
+	savedCalls  *saved.File
+	leads       []lead // from the reads that passed
 	// recordsMade counts the records that the scenarios have created, or may have.
 	recordsMade int
 	// overreach says why the mark may be on records of others, once it may. Nothing is removed by it then.

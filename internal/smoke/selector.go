@@ -30,6 +30,8 @@ var (
 	})
 	// addressNames are those of the arguments that say where a record is, and so are never only stored.
 	addressNames = vocab.Names{"key", "path", "filepath", "uri", "source", "destination"}
+	// savingWords are verbs that make a record unless there is one by that name.
+	savingWords = strings.Fields("save store write put upsert upload publish register")
 	// labelWords end the names of arguments that may pick a record, or be its new name.
 	labelWords = strings.Fields("name title slug email")
 
@@ -96,8 +98,8 @@ type inventory struct {
 type ownValue struct {
 	field    string // that it was saved from
 	creation write  // the latest before it was saved
-	// isShort marks a value such as 7, which a record of another kind may have too.
-	isShort bool
+	// isID marks a value without the run's mark, such as 7, which a record of another kind may have too.
+	isID bool
 }
 
 // whyUnsafe says how a write could reach a record that the run did not create; "" if it cannot.
@@ -164,17 +166,17 @@ func (w write) mustSelectBy(a argument) bool {
 		return false
 	}
 	last := words[len(words)-1]
-	isAddress := picksRecord(name) || addressNames.Has(name)
+	isAddress := picksRecord(name) || addressNames.Has(name) || isPathName(name)
 	isLabel := slices.Contains(labelWords, last) || slices.Contains(nounsOf(w.action), last)
 	isRequired := w.action.Tool.Input.Top().For(w.template).MayRequire(a.keys[0])
 	switch {
 	case w.action.Removes(): // which stores nothing
-		return isAddress || isLabel
+		return isAddress || isLabel || len(w.action.Tool.Params()) == 1
 	case len(words) == 2 && isLabel && vocab.HasVerb(w.action.Name, vocab.Create) && words[0] != "new":
 		return isRequired // it names the parent, as entityName does in add_observations
 	case isBulk(w.action):
 		return false
-	case len(w.Cleanup) > 0 && !vocab.HasVerb(w.action.Name, vocab.Update) && len(flatten(w.template)) == 1+w.countStored():
+	case w.creates() && text.HasWord(w.action.Name, savingWords...) && len(flatten(w.template)) == 1+w.countStored():
 		return isAddress || isLabel // as in save_note, which makes a record of that name
 	}
 	return isAddress && isRequired
@@ -189,9 +191,7 @@ func (w write) countStored() int {
 // onlyCreates reports whether a step makes a record of its own, and changes no other.
 func (w write) onlyCreates() bool {
 	name := w.action.Name
-	creates := vocab.HasVerb(name, vocab.Create) || text.HasWord(name, "post", "send", "submit", "remember")
-	changes := vocab.HasVerb(name, vocab.Update) || w.action.Removes() || text.HasWord(name, "or", "to", "upsert")
-	if len(w.Cleanup) == 0 || !creates || changes {
+	if !w.creates() || !isNamedToCreate(w.action) {
 		return false
 	}
 	// add_label {issue: 7, label: ...} attaches a value to another record.
@@ -199,6 +199,13 @@ func (w write) onlyCreates() bool {
 		return a.isMarked() && text.HasWord(name, "add") && slices.Contains(nounsOf(w.action), singular(text.Fold(a.name())))
 	}
 	return !slices.ContainsFunc(flatten(w.template), attaches)
+}
+
+// isNamedToCreate reports whether an action's name says that it makes something, and nothing else.
+func isNamedToCreate(a call.Action) bool {
+	creates := vocab.HasVerb(a.Name, vocab.Create) || text.HasWord(a.Name, "post", "send", "submit", "remember")
+	changes := vocab.HasVerb(a.Name, vocab.Update) || a.Removes() || text.HasWord(a.Name, "or", "to", "upsert")
+	return creates && !changes
 }
 
 // narrowsToOurs reports whether criteria demand that some field equals the run's own value for that field.
@@ -257,7 +264,7 @@ func (inv *inventory) isOurs(w write, a argument) bool {
 	}
 	return !slices.ContainsFunc(placeholders(a.template), func(name string) bool {
 		own := inv.ours[name]
-		return own.isShort && !own.creation.isOfSameKind(w, a)
+		return own.isID && !own.creation.isOfSameKind(w, a)
 	})
 }
 
@@ -275,7 +282,12 @@ func (w write) isOfSameKind(later write, by argument) bool {
 	if words := singularWords(by.name()); len(words) > 1 && picksRecord(by.name()) {
 		named = words[:len(words)-1]
 	}
-	return created == nil || named == nil || slices.Contains(named, created[len(created)-1])
+	if created == nil {
+		return true
+	}
+	// What both names start with, such as the service's own, says nothing.
+	isOther := func(noun string) bool { return !slices.Contains(created, noun) }
+	return slices.Contains(named, created[len(created)-1]) || !slices.ContainsFunc(named, isOther)
 }
 
 // nounsOf returns the words of an action's name that say what it is about, in the singular.
