@@ -92,7 +92,7 @@ func newReplayer(s setup) *replayer {
 	r.successors = successorsIn(s.drift, r.newTools)
 	r.reader.Name = r.resolve
 	if s.compare {
-		r.runs.KeepTrails()
+		r.runs.KeepLogs()
 	}
 	return r
 }

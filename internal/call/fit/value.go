@@ -6,8 +6,10 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/schema"
 	"github.com/mcpdrift/mcpdrift/internal/secret"
@@ -77,3 +79,73 @@ func (v Value) excuses(violation schema.Violation) bool {
 	}
 	return false
 }
+
+// IsField reports whether a member of an object is a field, whose name is the
+// contract's or a misspelling of it. If not, the name is a map's key and may be
+// private. atTop says that the object is the whole of the arguments.
+func IsField(name string, object schema.Variant, atTop bool) bool {
+	return object.Declares(name) || object.MayRequire(name) || passesForField(name, object, atTop)
+}
+
+// passesForField is IsField for a name that no schema mentions. In a map, and in a
+// nested object of which no property is declared, every such name is data.
+func passesForField(name string, object schema.Variant, atTop bool) bool {
+	return !object.IsMap() && (atTop || object.HasProperties()) && LooksLikeField(name)
+}
+
+// LooksLikeField reports whether a name reads as a programmer's, as "due_date" and
+// "line2" do, and not as an id or an address.
+func LooksLikeField(name string) bool {
+	const longest = 40
+	if name == "" || len(name) > longest {
+		return false
+	}
+	foreign := func(r rune) bool { return !unicode.IsLetter(r) && r != '_' && r != '-' }
+	return !strings.ContainsFunc(strings.TrimSuffix(name, "2"), foreign)
+}
+
+// NeverDeclared returns a misfit for each field at the top of the arguments that no
+// version declares, in order. The schemas may let them through; a server may not.
+func (v Value) NeverDeclared(history History) []Misfit {
+	object, _ := v.JSON.(map[string]any)
+	top := history.For(object)
+	var found []Misfit
+	for _, name := range jsonv.Keys(object) {
+		if !top.Declares(name) && passesForField(name, top, true) {
+			found = append(found, Misfit{Keys: []string{name}, Field: name, Problem: "was never declared"})
+		}
+	}
+	return found
+}
+
+// Lists holds the tools of several versions of a server, oldest first, as tool.Index gives them.
+type Lists []map[string]*tool.Tool
+
+// A History is one tool as each version has it, oldest first, with nil where a version lacks it.
+type History []*tool.Tool
+
+// History returns the versions of the tool of a given name.
+func (lists Lists) History(name string) History {
+	history := make(History, len(lists))
+	for i, list := range lists {
+		history[i] = list[name]
+	}
+	return history
+}
+
+// Listed reports whether any version has the tool.
+func (h History) Listed() bool {
+	return slices.ContainsFunc(h, func(t *tool.Tool) bool { return t != nil })
+}
+
+// For returns what the input schemas of all versions together say of a call's arguments.
+func (h History) For(arguments any) schema.Variant {
+	inputs := make([]*schema.Schema, len(h))
+	for i, t := range h {
+		inputs[i] = t.Schema(tool.Input)
+	}
+	return schema.Tops(inputs...).For(arguments)
+}
+
+// Same reports whether two versions of a tool, from one Lists, have the same schema on a side.
+func Same(side tool.Side, a, b *tool.Tool) bool { return a.Schema(side) == b.Schema(side) }

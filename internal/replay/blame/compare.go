@@ -3,8 +3,11 @@ package blame
 import (
 	"cmp"
 	"fmt"
+	"hash/maphash"
 	"slices"
+	"strings"
 
+	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/replay/trace"
 	"github.com/mcpdrift/mcpdrift/internal/report"
@@ -50,14 +53,14 @@ type Outcome struct {
 	MadeUp int           `json:"madeUp,omitempty"`
 }
 
-// Compare pairs the runs of two closed trackers that have kept their trails.
+// Compare pairs the runs of two closed trackers that have kept their logs.
 func Compare(original, again *Tracker) (Comparison, error) {
 	if original.own > maxCompared || again.own > maxCompared {
 		return Comparison{}, errTooManyCalls
 	}
 	c := Comparison{List: []Outcome{}}
-	index := newTaskIndex(tasksOf(original.trails))
-	for _, t := range again.trails {
+	index := newTaskIndex(tasksOf(original.logs))
+	for _, t := range again.logs {
 		r := newRerun(t)
 		matched := index.best(r)
 		if matched != nil {
@@ -86,7 +89,7 @@ func Compare(original, again *Tracker) (Comparison, error) {
 func (c *Comparison) judge(t *task) {
 	o := Outcome{Verdict: NotPlayed}
 	failing := slices.IndexFunc(t.reruns, func(r *rerun) bool { return r.failed() })
-	verified := slices.IndexFunc(t.reruns, func(r *rerun) bool { return !slices.ContainsFunc(t.hurdles, r.passesOnMadeUp) })
+	verified := slices.IndexFunc(t.reruns, func(r *rerun) bool { return !slices.ContainsFunc(t.failedCalls, r.passesOnMadeUp) })
 	switch {
 	case t.reruns == nil:
 		c.NotPlayed += len(t.runs)
@@ -106,9 +109,9 @@ func (c *Comparison) judge(t *task) {
 }
 
 // passesOnMadeUp reports whether the rerun got past a call at which the original went wrong only by made-up answers.
-func (r *rerun) passesOnMadeUp(original footprint) bool {
+func (r *rerun) passesOnMadeUp(original loggedCall) bool {
 	madeUp := false
-	for _, f := range r.prints {
+	for _, f := range r.calls {
 		if f.succeeded && (f.call == original.call || f.corrects(original)) {
 			if !f.madeUp {
 				return false
@@ -124,7 +127,7 @@ func (r *rerun) outcome(verdict Verdict) Outcome {
 	if r.failed() {
 		o.After = new(r.signals[0])
 	}
-	for _, f := range r.prints {
+	for _, f := range r.calls {
 		o.MadeUp += oneIf(f.madeUp)
 	}
 	return o
@@ -173,4 +176,86 @@ func (o Outcome) describeFix() []string {
 		where += ", with " + text.Count(o.MadeUp, "made-up answer")
 	}
 	return []string{"fixed  " + cmp.Or(o.Before.Tool, "a tool") + " " + o.Before.Evidence, "       " + where}
+}
+
+// maxCompared bounds the calls on each side of a comparison.
+const maxCompared = 200_000
+
+var errTooManyCalls = fmt.Errorf("runs are compared up to %d calls a side; give only those in question", maxCompared)
+
+// logSeed is shared by all trackers, so that their logs can be compared.
+var logSeed = maphash.MakeSeed()
+
+// A runLog is a run that has ended, with each of its calls to this server.
+type runLog struct {
+	number  int // in the order in which runs began
+	start   trace.Sample
+	calls   []loggedCall
+	signals []Signal // the cause first; none if the run did not fail
+}
+
+func (t *runLog) failed() bool { return len(t.signals) > 0 }
+
+// A loggedCall is what a log keeps of one call.
+type loggedCall struct {
+	number     int // in the run, as in a Signal
+	tool       string
+	call       uint64 // hashes the tool and its arguments; 0 if those were not recorded
+	keys       callKeys
+	correction *correction // nil unless the call itself was at fault
+	failure    signature
+	succeeded  bool
+	madeUp     bool
+}
+
+func (f loggedCall) failed() bool { return f.failure != signature{} }
+
+// KeepLogs has the tracker remember every call, for Compare. It must precede Add.
+func (t *Tracker) KeepLogs() { t.keepsLogs = true }
+
+// logCall adds a call to its run's log. why is its cause if it failed, and
+// reshaped says that its result had another shape than before.
+func (t *Tracker) logCall(r *run, c *Call, why *cause, reshaped bool) {
+	if !t.keepsLogs || t.own > maxCompared {
+		return
+	}
+	f := loggedCall{number: r.calls, tool: strings.Clone(c.Tool), succeeded: c.Outcome == trace.Succeeded}
+	f.madeUp = c.MadeUp()
+	if why != nil {
+		f.failure = why.signature
+	} else if reshaped {
+		f.failure = resultShape
+	}
+	arguments := f.readArguments(c.Arguments)
+	f.keys = newCallKeys(arguments)
+	if f.call != 0 && (f.failure.layer == Schema || f.failure.layer == Prompt) {
+		f.correction = newCorrection(arguments, why, t.contracts.Lists.History(c.Tool))
+	}
+	if r.log.calls == nil {
+		r.log.start = c.Sample
+	}
+	r.log.calls = append(r.log.calls, f)
+}
+
+// readArguments hashes the call, and returns its arguments without their secrets.
+func (f *loggedCall) readArguments(recorded string) map[string]any {
+	if recorded == "" {
+		return nil
+	}
+	// One side may have been masked when it was recorded, and the other not.
+	new(secret.Masker).JSON(&recorded)
+	decoded, err := jsonv.Decode([]byte(recorded))
+	if err == nil {
+		recorded = jsonv.Key(decoded)
+	}
+	f.call = hashCall(f.tool, recorded)
+	return jsonv.At[map[string]any](decoded)
+}
+
+func hashCall(tool, arguments string) uint64 { return maphash.String(logSeed, tool+" "+arguments) }
+
+// repeats reports whether f is the original call over again, and met the same failure, if any.
+func (f loggedCall) repeats(original loggedCall) bool {
+	sameFate := f.failure == original.failure || !original.failed()
+	return f.call != 0 && f.call == original.call && sameFate && (f.succeeded || f.failed())
 }

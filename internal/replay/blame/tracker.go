@@ -63,9 +63,9 @@ type Tracker struct {
 	ended Runs
 	blind int // see Blind
 
-	own         int // calls to this server
-	keepsTrails bool
-	trails      []*trail // of the runs that have ended
+	own       int // calls to this server
+	keepsLogs bool
+	logs      []*runLog // of the runs that have ended
 }
 
 // NewTracker returns a tracker that holds runs to the order rules and budgets of settings.
@@ -113,7 +113,7 @@ func (t *Tracker) Add(c *Call) {
 	if change != "" {
 		r.note(here.signal(resultShape, change))
 	}
-	t.leavePrint(r, c, why, change != "")
+	t.logCall(r, c, why, change != "")
 }
 
 // Close ends every run, and sums them up. It may be called again.
@@ -122,7 +122,7 @@ func (t *Tracker) Close() Runs {
 		t.endIdlest()
 	}
 	slices.SortFunc(t.ended.List, func(a, b Run) int { return a.number - b.number })
-	slices.SortFunc(t.trails, func(a, b *trail) int { return a.number - b.number })
+	slices.SortFunc(t.logs, func(a, b *runLog) int { return a.number - b.number })
 	return t.ended
 }
 
@@ -157,8 +157,8 @@ func (t *Tracker) endIdlest() {
 	}
 	t.ended.Total++
 	signals := r.end()
-	if r.trail.prints != nil {
-		t.trails = append(t.trails, &trail{r.number, r.trail.start, r.trail.prints, signals})
+	if r.log.calls != nil {
+		t.logs = append(t.logs, &runLog{r.number, r.log.start, r.log.calls, signals})
 	}
 	if len(signals) == 0 {
 		t.blind += oneIf(!r.hasOutcome)
@@ -169,4 +169,21 @@ func (t *Tracker) endIdlest() {
 	if len(t.ended.List) < MaxListed {
 		t.ended.List = append(t.ended.List, Run{Signal: signals[0], Calls: r.calls, Also: signals[1:], number: r.number})
 	}
+}
+
+// resultChange says how c's result departs from what the tool used to give, or is "".
+func (t *Tracker) resultChange(c *Call) string {
+	if c.ResultMisfit != "" {
+		return "answered in a shape that no version allows: " + c.ResultMisfit
+	}
+	if c.UntypedResult == nil || c.Arguments == "" {
+		return ""
+	}
+	// Arguments with another skeleton may rightly get another shape of result.
+	pinned := t.contracts.Lists[t.contracts.Pin][c.Tool]
+	change := t.results.Observe(c.Tool+c.Decoded.Skeleton(fit.History{pinned}), c.UntypedResult)
+	if change == "" {
+		return ""
+	}
+	return "answered in another shape than before: " + change
 }

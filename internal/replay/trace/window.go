@@ -3,6 +3,8 @@ package trace
 import (
 	"cmp"
 	"slices"
+	"sort"
+	"strings"
 )
 
 // How many calls, and how much of their text, may wait to be merged or answered.
@@ -138,4 +140,116 @@ func (r *Reader) release(keep int) {
 		}
 	}
 	w.held = slices.Delete(w.held, 0, released)
+}
+
+// begin queues a call whose reply is still to come.
+func (f *file) begin(c *Call) {
+	c.File = f.name
+	c.Line = f.line
+	c.open = true
+	c.detach()
+	f.queue = append(f.queue, c)
+	f.queuedBytes += len(c.Arguments)
+	f.drainQueue()
+}
+
+// finish takes note that a queued call has ended.
+func (f *file) finish(c *Call) {
+	if !c.open {
+		return
+	}
+	c.open = false
+	c.detach()
+	f.queuedBytes += len(c.Result)
+	f.drainQueue()
+}
+
+// drainQueue hands over the answered calls at the head of the queue. While the queue
+// is full, it gives up on the reply of the first.
+func (f *file) drainQueue() {
+	for len(f.queue) > 0 {
+		full := len(f.queue) > maxHeld || f.queuedBytes > maxHeldBytes
+		if f.queue[0].open && !full {
+			return
+		}
+		f.handOverFirst()
+	}
+}
+
+// abandonQueue hands over every queued call, answered or not.
+func (f *file) abandonQueue() {
+	for len(f.queue) > 0 {
+		f.handOverFirst()
+	}
+}
+
+func (f *file) handOverFirst() {
+	c := f.queue[0]
+	f.queue[0] = nil
+	f.queue = f.queue[1:]
+	f.queuedBytes -= len(c.Arguments) + len(c.Result)
+	if c.open {
+		c.open = false
+		f.chat.forget(c)
+		for _, conn := range f.connections {
+			conn.forget(c)
+		}
+	}
+	if f.Name != nil {
+		f.Name(c)
+	}
+	f.handOver(c)
+}
+
+// tasks are the latest root spans. OpenLLMetry puts all calls of a connection in one trace,
+// so the root span that was under way at the time is the only sign of a call's run.
+type tasks []task
+
+type task struct {
+	trace      string
+	start, end int64
+	// busyUntil is when the last of those that started earlier ended.
+	busyUntil int64
+}
+
+// note takes in a span that is not of a call.
+func (t *tasks) note(span, attributes object) {
+	isRoot := span.get("parentSpanId", "parent_span_id").Str == ""
+	if !isRoot || attributes.get("traceloop.span.kind").Str == "session" {
+		return
+	}
+	if len(*t) == 4*maxHeld {
+		*t = slices.Delete(*t, 0, 2*maxHeld)
+	}
+	const longestID = 64
+	trace := span.get("traceId", "trace_id").Str
+	*t = append(*t, task{
+		trace: strings.Clone(trace[:min(len(trace), longestID)]),
+		start: span.get("startTimeUnixNano", "start_time_unix_nano").Int(),
+		end:   span.get("endTimeUnixNano", "end_time_unix_nano").Int(),
+	})
+}
+
+// arrange prepares the tasks for around.
+func (t tasks) arrange() {
+	slices.SortFunc(t, func(a, b task) int { return cmp.Compare(a.start, b.start) })
+	var busyUntil int64
+	for i := range t {
+		t[i].busyUntil = busyUntil
+		busyUntil = max(busyUntil, t[i].end)
+	}
+}
+
+// around returns the trace of the task that was under way during c, or "" if none or several were.
+func (t tasks) around(c *Call) string {
+	const rounding = 1e6 // nanoseconds; JavaScript starts a span on a whole millisecond
+	started := sort.Search(len(t), func(i int) bool { return t[i].start > c.Start })
+	if started == 0 {
+		return ""
+	}
+	latest := t[started-1]
+	if c.End > latest.end+rounding || c.End <= latest.busyUntil {
+		return ""
+	}
+	return latest.trace
 }

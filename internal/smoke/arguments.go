@@ -3,12 +3,16 @@ package smoke
 import (
 	"crypto/rand"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
+	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/base/vocab"
 	"github.com/mcpdrift/mcpdrift/internal/call"
 	"github.com/mcpdrift/mcpdrift/internal/schema/subset"
@@ -196,4 +200,129 @@ func (m *marker) replacements(name string, value any) []any {
 		}
 	}
 	return append(values, unusedIDs()...)
+}
+
+// fixtureName is the placeholder for the mark of a run's records.
+const fixtureName = "fixture"
+
+var placeholder = text.LazyRegexp(`\{\{ *([\w-]+) *\}\}`)
+
+// fixtureValues returns the placeholders that are known before anything is saved.
+func (r *runner) fixtureValues() map[string]any { return map[string]any{fixtureName: r.fixture} }
+
+// placeholders returns the NAME of each {{NAME}} in a JSON value, sorted.
+func placeholders(template any) []string {
+	var names []string
+	jsonv.Strings(template, func(_ []string, s string, isKey bool) {
+		if isKey {
+			return
+		}
+		for _, match := range placeholder().FindAllStringSubmatch(s, -1) {
+			names = append(names, match[1])
+		}
+	})
+	slices.Sort(names)
+	return names
+}
+
+// fill returns a JSON value with each {{NAME}} replaced that values has.
+func fill(template any, values map[string]any) any {
+	switch template := template.(type) {
+	case map[string]any:
+		return fillArguments(template, values)
+	case []any:
+		items := make([]any, len(template))
+		for i, item := range template {
+			items[i] = fill(item, values)
+		}
+		return items
+	case string:
+		return fillString(template, values)
+	}
+	return template
+}
+
+// fillArguments is fill for an object. It never returns nil.
+func fillArguments(template, values map[string]any) map[string]any {
+	members := map[string]any{}
+	for key, member := range template {
+		members[key] = fill(member, values)
+	}
+	return members
+}
+
+// fillString gives a string that is just one placeholder the value itself, whatever its type.
+func fillString(template string, values map[string]any) any {
+	valueOf := func(match string) any { return values[strings.Trim(match, "{} ")] }
+	if placeholder().FindString(template) == template {
+		return firstOf(valueOf(template), template)
+	}
+	return placeholder().ReplaceAllStringFunc(template, func(match string) string {
+		return asText(firstOf(valueOf(match), match))
+	})
+}
+
+// with returns a copy of args with one value set.
+func with(args map[string]any, name string, value any) map[string]any {
+	changed := map[string]any{}
+	maps.Copy(changed, args)
+	changed[name] = value
+	return changed
+}
+
+// withFitting returns args with the first of the values that the tool's schema accepts
+// for a parameter. If it accepts none, args come back unchanged.
+func withFitting(t *call.Listed, args map[string]any, name string, values ...any) (map[string]any, bool) {
+	for _, value := range values {
+		changed := with(args, name, value)
+		if value != nil && t.Accepts(changed) {
+			return changed, true
+		}
+	}
+	return args, false
+}
+
+func number(n int) json.Number { return json.Number(strconv.Itoa(n)) }
+
+// wholeNumber returns a JSON value that is a whole number of ordinary size.
+func wholeNumber(value any) (int, bool) {
+	written, _ := value.(json.Number)
+	n, err := written.Float64()
+	if err != nil || n <= -1e9 || n >= 1e9 || n != float64(int(n)) {
+		return 0, false
+	}
+	return int(n), true
+}
+
+// asText returns a string as it is, and any other value as JSON.
+func asText(value any) string {
+	if s, ok := value.(string); ok {
+		return s
+	}
+	return jsonv.Compact(value)
+}
+
+// firstOf returns the first value that is not nil.
+func firstOf(values ...any) any {
+	for _, value := range values {
+		if value != nil {
+			return value
+		}
+	}
+	return nil
+}
+
+// holds reports whether some string in a JSON value, or some key, contains part.
+func holds(value any, part string) bool {
+	found := false
+	jsonv.Strings(value, func(_ []string, s string, _ bool) {
+		found = found || strings.Contains(s, part)
+	})
+	return found
+}
+
+// mentions reports whether a text has the words of a name, in any case style.
+func mentions(said, name string) bool {
+	spaced := func(s string) string { return " " + strings.Join(text.Words(s), " ") + " " }
+	return text.Words(name) != nil && strings.Contains(spaced(said), spaced(name))
 }
