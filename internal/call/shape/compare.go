@@ -131,8 +131,8 @@ func (c *comparison) isSure(old *shape, since int) bool {
 }
 
 func (c *comparison) compareFields(p pair) {
-	// A shape that does not know its calls may be of this very one, so its outermost fields are held.
-	isServers := p.isEnvelope() || c.calls == 0 && !p.inData
+	// A shape that does not know its calls may be of this very one, so its top-level fields are held.
+	isServers := p.isEnvelope() || c.calls == 0 && p.isTop()
 	successors := map[string]bool{}
 	for _, name := range jsonv.Keys(p.old.fields) {
 		successor, isLost := c.compareField(p, name, isServers)
