@@ -46,7 +46,8 @@ func (r *runner) planScenario(scenario config.Scenario, withheld bool) {
 	}
 }
 
-// suggestSafeActions returns the lines of a block that lists the likely reads, if neither the config nor the server names any.
+// suggestSafeActions returns the lines of a block that lists the likely reads,
+// if neither the config nor the server names any.
 func (r *runner) suggestSafeActions() []string {
 	actions := r.gate.Actions()
 	if r.block.SafeActions != nil || slices.ContainsFunc(actions, call.Action.Repeatable) {

@@ -14,7 +14,8 @@ import (
 	"github.com/mcpdrift/mcpdrift/rules"
 )
 
-// This file asks whether a server keeps its own schema: a call that has worked is varied with values that the schema allows.
+// This file asks whether a server keeps its own schema: a call that has worked is varied
+// with values that the schema allows.
 
 const (
 	checkEdges = "edges"

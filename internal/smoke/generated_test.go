@@ -54,7 +54,8 @@ func (k *keeper) carelessWrite() object {
 	label := pick[any](r, mark, existing[k.label])
 	criteria := pick(r, nil, object{}, object{k.label: label}, object{"id": id}, object{k.group: "gold"},
 		object{k.group: "{{group}}"}, object{k.label: object{"$ne": mark}}, object{"nickname": mark},
-		object{k.label: object{"$in": []any{mark, existing[k.label]}}}, object{"$or": []any{object{k.label: mark}, object{k.group: "gold"}}})
+		object{k.label: object{"$in": []any{mark, existing[k.label]}}},
+		object{"$or": []any{object{k.label: mark}, object{k.group: "gold"}}})
 	withCriteria := func(args object) object {
 		if criteria != nil {
 			args[k.criteria] = criteria
@@ -178,7 +179,8 @@ func TestGeneratedFaultsAreCaught(t *testing.T) {
 			findings := r.allow().out.Findings
 			hasFailed := slices.ContainsFunc(findings, rules.Finding.Fails) || r.out.Error != nil
 			isOfCalls := func(f rules.Finding) bool {
-				return f.Severity >= rules.Warning && (strings.HasPrefix(f.Rule, "smoke-") || strings.HasPrefix(f.Rule, "output-"))
+				isLint := !strings.HasPrefix(f.Rule, "smoke-") && !strings.HasPrefix(f.Rule, "output-")
+				return f.Severity >= rules.Warning && !isLint
 			}
 			if hasFailed || slices.ContainsFunc(findings, isOfCalls) {
 				reported[fault]++
@@ -187,7 +189,8 @@ func TestGeneratedFaultsAreCaught(t *testing.T) {
 				failures[fault]++
 			}
 			if hasFailed == (fault == "") {
-				t.Logf("server %d (envelope %d, paging %d, variant %d), %q: %q", n, k.envelope, k.paging, k.variant, fault, r.stepLines(failed))
+				t.Logf("server %d (envelope %d, paging %d, variant %d), %q: %q",
+					n, k.envelope, k.paging, k.variant, fault, r.stepLines(failed))
 			}
 		}
 		stop()

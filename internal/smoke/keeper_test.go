@@ -232,7 +232,8 @@ func (k *keeper) shown(record object) object {
 
 func (k *keeper) list(args object) (any, error) {
 	if k.fault == "refused enum value" && args[k.group] == groups[k.variant%3] {
-		return nil, fmt.Errorf([]string{"Invalid value %q", "%q is not supported", "Cannot filter by %q", "400: bad request (%.0s)"}[k.variant%4], args[k.group])
+		wordings := []string{"Invalid value %q", "%q is not supported", "Cannot filter by %q", "400: bad request (%.0s)"}
+		return nil, fmt.Errorf(wordings[k.variant%4], args[k.group])
 	}
 	found := k.matching(object{k.group: args[k.group]})
 	size := int(firstOf(args["limit"], float64(k.pageSize)).(float64))
@@ -276,7 +277,8 @@ func (k *keeper) call(name string, args object) (any, error) {
 		}[k.variant%6])
 	}
 	for role, t := range k.tools() {
-		if value, given := args[k.group].(string); t.name == name && role == "list" && given && !slices.Contains(groups, value) {
+		value, given := args[k.group].(string)
+		if t.name == name && role == "list" && given && !slices.Contains(groups, value) {
 			return nil, errors.New("invalid " + k.group)
 		}
 		if t.name == name {
@@ -288,7 +290,9 @@ func (k *keeper) call(name string, args object) (any, error) {
 
 func (k *keeper) answer(method, tool string, args object) object {
 	if method == "initialize" {
-		return object{"protocolVersion": "2025-06-18", "capabilities": object{"tools": object{}}, "serverInfo": object{"name": "k"}}
+		return object{
+			"protocolVersion": "2025-06-18", "capabilities": object{"tools": object{}}, "serverInfo": object{"name": "k"},
+		}
 	}
 	if method == "tools/list" {
 		var list []object
@@ -296,8 +300,11 @@ func (k *keeper) answer(method, tool string, args object) object {
 		for _, role := range slices.Sorted(maps.Keys(all)) {
 			t := all[role]
 			list = append(list, object{
-				"name": t.name, "description": "Does it.", "annotations": object{"readOnlyHint": slices.Contains(readRoles, role)},
-				"inputSchema": object{"type": "object", "properties": t.properties, "required": append([]string{}, t.required...)},
+				"name": t.name, "description": "Does it.",
+				"annotations": object{"readOnlyHint": slices.Contains(readRoles, role)},
+				"inputSchema": object{
+					"type": "object", "properties": t.properties, "required": append([]string{}, t.required...),
+				},
 			})
 		}
 		return object{"tools": list}

@@ -94,7 +94,8 @@ func (p *probe) lookupParams() []string {
 	}
 	var params []string
 	for _, param := range p.guessed {
-		if !searchNames.Has(param) && !vocab.IsPagingParameter(param) && !namesCredentials(param) && !text.HasWord(param, operationWords...) {
+		namesNothing := searchNames.Has(param) || vocab.IsPagingParameter(param)
+		if !namesNothing && !namesCredentials(param) && !text.HasWord(param, operationWords...) {
 			params = append(params, param)
 		}
 	}

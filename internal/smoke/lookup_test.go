@@ -121,7 +121,8 @@ func TestWhatMustWorkHasNoExcuse(t *testing.T) {
 
 func TestValuesOfOneRecordGoTogether(t *testing.T) {
 	new(scripted).serve(t, []string{"list_repos", "get_repo owner repo"}, map[string]string{
-		"list_repos":                             `[{"id":1,"name":"gone","owner":{"id":8,"login":"bob"}},{"id":2,"name":"shop","owner":{"id":9,"login":"ada"}}]`,
+		"list_repos": `[{"id":1,"name":"gone","owner":{"id":8,"login":"bob"}},` +
+			`{"id":2,"name":"shop","owner":{"id":9,"login":"ada"}}]`,
 		`get_repo {"owner":"ada","repo":"shop"}`: "It is public.",
 	}).allow().testsReads(2, 2)
 }

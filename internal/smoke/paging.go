@@ -79,15 +79,17 @@ func (p *probe) checkWholeList() judgement {
 	}) {
 		return unsure(namePaging, "it returns %d of %d items", len(items), total)
 	}
-	return fail(rules.SmokeListCut, layerServer, "it returns %d of %d items, and there is no way to ask for the rest", len(items), total)
+	return fail(rules.SmokeListCut, layerServer,
+		"it returns %d of %d items, and there is no way to ask for the rest", len(items), total)
 }
 
 // statedTotal returns how many items a result says that its whole list has, or 0.
 func statedTotal(reply call.Reply, items []any) int {
 	member, _ := envelopeMember(reply.Data(), vocab.Total)
 	total, _ := wholeNumber(member)
+	bare, _ := envelopeMember(reply.Data(), vocab.Names{"total"})
 	for name := range jsonv.At[map[string]any](items, "0") {
-		if bare, _ := envelopeMember(reply.Data(), vocab.Names{"total"}); bare == member && text.HasWord(name, summedWords...) {
+		if bare == number(total) && text.HasWord(name, summedWords...) {
 			return 0
 		}
 	}
@@ -206,7 +208,8 @@ func (p *pager) judgeEnd(last page) judgement {
 		reason := fmt.Sprintf("paging stops at page %d with %d items, though one larger page has %d", n, p.total, p.known)
 		return p.judgeStoppedShort(last, reason)
 	case p.total < stated && stated == statedTotal(last.reply, last.items) && !mayHaveSkipped:
-		j := p.judgeStoppedShort(last, fmt.Sprintf("paging stops at page %d with %d items, though it reports %d", n, p.total, stated))
+		reason := fmt.Sprintf("paging stops at page %d with %d items, though it reports %d", n, p.total, stated)
+		j := p.judgeStoppedShort(last, reason)
 		j.isDoubtful = true // some services count records that they do not show
 		return j
 	case len(last.items) == p.total || n == 2 && len(last.items) == 0:

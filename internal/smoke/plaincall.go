@@ -17,8 +17,10 @@ import (
 
 var (
 	// asksForMore matches an error that asks for another argument in other words than a validator's.
-	asksForMore = text.LazyRegexp(`(?i)\b(?:need|either|one of|at least|first|select|choose|set|specify|provide|required|no \w+)\b`)
-	noResults   = text.LazyRegexp(
+	asksForMore = text.LazyRegexp(
+		`(?i)\b(?:need|either|one of|at least|first|select|choose|set|specify|provide|required|no \w+)\b`,
+	)
+	noResults = text.LazyRegexp(
 		`(?i)\bno (?:\w+ ){0,2}(?:results?|match\w*|items|records|hits)\b`,
 		`(?i)\bno \w+s (?:were )?found`,
 		`(?i)nothing (?:was )?(?:found|match)`,

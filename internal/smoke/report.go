@@ -186,7 +186,7 @@ func (o *outcome) sections() []report.Section {
 	if o.DryRun {
 		plan := []report.Section{{Title: "Plan (nothing was called)", Lines: o.planLines()}}
 		if o.suggestion != nil {
-			const title = "No tool is marked read-only. These read, by their names; review them, and paste this into the server's entry"
+			const title = "No tool is marked read-only. Review these likely reads, and paste them into the server's entry"
 			plan = append(plan, report.Section{Title: title, Lines: o.suggestion})
 		}
 		return plan

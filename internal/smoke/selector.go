@@ -245,7 +245,9 @@ func (inv *inventory) isScope(a argument) bool {
 }
 
 func (inv *inventory) wasCreatedWith(matches func(argument) bool) bool {
-	return slices.ContainsFunc(inv.creations, func(c write) bool { return slices.ContainsFunc(flatten(c.template), matches) })
+	return slices.ContainsFunc(inv.creations, func(c write) bool {
+		return slices.ContainsFunc(flatten(c.template), matches)
+	})
 }
 
 // lacksOwnValue reports whether an argument is a literal, or has a placeholder that may name another's record.
@@ -272,7 +274,8 @@ func (inv *inventory) isOurs(w write, a argument) bool {
 func (w write) isOfSameKind(later write, by argument) bool {
 	for name, value := range later.template {
 		_, isText := w.template[name].(string)
-		isPlace := isText && name != w.action.Tool.Selector && !storedNames.Has(name) && later.action.Tool.Input.Top().Merged().MayRequire(name)
+		isRequired := later.action.Tool.Input.Top().Merged().MayRequire(name)
+		isPlace := isText && isRequired && name != w.action.Tool.Selector && !storedNames.Has(name)
 		if isPlace && placeholders(w.template[name]) == nil && !jsonv.Equal(value, w.template[name]) {
 			return false // as another table is
 		}

@@ -28,7 +28,8 @@ func (r *runner) reportShapes(summary shape.Summary, out *report.Server) {
 	out.Notes = append(out.Notes, summary.Notes...)
 	if summary.JSON != nil {
 		section := report.Section{Title: summary.Title, Lines: summary.Lines}
-		out.Details = append(out.Details, report.Detail{Key: "resultShapes", JSON: summary.JSON, Sections: []report.Section{section}})
+		detail := report.Detail{Key: "resultShapes", JSON: summary.JSON, Sections: []report.Section{section}}
+		out.Details = append(out.Details, detail)
 	}
 	for _, standing := range summary.Standings {
 		for _, a := range r.gate.Actions() {

@@ -30,7 +30,10 @@ func (c Resent) NowEmpty() bool {
 }
 
 func (c Resent) isOwnText() bool {
-	return c.Tool != nil && passesDataOn(Subject{Tool: c.Tool.Name, Action: jsonv.At[string](c.Arguments, c.Tool.Selector())})
+	if c.Tool == nil {
+		return false
+	}
+	return passesDataOn(Subject{Tool: c.Tool.Name, Action: jsonv.At[string](c.Arguments, c.Tool.Selector())})
 }
 
 // Break words the first break from a call's recorded result to its new one, and is "" if there is none.

@@ -89,7 +89,8 @@ func Compare(original, again *Tracker) (Comparison, error) {
 func (c *Comparison) judge(t *task) {
 	o := Outcome{Verdict: NotPlayed}
 	failing := slices.IndexFunc(t.reruns, func(r *rerun) bool { return r.failed() })
-	verified := slices.IndexFunc(t.reruns, func(r *rerun) bool { return !slices.ContainsFunc(t.failedCalls, r.passesOnMadeUp) })
+	isVerified := func(r *rerun) bool { return !slices.ContainsFunc(t.failedCalls, r.passesOnMadeUp) }
+	verified := slices.IndexFunc(t.reruns, isVerified)
 	switch {
 	case t.reruns == nil:
 		c.NotPlayed += len(t.runs)

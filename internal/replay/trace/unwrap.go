@@ -13,7 +13,10 @@ var (
 	// codexTiming matches what Codex puts before a result.
 	codexTiming = text.LazyRegexp(`^Wall time: [\d.]+ seconds\s+Output:\s*`)
 	// pythonBlocks matches the start of content blocks as Python prints them: as dicts, or as objects.
-	pythonBlocks = text.LazyRegexp(`^\[?(?:\{'type': '(?:input_)?(?:text|image|audio|file|resource\w*)',|(?:\w+\()?type='\w+',? \w+=)`)
+	pythonBlocks = text.LazyRegexp(
+		`^\[?\{'type': '(?:input_)?(?:text|image|audio|file|resource\w*)',`,
+		`^\[?(?:\w+\()?type='\w+',? \w+=`,
+	)
 )
 
 // unwrap takes off what a client has put around a result. isCertain is false if
