@@ -38,7 +38,7 @@ func newMaintainer(r *repository, seed uint64) *maintainer {
 		versions: map[string]version{}, prefixes: map[string]string{}, configured: map[string]string{},
 	}
 	m.source = pick(m, []versionSource{inManifest, inManifest, inServer, inTagsOnly})
-	m.hasModes = m.chance(25) && withModes
+	m.hasModes = m.chance(25)
 	plain := []string{"v", "v", "", "release-", "mcp-v"}
 	named := []string{"NAME/v", "@acme/NAME@", "mcp-NAME-v", "packages/other-PKG/v"}
 	styles := slices.Concat(plain, named)
@@ -371,5 +371,3 @@ func (m *maintainer) giveNotice(t *tag, list servers) {
 	}
 	t.commit = m.head.clone()
 }
-
-const withModes = false

@@ -99,6 +99,7 @@ func (r *repository) run(program string, args ...string) (string, int) {
 	cmd.Dir = r.path(".")
 	cmd.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + r.home, "GIT_CONFIG_NOSYSTEM=1",
+		"GOMAXPROCS=1", "GOGC=off", // each run is short, and costs less so
 		"GIT_AUTHOR_DATE=" + date, "GIT_COMMITTER_DATE=" + date,
 	}
 	printed, err := cmd.CombinedOutput()
