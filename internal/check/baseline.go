@@ -56,13 +56,15 @@ func findBaseline(p *server.Project, base *server.Revision, s *config.Server) (b
 	if base == nil {
 		return loadBaseline(p.Store, s.Name)
 	}
-	folder, err := base.Find(s.Name)
+	folder, err := base.FolderOf(s)
 	if err != nil {
 		return baseline{}, err
 	}
 	pin, err := loadFrom(base, folder)
 	if folder.Moved {
 		pin.notes = foundAs("in " + folder.String())
+	} else if folder.Name != s.Name {
+		pin.notes = foundAs("as " + folder.Name)
 	}
 	if errors.Is(err, contract.ErrNotPinned) {
 		return findRenamed(p, base, s)

@@ -177,7 +177,7 @@ func readLoggedPast(ctx context.Context, p *server.Project, git *server.Git, ref
 		return logged, err
 	}
 	var err error
-	logged.Past, err = p.Past(ctx, ref)
+	logged.Past, err = git.Past(ctx, p.Entry(ref))
 	if err != nil || most == 0 {
 		return logged, err
 	}

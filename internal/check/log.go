@@ -39,7 +39,7 @@ func Log(ctx context.Context, p *server.Project, ref string, o LogOptions) (repo
 	past := logged.Past
 	t := newTimeline(ctx, p, git, p.Entry(name))
 	t.past = func() (*history.Past, error) { return past, nil }
-	past.KeepReleasesOf(t.tags)
+	past.KeepReleasesOf(t.tags())
 	pins := past.Pins
 	if o.ByRelease && !launch.NamesPackage(ref) {
 		pins = slices.Clone(pins)

@@ -24,7 +24,7 @@ type timeline struct {
 	entry   *config.Server
 	past    func() (*history.Past, error)
 
-	tags    release.Server    // tells its tags from others'
+	claimed []release.Server  // the tags of a series that the config does not give it, and that are taken for its own
 	stored  []string          // the labels of its contracts
 	known   []release.Version // further versions that are surely its own
 	refused map[string]bool   // by release, for those that have been judged
@@ -37,10 +37,10 @@ type pastRelease struct {
 }
 
 func newTimeline(ctx context.Context, p *server.Project, git *server.Git, s *config.Server) *timeline {
-	t := &timeline{project: p, git: git, entry: s, tags: p.Config.Tags(s), refused: map[string]bool{}}
+	t := &timeline{project: p, git: git, entry: s, refused: map[string]bool{}}
 	t.stored, _ = p.Store.Versions(s.Name) // loading the baseline reports a store that cannot be read
 	t.past = sync.OnceValues(func() (*history.Past, error) {
-		past, err := p.Past(ctx, s.Name)
+		past, err := git.Past(ctx, s)
 		if errors.Is(err, contract.ErrNotPinned) {
 			return &history.Past{}, nil
 		}
@@ -49,10 +49,17 @@ func newTimeline(ctx context.Context, p *server.Project, git *server.Git, s *con
 	return t
 }
 
+// tags returns what tells the server's tags from others'.
+func (t *timeline) tags() release.Server {
+	tags := t.git.Tags(t.entry, t.known...)
+	tags.Peers = append(tags.Peers, t.claimed...)
+	return tags
+}
+
 // taggedReleases returns the tags of the server's stable releases. Its error says that some may be missing.
 func (t *timeline) taggedReleases() (history.Releases, error) {
 	all, err := t.git.Releases()
-	return all.Of(t.tags, append(release.Among(t.stored...), t.known...)...).Where(history.Release.Stable), err
+	return all.Of(t.tags(), append(release.Among(t.stored...), t.known...)...).Where(history.Release.Stable), err
 }
 
 // isReleased reports whether a tag has a version. A clone that lacks the tag can
@@ -218,7 +225,7 @@ func (t *timeline) asBaselines(pins []history.Pin, r pastRelease) ([]baseline, e
 			if b.at, err = t.git.At(pin.Commit); err != nil {
 				return nil, err
 			}
-			if b.folder, err = b.at.Find(t.entry.Name); err != nil {
+			if b.folder, err = b.at.FolderOf(t.entry); err != nil {
 				return nil, err
 			}
 		}
@@ -234,7 +241,7 @@ func (t *timeline) baselineAt(base *server.Revision) (baseline, error) {
 		return pin, err
 	}
 	version, isTag := base.Release()
-	if !isTag || t.tags.Claim(version) == release.Foreign {
+	if !isTag || t.tags().Claim(version) == release.Foreign {
 		return pin, nil
 	}
 	r := pastRelease{Version: version, tag: &history.Release{Version: version}}

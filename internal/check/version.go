@@ -90,7 +90,7 @@ func (p planner) planVersion(ctx context.Context, pl *plan) {
 func (p planner) isVersionOf(pl *plan, declared string) bool {
 	s := pl.entry
 	tag, isVersion := release.Parse(p.As)
-	if !isVersion || pl.timeline.tags.Claim(tag) != release.Foreign || tag.Prefix == "" && !s.Vendor {
+	if !isVersion || p.git.Tags(s, tag).Claim(tag) != release.Foreign || tag.Prefix == "" && !s.Vendor {
 		return true
 	}
 	all, _ := p.git.Releases() // where the tags cannot be read, there are none to go by
@@ -100,10 +100,10 @@ func (p planner) isVersionOf(pl *plan, declared string) bool {
 	if !p.mayClaim(s) {
 		return false
 	}
-	if len(all.Of(pl.timeline.tags)) > 0 && (pl.timeline.isReleased(declared) || !isSameVersion(declared, p.As)) {
+	if len(all.Of(pl.timeline.tags())) > 0 && (pl.timeline.isReleased(declared) || !isSameVersion(declared, p.As)) {
 		return false
 	}
-	pl.timeline.tags.Peers = append(pl.timeline.tags.Peers, release.Server{TagPrefix: tag.Prefix})
+	pl.timeline.claimed = []release.Server{{TagPrefix: tag.Prefix}}
 	return true
 }
 
@@ -111,7 +111,7 @@ func (p planner) isVersionOf(pl *plan, declared string) bool {
 func (p planner) mayClaim(s *config.Server) bool {
 	tag, _ := release.Parse(p.As)
 	file := p.project.Config
-	owns := func(other *config.Server) bool { return file.Tags(other).Claim(tag) == release.Own }
+	owns := func(other *config.Server) bool { return p.git.Tags(other, tag).Claim(tag) == release.Own }
 	return !s.Vendor && s.TagPrefix == "" && (file == nil || !slices.ContainsFunc(file.Servers, owns))
 }
 

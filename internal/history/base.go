@@ -136,6 +136,17 @@ func (a *Archive) MergeBase(ref string) (string, error) {
 	return "", fmt.Errorf("HEAD and %q have no commit in common; compare with the ref itself, with --base", ref)
 }
 
+// CommitsOf returns the commits that changed a file and lead to HEAD by first parents, newest first.
+func (a *Archive) CommitsOf(file string) []string {
+	fromContracts, err := relative(a.at.Contracts, file)
+	if err != nil {
+		return nil
+	}
+	// That fails before the first commit and for a file outside the repository, and rightly lists nothing.
+	listing, _ := a.repo.line("rev-list", "--first-parent", "HEAD", "--", path.Join(a.folder, fromContracts))
+	return strings.Fields(listing)
+}
+
 // deepen says how a shallow clone becomes a whole one.
 const deepen = "run: git fetch --unshallow (or check out with fetch-depth: 0)"
 

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +22,7 @@ type change struct {
 }
 
 // readCommits fills an empty past from the commits that touched a server's folder.
-func (p *Past) readCommits(ctx context.Context, dir string) error {
+func (p *Past) readCommits(ctx context.Context, dir string, formerNames []string) error {
 	repo, folder, err := enclosing(ctx, dir)
 	if err != nil {
 		p.noteRefusal(dir, err)
@@ -31,7 +32,7 @@ func (p *Past) readCommits(ctx context.Context, dir string) error {
 	if !committed {
 		return ctx.Err()
 	}
-	changes, err := repo.changes(head, folder)
+	changes, err := repo.changes(head, folder, formerNames)
 	if err != nil {
 		return err
 	}
@@ -76,8 +77,8 @@ func (p *Past) addChanges(reader *commitReader, changes []change) {
 }
 
 // changes returns the commits up to tip that touched a server's folder, oldest first.
-// It follows the folder through moves.
-func (r repository) changes(tip, folder string) ([]change, error) {
+// It follows the folder through moves, and then to the next of the former names.
+func (r repository) changes(tip, folder string, formerNames []string) ([]change, error) {
 	listing, err := r.git("rev-list", "--first-parent", "--reverse", "--timestamp", tip, "--", folder)
 	if err != nil {
 		return nil, err
@@ -96,10 +97,15 @@ func (r repository) changes(tip, folder string) ([]change, error) {
 		first = changes[0].commit
 	}
 	former, before := r.movedFrom(folder, first)
+	if former == "" && len(formerNames) > 0 {
+		former = path.Join(path.Dir(folder), formerNames[0])
+		formerNames = formerNames[1:]
+		before = cmp.Or(first, tip)
+	}
 	if former == "" {
 		return changes, nil
 	}
-	earlier, err := r.changes(before, former)
+	earlier, err := r.changes(before, former, formerNames)
 	return append(earlier, changes...), err
 }
 

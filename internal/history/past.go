@@ -78,14 +78,15 @@ func (p Pin) is(other Pin) bool {
 }
 
 // ReadPast returns a server's past, from its stored versions and the commits that lead to HEAD by
-// first parents. Outside git it has the stored versions alone. The errors are those of [contract.Store.Load].
-func ReadPast(ctx context.Context, store contract.Store, name string) (*Past, error) {
+// first parents. They go on under its former names, latest first. Outside git it has the stored versions alone.
+// The errors are those of [contract.Store.Load].
+func ReadPast(ctx context.Context, store contract.Store, name string, formerNames ...string) (*Past, error) {
 	now, err := readWorkingTree(store, name)
 	if err != nil {
 		return nil, err
 	}
 	past := &Past{}
-	if err := past.readCommits(ctx, filepath.Join(store.Dir, name)); err != nil {
+	if err := past.readCommits(ctx, filepath.Join(store.Dir, name), formerNames); err != nil {
 		return nil, fmt.Errorf("the history of %s cannot be read: %w", name, err)
 	}
 	past.add(now)

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +19,18 @@ import (
 
 // Past returns the successive contracts of a server, from its stored versions and from git.
 func (p *Project) Past(ctx context.Context, name string) (*history.Past, error) {
-	return history.ReadPast(ctx, p.Store, name)
+	git := p.Git(ctx)
+	defer git.Close()
+	return git.Past(ctx, p.Entry(name))
+}
+
+// Past is [Project.Past]. It goes on under the names that the server had before.
+func (g *Git) Past(ctx context.Context, s *config.Server) (*history.Past, error) {
+	var formerNames []string
+	for _, former := range g.formerEntries(s) {
+		formerNames = append(formerNames, former.Name)
+	}
+	return history.ReadPast(ctx, g.project.Store, s.Name, formerNames...)
 }
 
 // Git is the project's history, as the servers of one command share it. Nothing is read
@@ -30,6 +42,7 @@ type Git struct {
 	project   *Project
 	archive   func() (*history.Archive, error)
 	opened    *history.Archive
+	configs   func() []*config.File
 	revisions sync.Map // of func() (*Revision, error), by ref
 }
 
@@ -42,6 +55,7 @@ func (p *Project) Git(ctx context.Context) *Git {
 		g.opened, err = history.OpenArchive(ctx, at)
 		return g.opened, err
 	})
+	g.configs = sync.OnceValue(g.readConfigs)
 	return g
 }
 
@@ -57,6 +71,8 @@ type Revision struct {
 	*history.Base
 	// Config returns the config as it was then, even if it has moved since.
 	Config func() (*config.File, error)
+
+	git *Git
 }
 
 // At returns the project as of a ref.
@@ -71,7 +87,7 @@ func (g *Git) At(ref string) (*Revision, error) {
 			return nil, err
 		}
 		readConfig := func() (*config.File, error) { return configAt(base, g.project.ConfigPath) }
-		return &Revision{Base: base, Config: sync.OnceValues(readConfig)}, nil
+		return &Revision{Base: base, Config: sync.OnceValues(readConfig), git: g}, nil
 	}))
 	return open.(func() (*Revision, error))()
 }
@@ -114,7 +130,7 @@ func (g *Git) TagOf(s *config.Server, label string) (history.Release, bool) {
 		return history.Release{}, false
 	}
 	all, _ := g.Releases() // outside git there are none
-	own := all.Of(g.project.Config.Tags(s), version)
+	own := all.Of(g.Tags(s), version)
 	i := slices.IndexFunc(own, func(r history.Release) bool { return r.Order(version) == 0 })
 	if i < 0 {
 		return history.Release{}, false
@@ -124,34 +140,43 @@ func (g *Git) TagOf(s *config.Server, label string) (history.Release, bool) {
 
 // ReadPin returns a server's contract at a version: a label, git:REF, or "" for the baseline.
 //
-// For a version that has a tag, that is what the release served: its file as the tag has it, which no
-// later pin has touched; else one that was recorded afterwards; else the baseline at the tag.
+// For a version that has a tag, that is what the release served: the baseline at the tag, whatever its label.
+// Only a contract that was recorded afterwards, for that very version, says it better.
 func (p *Project) ReadPin(ctx context.Context, name, version string) (Source, error) {
 	git := p.Git(ctx)
 	defer git.Close()
+	entry := p.Entry(name)
 	if ref, inGit := strings.CutPrefix(version, history.RefPrefix); inGit {
-		snapshot, err := git.load(name, ref, "")
+		snapshot, err := git.load(entry, ref, "")
 		return Source{Snapshot: snapshot, Name: name, Label: version}, err
 	}
 	snapshot, label, err := p.Store.Load(name, version)
 	stored := Source{Snapshot: snapshot, Name: name, Label: label, File: p.ContractFile(name, label)}
-	tag, isTagged := git.TagOf(p.Entry(name), version)
+	tag, isTagged := git.TagOf(entry, version)
 	if !isTagged {
 		return stored, err
 	}
-	released, tagErr := git.load(name, history.TagsPrefix+tag.String(), version)
-	if tagErr != nil && errors.Is(err, contract.ErrNotPinned) {
-		stored.File = ""
-		released, tagErr = git.load(name, history.TagsPrefix+tag.String(), "")
-	}
-	if tagErr != nil {
+	released, tagErr := git.load(entry, history.TagsPrefix+tag.String(), "")
+	isStoredAlike := tagErr == nil && err == nil && bytes.Equal(released.Bytes(), snapshot.Bytes())
+	if tagErr != nil || isStoredAlike || err == nil && git.wasRecordedAfter(ctx, entry, tag, label) {
 		return stored, err
 	}
-	return Source{Snapshot: released, Name: name, Label: contract.Label(version), File: stored.File}, nil
+	return Source{Snapshot: released, Name: name, Label: contract.Label(version)}, nil
+}
+
+// wasRecordedAfter reports whether a stored contract is missing from a tag and was never a baseline, as after --keep-baseline.
+func (g *Git) wasRecordedAfter(ctx context.Context, s *config.Server, tag history.Release, label string) bool {
+	if _, err := g.load(s, history.TagsPrefix+tag.String(), label); err == nil {
+		return false
+	}
+	past, err := g.Past(ctx, s)
+	isIt := func(pin history.Pin) bool { return pin.Label == label && pin.Stored && pin.Backfilled }
+	return err == nil && slices.ContainsFunc(past.Pins, isIt)
 }
 
 // load returns a server's contract under a label, as of a ref.
-func (g *Git) load(name, ref, label string) (*contract.Snapshot, error) {
+func (g *Git) load(s *config.Server, ref, label string) (*contract.Snapshot, error) {
+	name := s.Name
 	if ref == "" {
 		return nil, fmt.Errorf("%s@git: needs a git ref, as in %[1]s@git:main", name)
 	}
@@ -159,11 +184,11 @@ func (g *Git) load(name, ref, label string) (*contract.Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	folder, err := base.Find(name)
+	folder, err := base.FolderOf(s)
 	if err != nil {
 		return nil, err
 	}
-	snapshot, _, err := folder.Store.Load(name, label)
+	snapshot, _, err := folder.Store.Load(folder.Name, label)
 	if errors.Is(err, contract.ErrNotPinned) {
 		err = fmt.Errorf("%w for %s at %s; to see when it had one, run: mcpdrift log %[2]s", contract.ErrNotPinned, name, ref)
 	}

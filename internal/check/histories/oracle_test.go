@@ -62,10 +62,11 @@ func lostOf(old, new tool) []string {
 func (l loss) isRemoval() bool { return l.what == "tool" || strings.HasPrefix(l.what, "name") }
 
 func (l loss) isExcusedBy(excuses []excuse) bool {
-	whole := l
+	whole, removal := l, l
 	whole.what = "all"
+	removal.what = "tool" // who has been told that a tool is gone loses nothing if it comes back under another name
 	return slices.ContainsFunc(excuses, func(e excuse) bool {
-		return slices.Contains(e.covers, l) || slices.Contains(e.covers, whole)
+		return slices.Contains(e.covers, l) || slices.Contains(e.covers, whole) || l.isRemoval() && slices.Contains(e.covers, removal)
 	})
 }
 
