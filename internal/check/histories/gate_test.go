@@ -16,8 +16,6 @@ var (
 	waiverAdvice   = regexp.MustCompile(`- \{id: "(\w+)"`)
 	releasedAdvice = regexp.MustCompile(`waive the id (\w+)`)
 	versionAdvice  = regexp.MustCompile(`these changes need (\d+\.\d+\.\d+)`)
-	tagAdvice      = regexp.MustCompile(`git tag -d (\S+)`)
-	prefixAdvice   = regexp.MustCompile(`tag_prefix: "([^"]*)"`)
 	fillAdvice     = regexp.MustCompile(`mcpdrift (pin (\S+) --keep-baseline --as (\S+) --from) FILE`)
 )
 
@@ -83,10 +81,14 @@ func (m *maintainer) releaseAs(pkg string, to version) bool {
 		if isTagFirst {
 			m.untag(name)
 		}
-		if _, named, ok := m.namedVersion(r); ok && !m.isOverruled(r, v) {
+		prefersWaivers := waiverAdvice.MatchString(r.text) && m.chance(40)
+		if _, named, ok := m.namedVersion(r); ok && !m.isOverruled(r, v) && !prefersWaivers {
 			m.say("cure: the version")
 			if m.isTagged(pkg, named) {
-				m.say("the named version has a tag already")
+				if v.isSound {
+					m.fail("a refusal named a version that is taken")
+				}
+				m.say("event: release given up, since the version that it needs is taken")
 				return false
 			}
 			to = named
@@ -121,6 +123,8 @@ func (m *maintainer) leaveTag(r report, pkg string, refused version) bool {
 // referee holds a gate's answer to the oracle's verdict.
 func (m *maintainer) referee(gate string, r report, v verdict) {
 	switch {
+	case r.code != 0 && v.isSound && v.inherits:
+		m.say(gate + ": sound, and refused after a forgotten pin on main")
 	case r.code != 0 && v.isSound:
 		m.say(gate + ": sound, and refused for " + r.reasons())
 	case r.code != 0 && len(v.unannounced) > 0:
@@ -184,16 +188,6 @@ func (m *maintainer) cure(r report, v verdict) {
 			args := strings.Fields(strings.Replace(match[1], "WHY", fmt.Sprint("meant-", m.clock), 1))
 			m.say("cure: " + args[0])
 			m.follow(args...)
-		}
-	case tagAdvice.MatchString(r.text):
-		m.say("cure: deleting a tag")
-		m.untag(tagAdvice.FindStringSubmatch(r.text)[1])
-	case prefixAdvice.MatchString(r.text):
-		m.say("cure: tag_prefix")
-		for pkg, prefix := range m.head.prefixes {
-			if prefix == prefixAdvice.FindStringSubmatch(r.text)[1] {
-				m.head.configured[pkg] = prefix
-			}
 		}
 	default:
 		m.fail("a refusal named no cure")

@@ -67,7 +67,7 @@ func (m *maintainer) work() {
 	m.begin()
 	events := []func(){
 		m.pullRequest, m.pullRequest, m.pullRequest, m.pullRequest, m.overtakenPullRequest,
-		m.push, m.push, m.push, m.revert, m.revert, m.backport, m.release, m.release, m.release, m.release,
+		m.push, m.push, m.relaunch, m.push, m.revert, m.revert, m.backport, m.release, m.release, m.release, m.release,
 	}
 	pick(m, []func(){m.pullRequest, m.push})()
 	for range 2 + m.IntN(4) {
@@ -134,6 +134,14 @@ func (m *maintainer) push() {
 	before := m.head.clone()
 	m.develop()
 	m.undone = &before
+}
+
+// relaunch changes how the servers are started, and nothing that they list.
+func (m *maintainer) relaunch() {
+	m.say("event: new launch")
+	m.head.launch++
+	m.commit()
+	m.undone = nil
 }
 
 // branch starts a branch at a ref, and returns its name.

@@ -80,6 +80,7 @@ type commit struct {
 	versions    map[string]version
 	prefixes    map[string]string
 	configured  map[string]string // the tag_prefix of a package's entries
+	launch      int               // counts the changes to how the servers are started
 	adopted     bool              // there is a config
 	waivers     []excuse
 	acceptances []excuse

@@ -86,6 +86,7 @@ type verdict struct {
 	unexamined  []loss // breaks from before the first pin, which pass if the report says so
 	unpinned    []loss // what the base served and never pinned, which no gate can know of
 	breaks      bool   // something is lost, announced or not
+	inherits    bool   // the base had a change that was not pinned
 	isSound     bool   // to refuse it is a false alarm
 }
 
@@ -99,7 +100,7 @@ func (o *oracle) judgePullRequest(base, head commit) verdict {
 	fresh := slices.DeleteFunc(slices.Clone(head.acceptances), func(e excuse) bool {
 		return slices.ContainsFunc(base.acceptances, func(spent excuse) bool { return spent.id == e.id })
 	})
-	var v verdict
+	v := verdict{inherits: !base.hasCurrentPins()}
 	known := losses(base.pinned, head.served)
 	for _, l := range losses(base.served, head.served) {
 		v.breaks = true

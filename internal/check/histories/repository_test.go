@@ -232,6 +232,7 @@ func (m *maintainer) saveServer(id string) string {
 		m.write(versionFile, m.head.versions[pkg].String()+"\n")
 	}
 	keys := []string{"command: sh", fmt.Sprintf("args: [serve.sh, %s, %s]", id, versionFile), "waivers: " + m.waiversOf(id)}
+	keys = append(keys, fmt.Sprintf("env: {LAUNCH: x%d}", m.head.launch))
 	if m.source == inManifest {
 		keys = append(keys, "version_from: "+versionFile)
 	}
