@@ -342,7 +342,10 @@ func BenchmarkLiveCall(b *testing.B) {
 	url := terseServer(b, &list)
 	b.Run("direct", func(b *testing.B) {
 		for b.Loop() {
-			response := testenv.Must(http.Post(url, "application/json", strings.NewReader(callOfGet)))
+			response, err := http.Post(url, "application/json", strings.NewReader(callOfGet))
+			if err != nil {
+				b.Fatal(err)
+			}
 			testenv.Must(io.Copy(io.Discard, response.Body))
 			response.Body.Close()
 		}
