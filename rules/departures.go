@@ -165,7 +165,8 @@ type refusal struct {
 // refuserOf returns a client that refuses a departure, or noClient.
 func refuserOf(d contract.Departure) string {
 	matches := func(patterns []string, value string) bool {
-		return patterns == nil || slices.ContainsFunc(patterns, func(pattern string) bool { return text.Glob(pattern, value) })
+		isMatch := func(pattern string) bool { return text.Glob(pattern, value) }
+		return patterns == nil || slices.ContainsFunc(patterns, isMatch)
 	}
 	for _, r := range refusals {
 		if cmp.Or(r.era, d.Era) == d.Era && cmp.Or(r.method, d.Method) == d.Method &&
@@ -186,6 +187,7 @@ const (
 
 var (
 	onStdout  = oneOf(contract.InStdout)
+	inBody    = oneOf(contract.InBody)
 	inEvent   = oneOf(contract.InEvent)
 	inStatus  = oneOf(contract.InStatus)
 	cacheHint = oneOf("/result/ttlMs", "/result/cacheScope", "/result/resultType")
@@ -206,7 +208,7 @@ var refusals = []refusal{
 	// How a server of the handshake era turns the probe down. Only clients of both eras send it.
 	{era: handshake, method: discover, founds: oneOf(contract.FoundNothing, contract.FoundExit),
 		fields: oneOf(contract.InReply), client: goSDK},
-	{era: handshake, method: discover, fields: oneOf(contract.InBody), founds: oneOf(contract.FoundStringID), client: goSDK},
+	{era: handshake, method: discover, fields: inBody, founds: oneOf(contract.FoundStringID), client: goSDK},
 	{era: handshake, method: discover, fields: inEvent, founds: oneOf(contract.FoundNoID), client: unnamedClient},
 	{era: handshake, method: discover, founds: oneOf(contract.FoundBatch),
 		fields: oneOf(contract.InStdout, contract.InEvent), client: typeScriptSDK2},
@@ -216,7 +218,7 @@ var refusals = []refusal{
 	{era: handshake, method: discover, client: typeScriptSDK2},
 
 	{founds: oneOf(contract.FoundStringID, contract.FoundStrayText), client: goSDK},
-	{fields: oneOf(contract.InBody), founds: oneOf(contract.FoundBatch, contract.FoundMark), client: goSDK},
+	{fields: inBody, founds: oneOf(contract.FoundBatch, contract.FoundMark), client: goSDK},
 	{era: handshake, fields: oneOf(contract.InSessionID), client: goSDK},
 	{era: handshake, founds: onlyPythonMinds, client: pythonSDK},
 	{era: stateless, founds: onlyPythonMinds, client: noClient},
@@ -225,11 +227,13 @@ var refusals = []refusal{
 	// What a result says.
 	{era: handshake, founds: oneOf("array"), client: typeScriptSDK2, fields: oneOf("/result/capabilities/logging",
 		"/result/capabilities/completions", "/result/capabilities/ex*/*", "/result/capabilities/tasks/*")},
-	{era: handshake, fields: oneOf("/result/capabilities/tools"), founds: oneOf(contract.FoundNothing), client: typeScriptSDK2},
+	{era: handshake, fields: oneOf("/result/capabilities/tools"), founds: oneOf(contract.FoundNothing),
+		client: typeScriptSDK2},
 	{era: handshake, fields: cacheHint, founds: oneOf("null"), client: noClient},
 	{era: handshake, fields: cacheHint, client: goSDK},
 	{era: stateless, fields: oneOf("/result/_meta/*serverInfo*"), client: noClient},
-	{method: discover, fields: cacheHint, founds: oneOf(contract.FoundNothing, contract.FoundWrongValue, "null"), client: noClient},
+	{method: discover, fields: cacheHint, founds: oneOf(contract.FoundNothing, contract.FoundWrongValue, "null"),
+		client: noClient},
 	{method: discover, fields: cacheHint, client: goSDK},
 	{fields: oneOf("/result/ttlMs"), founds: oneOf("number"), client: goSDK},
 	{founds: oneOf(contract.FoundEmpty), client: goSDK}, // as a cursor

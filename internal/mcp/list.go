@@ -167,7 +167,8 @@ func (l *listing) gainsFrom(a answer) bool {
 	for _, entry := range l.entries {
 		known[string(entry)] = true
 	}
-	return slices.ContainsFunc(a.result[string(l.kind)].Array(), func(entry gjson.Result) bool { return !known[entry.Raw] })
+	isNew := func(entry gjson.Result) bool { return !known[entry.Raw] }
+	return slices.ContainsFunc(a.result[string(l.kind)].Array(), isNew)
 }
 
 func (l *listing) addPage(a answer) error {

@@ -46,7 +46,8 @@ func Python(t testing.TB, spec string) string {
 // else conda-forge's. It is for tests behind the interop build tag.
 func Node(t testing.TB, major int) string {
 	t.Helper()
-	if exec.Command("node", "-e", fmt.Sprintf("process.exit(parseInt(process.versions.node) < %d ? 1 : 0)", major)).Run() == nil {
+	failIfOlder := fmt.Sprintf("process.exit(parseInt(process.versions.node) < %d ? 1 : 0)", major)
+	if exec.Command("node", "-e", failIfOlder).Run() == nil {
 		return "node"
 	}
 	Need(t, "micromamba")

@@ -63,7 +63,8 @@ func (l Login) ScopeAdvice(u *url.URL, needed []string) string {
 	}
 	all := slices.Concat(g.Scopes, needed)
 	slices.Sort(all)
-	return fmt.Sprintf("Set login.scopes to [%s], and log in again with: %s", strings.Join(slices.Compact(all), ", "), l.Command())
+	const format = "Set login.scopes to [%s], and log in again with: %s"
+	return fmt.Sprintf(format, strings.Join(slices.Compact(all), ", "), l.Command())
 }
 
 // Source returns a Source of the login's tokens. It never opens a browser.

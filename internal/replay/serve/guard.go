@@ -20,7 +20,7 @@ import (
 
 // A judgement holds for the lifetime that the server gives its list, within these bounds. Most
 // give none or 0, which would mean never looking again, or listing before every call.
-var (
+const (
 	shortestLifetime = time.Second
 	longestLifetime  = time.Minute
 )
@@ -39,7 +39,7 @@ type guard struct {
 
 	mu            sync.Mutex
 	asker         mcp.Asker
-	openings      map[string]bool         // the ids of initialize and server/discover, while they await replies
+	openings      map[string]bool         // by id, while they await replies: true for initialize
 	handshakes    int                     // counts the client's initialize requests
 	shaking       bool                    // one awaits its reply
 	subscriptions map[string]gjson.Result // the acknowledgement of each open one, by id
@@ -104,7 +104,7 @@ func (g *guard) Send(ctx context.Context, data json.RawMessage) error {
 	}
 	var sendErr error
 	for _, m := range messages {
-		if !isGuarded(m.Method) {
+		if !slices.Contains(guardedMethods, m.Method) {
 			g.noteFromClient(m)
 			sendErr = cmp.Or(sendErr, g.Pipe.Send(ctx, []byte(m.Text)))
 		} else if m.IsRequest() {
@@ -114,9 +114,7 @@ func (g *guard) Send(ctx context.Context, data json.RawMessage) error {
 	return sendErr
 }
 
-func isGuarded(method string) bool {
-	return slices.Contains([]string{"tools/list", "tools/call", "prompts/list", "prompts/get", "skills/list", "skills/get"}, method)
-}
+var guardedMethods = []string{"tools/list", "tools/call", "prompts/list", "prompts/get", "skills/list", "skills/get"}
 
 func (g *guard) noteFromClient(m jsonrpc.Message) {
 	g.mu.Lock()
@@ -284,7 +282,8 @@ func (g *guard) judge(ctx context.Context, earlier *offer, on basis) *judgement 
 	if lifetime < 0 {
 		lifetime = longestLifetime
 	}
-	return &judgement{offer: next, basis: on, expires: time.Now().Add(min(max(lifetime, shortestLifetime), longestLifetime))}
+	lifetime = min(max(lifetime, shortestLifetime), longestLifetime)
+	return &judgement{offer: next, basis: on, expires: time.Now().Add(lifetime)}
 }
 
 // answerWaiting takes the requests one by one, so that none that comes meanwhile overtakes them.

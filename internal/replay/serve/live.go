@@ -6,6 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"net"
+	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +19,7 @@ import (
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonrpc"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/base/web"
 	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/internal/mcp"
 	"github.com/mcpdrift/mcpdrift/internal/replay/record"
@@ -41,6 +46,15 @@ func (l *Live) Run(ctx context.Context, pin Pin, o Options) error {
 	})
 	pin.Snapshot = &listed
 	l.front = newFront(pin, o)
+	if os.Getenv(guardedVariable) == pin.Name {
+		return errGuardsItself(pin.Name)
+	}
+	if l.Server.Command != "" {
+		l.Server = new(*l.Server)
+		env := map[string]string{guardedVariable: pin.Name}
+		maps.Copy(env, l.Server.Env)
+		l.Server.Env = env
+	}
 	if o.HTTP == "" {
 		return l.relay(ctx, o.Stdin, o.Stdout)
 	}
@@ -49,11 +63,28 @@ func (l *Live) Run(ctx context.Context, pin Pin, o Options) error {
 		return err
 	}
 	defer listener.Close()
+	if u, err := url.Parse(l.Server.URL); err == nil && web.IsLoopback(u) && u.Port() == portOf(listener) {
+		return errGuardsItself(pin.Name)
+	}
 	ctx, stop := context.WithCancel(ctx)
 	b := newBridge(ctx, l)
 	defer b.running.Wait()
 	defer stop()
 	return l.serveHTTP(ctx, listener, b)
+}
+
+// guardedVariable tells a server's command whom it was started for. An entry that is imported from
+// the client's config comes to name the guard, which would then start itself without end.
+const guardedVariable = "MCPDRIFT_GUARDED"
+
+func errGuardsItself(name string) error {
+	return fmt.Errorf("the entry of %s leads to mcpdrift serve --live itself; "+
+		"give it the real server's command or url, under servers in mcpdrift.yaml", name)
+}
+
+func portOf(listener net.Listener) string {
+	_, port, _ := net.SplitHostPort(listener.Addr().String())
+	return port
 }
 
 // relay holds one conversation, with a connection to the server of its own.
@@ -165,7 +196,8 @@ func whyHeld(pinned, live contract.Item, findings []rules.Finding) (why, details
 }
 
 func (l *Live) logHeld(key itemKey, why string) {
-	const format = "%s: the %s %s is held back: %s. Review it with `mcpdrift check %[1]s`; `mcpdrift pin %[1]s` takes it in"
+	const format = "%s: the %s %s is held back: %s. " +
+		"Review it with `mcpdrift check %[1]s`; `mcpdrift pin %[1]s` takes it in"
 	l.logOnce(fmt.Sprintf(format, l.pin.Name, guardedNouns[key.list], text.Clip(key.name, 200), why))
 }
 
@@ -188,9 +220,10 @@ func (o *offer) listsChangedSince(earlier *offer) []string {
 	if o == nil || earlier == nil {
 		return nil
 	}
+	sameName := func(a, b contract.Item) bool { return a.Name == b.Name }
 	var changed []string
 	for i, list := range o.listed.Lists() {
-		if !slices.EqualFunc(*list.Items, *earlier.listed.Lists()[i].Items, func(a, b contract.Item) bool { return a.Name == b.Name }) {
+		if !slices.EqualFunc(*list.Items, *earlier.listed.Lists()[i].Items, sameName) {
 			changed = append(changed, list.Key)
 		}
 	}

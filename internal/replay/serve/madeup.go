@@ -138,7 +138,8 @@ func (s *standIn) readResource(m jsonrpc.Message) (object, *jsonrpc.Error) {
 		notFound.Data = jsonrpc.Encode(object{"uri": uri})
 		return nil, notFound
 	}
-	return s.unlessRecordedOnly(object{"contents": []any{object{"uri": uri, "mimeType": "text/plain", "text": madeUpProse}}})
+	content := object{"uri": uri, "mimeType": "text/plain", "text": madeUpProse}
+	return s.unlessRecordedOnly(object{"contents": []any{content}})
 }
 
 func (s *standIn) unlessRecordedOnly(madeUp object) (object, *jsonrpc.Error) {

@@ -57,7 +57,8 @@ func (p Pin) checkStateless(m jsonrpc.Message) *jsonrpc.Error {
 	case revision != "" && !slices.Contains(p.revisions(contract.Stateless), revision):
 		return p.unsupported(revision)
 	case lacksMeta(m):
-		return failure(mcp.CodeInvalidParams, "Invalid params: _meta needs %sprotocolVersion and %s", mcp.MetaPrefix, capabilitiesKey)
+		const format = "Invalid params: _meta needs %sprotocolVersion and %s"
+		return failure(mcp.CodeInvalidParams, format, mcp.MetaPrefix, capabilitiesKey)
 	}
 	return nil
 }
