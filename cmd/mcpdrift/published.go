@@ -54,7 +54,8 @@ func readsRelease(c *cli.Context) bool {
 
 // mayInstall reports whether a command line, once arranged, may install a release.
 func mayInstall(args []string) bool {
-	return namesRelease(args, args) || slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--history=") })
+	isHistory := func(arg string) bool { return strings.HasPrefix(arg, "--history=") }
+	return namesRelease(args, args) || slices.ContainsFunc(args, isHistory)
 }
 
 // installing returns what the command line says of published releases.

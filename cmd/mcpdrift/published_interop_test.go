@@ -140,7 +140,7 @@ func serveIndexes(t *testing.T) string {
 	serve := func(path, kind string, content []byte) {
 		mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", kind)
-			w.Write(content)
+			_, _ = w.Write(content)
 		})
 	}
 	for _, name := range []string{"shop", "kit"} {

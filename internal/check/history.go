@@ -56,7 +56,8 @@ func readPast(ctx context.Context, pub *server.Publication, releases []registry.
 	var lastErr error
 	for _, served := range pub.Lists(ctx, releases) {
 		if served.Err == nil && len(served.List.Tools) == 0 {
-			served.Err = fmt.Errorf("%s: it lists no tools; if it wants a key, pass --env NAME=VALUE", pub.Package.At(served.Version))
+			const format = "%s: it lists no tools; if it wants a key, pass --env NAME=VALUE"
+			served.Err = fmt.Errorf(format, pub.Package.At(served.Version))
 		}
 		if served.Err != nil {
 			lastErr = served.Err
@@ -194,7 +195,9 @@ func readLoggedPast(ctx context.Context, p *server.Project, git *server.Git, ref
 }
 
 // pastOfPackage returns the past that consists of a release, and the few before it.
-func pastOfPackage(ctx context.Context, pub *server.Publication, version string, most int) (*history.Past, passedOverBy, error) {
+func pastOfPackage(
+	ctx context.Context, pub *server.Publication, version string, most int,
+) (*history.Past, passedOverBy, error) {
 	last, err := pub.Find(ctx, version)
 	if err != nil {
 		return nil, nil, err
@@ -215,18 +218,20 @@ func pastOfPackage(ctx context.Context, pub *server.Publication, version string,
 type passedOverBy map[string]unreadable
 
 // addReleases puts the lists of releases into a past, each before the first higher version, or else before its baseline.
-func addReleases(ctx context.Context, past *history.Past, pub *server.Publication, releases []registry.Release) (passedOverBy, error) {
+func addReleases(
+	ctx context.Context, past *history.Past, pub *server.Publication, releases []registry.Release,
+) (passedOverBy, error) {
 	lists, passedOver, err := readPast(ctx, pub, releases)
 	if err != nil {
 		return nil, err
 	}
 	notes := passedOverBy{}
-	own := len(past.Pins) > 0
+	hasBaseline := len(past.Pins) > 0
 	next := 0
 	for _, r := range lists {
 		pin := history.Pin{Label: contract.Label(r.Version), Snapshot: r.List, Date: r.Published, Backfilled: true}
 		at := len(past.Pins)
-		if own {
+		if hasBaseline {
 			at = slices.IndexFunc(past.Pins, func(other history.Pin) bool {
 				return isLower(pin.Label, other.Label) || !other.Backfilled && !isLower(other.Label, pin.Label)
 			})

@@ -139,5 +139,6 @@ func explainMoves(ctx context.Context, pub *server.Publication, r registry.Relea
 	case len(moved) == 0:
 		return "No dependency has moved since " + day + "."
 	}
-	return "These dependencies have moved since " + day + ": " + text.List(moved, 12) + ". Bound the one at fault, and release again."
+	const format = "These dependencies have moved since %s: %s. Bound the one at fault, and release again."
+	return fmt.Sprintf(format, day, text.List(moved, 12))
 }

@@ -23,7 +23,8 @@ func (name PackageName) Validate() error {
 // Launch returns what the entry's command runs. Its words hold ${VAR} unexpanded.
 func (s *Server) Launch() launch.Launch { return launch.Parse(s.Command, s.Args) }
 
-// Published returns the package that the server's releases are installed from: the entry's, or the one that its command runs.
+// Published returns the package that the server's releases are installed from:
+// the entry's, or the one that its command runs.
 func (s *Server) Published() (launch.Package, bool) {
 	p := s.Launch().Package
 	if s.Package != "" {

@@ -90,7 +90,9 @@ func (p *Project) publication(pkg launch.Package, s *config.Server) (*Publicatio
 		return nil, masked(err, masker)
 	}
 	target.OfferCredentials(masker)
-	pub.client = registry.Client{Package: pkg, Env: target.Env, Project: target.Dir, Scripts: p.Installing.Scripts, Masker: masker}
+	pub.client = registry.Client{
+		Package: pkg, Env: target.Env, Project: target.Dir, Scripts: p.Installing.Scripts, Masker: masker,
+	}
 	if launched, err := s.Target(masker); err == nil {
 		pub.client.Flags = launch.Parse(launched.Command, launched.Args).RegistryFlags
 	}
@@ -98,7 +100,9 @@ func (p *Project) publication(pkg launch.Package, s *config.Server) (*Publicatio
 	if pub.inProject {
 		folder, _ = filepath.Abs(target.Dir)
 	}
-	settings := []any{pub.client.Source(), pub.program, folder, fmt.Sprint(p.Installing.Scripts, s.Resources), target.Capabilities}
+	settings := []any{
+		pub.client.Source(), pub.program, folder, fmt.Sprint(p.Installing.Scripts, s.Resources), target.Capabilities,
+	}
 	for _, mode := range append([]string{""}, jsonv.Keys(s.Modes)...) {
 		started, err := pub.entry.InMode(mode).Target(masker)
 		if err != nil {
@@ -262,7 +266,9 @@ func (pub *Publication) startAdvice() string {
 	return advice
 }
 
-func (pub *Publication) install(ctx context.Context, version string, asOf time.Time) (*registry.Folder, Dependencies, error) {
+func (pub *Publication) install(
+	ctx context.Context, version string, asOf time.Time,
+) (*registry.Folder, Dependencies, error) {
 	p := pub.project
 	ref := pub.Package.At(version).String()
 	if p.Installing.Progress != nil {

@@ -129,7 +129,8 @@ func (own *ownServer) addTo(plan *config.Plan, imported []*config.Server) {
 		return
 	}
 	if own.listing == nil {
-		const note = "Your own code is taken to serve on stdio. If it serves HTTP, add its url to the entry, or its flag for stdio."
+		const note = "Your own code is taken to serve on stdio. " +
+			"If it serves HTTP, add its url to the entry, or its flag for stdio."
 		plan.Notes = appendNew(plan.Notes, note)
 	}
 	plan.Servers = append(plan.Servers, own.entry)

@@ -3,6 +3,7 @@ package scaffold
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -40,13 +41,16 @@ type listedInput struct {
 }
 
 // readListing returns nil for another kind of file of that name.
-func readListing(file string) *listing {
+func readListing(file string) (*listing, error) {
 	l := &listing{path: file}
-	_ = json.Unmarshal(readText(file), l) // a field of an unexpected type is left out
-	if l.Name == "" || len(l.Packages)+len(l.Remotes) == 0 {
-		return nil
+	err := json.Unmarshal(readText(file), l) // a field of an unexpected type is left out
+	if _, isDamaged := errors.AsType[*json.SyntaxError](err); isDamaged {
+		return nil, err
 	}
-	return l
+	if l.Name == "" || len(l.Packages)+len(l.Remotes) == 0 {
+		return nil, nil
+	}
+	return l, nil
 }
 
 func (p listedPackage) published() launch.Package {

@@ -3,6 +3,7 @@ package scaffold
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -169,7 +170,8 @@ func (m *nodeManager) providePNPM(root string) {
 		major = string(used[1])
 	}
 	m.provide = []workflow.Step{{Uses: workflow.SetupPNPM, With: []string{"version: " + major}}}
-	m.mends = []string{file + " has no packageManager, so the workflows use pnpm " + major + ". If yours differs, change that."}
+	const format = "%s has no packageManager, so the workflows use pnpm %s. If yours differs, change that."
+	m.mends = []string{fmt.Sprintf(format, file, major)}
 }
 
 func setupNode(root string) workflow.Step {

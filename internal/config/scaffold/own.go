@@ -69,7 +69,11 @@ func findOwnProject(repository manifest.Repository) *ownProject {
 		}
 	}
 	for _, file := range repository.Listings {
-		if l := readListing(file); l != nil && isOwnCode(file) {
+		switch l, err := readListing(file); {
+		case !isOwnCode(file):
+		case err != nil:
+			project.noteUnused(file, err)
+		case l != nil:
 			project.addListing(l, repository)
 		}
 	}
@@ -82,6 +86,10 @@ func findOwnProject(repository manifest.Repository) *ownProject {
 		project.servers = slices.DeleteFunc(project.servers, isLibrary)
 	}
 	return project
+}
+
+func (project *ownProject) noteUnused(file string, why error) {
+	project.notes = appendNew(project.notes, fmt.Sprintf("%s was not used: %v.", file, why))
 }
 
 func stackOf(m manifest.Manifest) stack {
@@ -100,7 +108,7 @@ func (project *ownProject) addSource(s stack, source string) {
 			m, err = manifest.Parse(file, data)
 		}
 		if err != nil {
-			project.notes = appendNew(project.notes, fmt.Sprintf("%s was not used: %v.", file, err))
+			project.noteUnused(file, err)
 			return
 		}
 	case s.manifest == manifest.Python:

@@ -54,7 +54,7 @@ func describePython(own *ownServer) {
 	case exists(own.file("requirements.txt")):
 		own.build = []string{inFolder(own.folder, "python -m pip install --requirement requirements.txt")}
 	default:
-		own.mends = []string{"Nothing lists what " + own.entry.Name + " depends on; add a step that installs it to the workflows."}
+		own.mends = []string{"Nothing lists what " + own.entry.Name + " depends on; install that in the workflows."}
 	}
 	if command := pythonCommand(own); command != nil {
 		own.startWith(slices.Concat(runner, command)...)

@@ -103,6 +103,7 @@ var projects = []struct {
 	{"over HTTP", nodeBin + "-- server.json --\n" + `{"name": "a/b", "packages": [{"registryType": "npm",
 		"identifier": "@shelf/mcp", "transport": {"type": "streamable-http", "url": "http://localhost:8080/mcp"}}]}`,
 		[]string{"url: http://localhost:8080/mcp"}},
+	{"damaged server.json", nodeBin + "-- server.json --\n{,}", []string{"server.json was not used: invalid character"}},
 	{"another server.json", "-- package.json --\n{}\n-- server.json --\n" + `{"name": "web", "port": 80}`,
 		[]string{"No server was found"}},
 	{"in subfolders", "-- package.json --\n{}\n-- .gitmodules --\n-- api/pyproject.toml --\n" +

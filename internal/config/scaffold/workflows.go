@@ -110,7 +110,8 @@ func findPublishers() []publisher {
 	var publishers []publisher
 	for _, file := range files {
 		p := publisher{filepath.ToSlash(file), readText(file)}
-		if p.path == workflow.ReleasePath || publishesElsewhere().Match(p.text) || p.uploads(launch.NPM) || p.uploads(launch.PyPI) {
+		publishes := p.uploads(launch.NPM) || p.uploads(launch.PyPI) || publishesElsewhere().Match(p.text)
+		if publishes || p.path == workflow.ReleasePath {
 			publishers = append(publishers, p)
 		}
 	}

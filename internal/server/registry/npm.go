@@ -88,9 +88,8 @@ func (n npm) find(ctx context.Context, version string) (Release, error) {
 			}
 		}
 	}
-	newest := p.Versions[max(0, len(p.Versions)-3):]
-	return Release{}, fmt.Errorf("there is no such version; the highest are %s, and this lists all: npm view %s versions",
-		text.List(newest, len(newest)), n.client.Package.Name)
+	return Release{}, fmt.Errorf("there is no such version; the latest is %s, and this lists all: npm view %s versions",
+		p.Tags["latest"], n.client.Package.Name)
 }
 
 func (n npm) before(ctx context.Context, version string, most int) ([]Release, error) {

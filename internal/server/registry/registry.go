@@ -187,7 +187,7 @@ func (f *Folder) run(ctx context.Context, env map[string]string, program string,
 	cmd.WaitDelay = time.Second
 	tree, err := proc.Start(cmd)
 	if errors.Is(err, exec.ErrNotFound) {
-		return nil, fmt.Errorf("%s: packages need %s, which is not on PATH; %s", f.client.Package.Registry, program, whereToGet[program])
+		return nil, fmt.Errorf("it needs %s, which is not on PATH; %s", program, whereToGet[program])
 	}
 	if err != nil {
 		return nil, err

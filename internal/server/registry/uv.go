@@ -30,11 +30,13 @@ func (u uv) uv(ctx context.Context, args ...string) ([]byte, error) {
 // resolve returns the highest release that a specifier allows. uv has no command that lists
 // versions, but its lock file has the one that it chose, with the time of each upload.
 func (u uv) resolve(ctx context.Context, specifier string) (Release, error) {
-	if err := os.WriteFile(filepath.Join(u.Dir, "wanted.in"), []byte(u.client.Package.Name+specifier+"\n"), 0o600); err != nil {
+	requirement := u.client.Package.Name + specifier + "\n"
+	if err := os.WriteFile(filepath.Join(u.Dir, "wanted.in"), []byte(requirement), 0o600); err != nil {
 		return Release{}, err
 	}
 	// For a Python newer than any, so that no release is passed over for needing a newer one than is at hand.
-	out, err := u.uv(ctx, "pip", "compile", "wanted.in", "--no-deps", "--format=pylock.toml", "--universal", "--python-version=3.99")
+	out, err := u.uv(ctx, "pip", "compile", "wanted.in", "--no-deps",
+		"--format=pylock.toml", "--universal", "--python-version=3.99")
 	if err != nil {
 		return Release{}, err
 	}
