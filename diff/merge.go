@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -20,26 +21,28 @@ const (
 	likelyMerge            = 0.5
 )
 
-// An operation is one that the new list has, and the old one did not.
+// An operation is one of the new list's, as a candidate for having taken a tool in.
 type operation struct {
 	profile
 	Merge
 	// ofTool holds the parameters of the whole tool, and values all those of its selector.
 	ofTool, values wordSet
+	isNew          bool
 }
 
-// findMerges guesses which new operation each of the tools that are gone has become.
+// findMerges guesses which operation each of the tools that are gone has become.
 func findMerges(gone, added []*tool.Entry, kept []pair) map[*tool.Entry]*Merge {
 	if len(gone) == 0 || gone[0].Tool == nil {
 		return nil
 	}
 	var operations []operation
 	for _, e := range added {
-		operations = appendNewOperations(operations, nil, e)
+		operations = appendOperations(operations, nil, e.Tool)
 	}
+	isNamedAlike := sharesAWord(gone)
 	for _, p := range kept {
-		if !jsonv.Equal(p.old.Tool.Raw(tool.Input), p.new.Tool.Raw(tool.Input)) {
-			operations = appendNewOperations(operations, p.old.Tool, p.new)
+		if isNamedAlike(p.new) {
+			operations = appendOperations(operations, p.old.Tool, p.new.Tool)
 		}
 	}
 	if len(gone)*len(operations) > maxGuesses {
@@ -48,10 +51,10 @@ func findMerges(gone, added []*tool.Entry, kept []pair) map[*tool.Entry]*Merge {
 	old := matcher[*tool.Entry]{describe: itemTraits}.candidates(gone)
 	var guesses []guess
 	for _, a := range freeProfiles(old) {
-		own := gone[a.of.index].Tool.Operations()
+		_, own := selectorOf(gone[a.of.index].Tool)
 		for _, b := range operations {
 			// A tool that had some of these operations already is at most renamed.
-			if slices.ContainsFunc(own, func(o tool.Operation) bool { return b.values[o.Value] }) {
+			if slices.ContainsFunc(own, func(value string) bool { return b.values[value] }) {
 				continue
 			}
 			if score := mergeLikeness(a, b); score >= likelyMerge {
@@ -69,50 +72,86 @@ func findMerges(gone, added []*tool.Entry, kept []pair) map[*tool.Entry]*Merge {
 	return merges
 }
 
-// appendNewOperations appends those of a tool that its old form, which may be nil, did not have.
-func appendNewOperations(operations []operation, old *tool.Tool, new *tool.Entry) []operation {
-	selector := new.Tool.Selector()
+// sharesAWord returns a test that spares most tools' schemas from being read: whether a word
+// of a tool's name, or of a value that one of its parameters lists, is in the name of a tool that is gone.
+func sharesAWord(gone []*tool.Entry) func(*tool.Entry) bool {
+	words := wordSet{}
+	for _, e := range gone {
+		maps.Copy(words, setOf(text.Words(e.Name)))
+	}
+	isShared := func(name string) bool {
+		return slices.ContainsFunc(text.Words(name), func(word string) bool { return words[word] })
+	}
+	return func(e *tool.Entry) bool {
+		for _, property := range jsonv.At[map[string]any](e.Tool.Raw(tool.Input), "properties") {
+			values := jsonv.At[[]any](property, "enum")
+			if slices.ContainsFunc(values, func(v any) bool { return isShared(jsonv.At[string](v)) }) {
+				return true
+			}
+		}
+		return isShared(e.Name)
+	}
+}
+
+// selectorOf returns the parameter by which a tool chooses what to do, and its values. The tool may be nil.
+// Some servers have no enum for it, and list the values in its description.
+func selectorOf(t *tool.Tool) (name string, values []string) {
+	if name = t.Selector(); name != "" {
+		for _, o := range t.Operations() {
+			values = append(values, o.Value)
+		}
+		return name, values
+	}
+	for _, name := range []string{"action", "method", "operation"} {
+		for _, match := range listedValue().FindAllStringSubmatch(parameterDescription(t, name), -1) {
+			values = append(values, match[1])
+		}
+		if len(values) > 1 {
+			return name, values
+		}
+	}
+	return "", nil
+}
+
+// listedValue matches a line such as "2. get_diff - Get the diff" or "- 'add': adds one".
+var listedValue = text.LazyRegexp(`(?m)^\s*(?:[-*]|\d+\.) +\W?([a-z]\w*)\W? *[-:(]`)
+
+func parameterDescription(t *tool.Tool, name string) string {
+	return jsonv.At[string](t.Raw(tool.Input), "properties", name, "description")
+}
+
+// appendOperations appends those of a tool, whose old form may be nil.
+func appendOperations(operations []operation, old, new *tool.Tool) []operation {
+	selector, all := selectorOf(new)
 	if selector == "" {
 		return operations
 	}
-	had := map[string]bool{}
-	for _, o := range old.Operations() {
-		had[o.Value] = true
-	}
-	all := new.Tool.Operations()
-	values := wordSet{}
-	for _, o := range all {
-		values[o.Value] = true
-	}
-	descriptionOf := func(name string) string {
-		return jsonv.At[string](new.Tool.Raw(tool.Input), "properties", name, "description")
-	}
-	clauses := clausesByValue(new.Tool.Description()+"\n"+descriptionOf(selector), values)
-	parameters := setOf(new.Tool.Parameters())
+	_, had := selectorOf(old)
+	wasListed := setOf(had)
+	values := setOf(all)
+	clauses := clausesByValue(new.Description()+"\n"+parameterDescription(new, selector), values)
+	parameters := setOf(new.Parameters())
 	usedBy := map[string]wordSet{}
 	for name := range parameters {
-		usedBy[name] = valuesNamedIn(descriptionOf(name), values)
+		usedBy[name] = valuesNamedIn(parameterDescription(new, name), values)
 	}
 	delete(usedBy, selector)
 	// A tool that is split by effect says so in its name, which the tools that it took in did not.
 	subject := slices.DeleteFunc(text.Words(new.Name), func(word string) bool { return word == "read" || word == "write" })
-	for _, o := range all {
-		if had[o.Value] {
-			continue
-		}
-		p := profile{
+	for _, value := range all {
+		o := operation{Merge: Merge{new.Name, selector, value}, ofTool: parameters, values: values, isNew: !wasListed[value]}
+		o.profile = profile{
 			of:          &candidate{index: len(operations)},
-			name:        setOf(slices.Concat(subject, text.Words(o.Value))),
-			description: clauses[o.Value],
+			name:        setOf(slices.Concat(subject, text.Words(value))),
+			description: clauses[value],
 			parts:       wordSet{},
 		}
 		for name, users := range usedBy {
-			if len(users) == 0 || users[o.Value] {
-				p.parts[name] = true
+			if len(users) == 0 || users[value] {
+				o.parts[name] = true
 			}
 		}
-		merge := Merge{Tool: new.Name, Parameter: selector, Value: o.Value}
-		operations = append(operations, operation{profile: p, Merge: merge, ofTool: parameters, values: values})
+		operations = append(operations, o)
 	}
 	return operations
 }
@@ -155,25 +194,44 @@ func mergeLikeness(old profile, new operation) float64 {
 	if old.parts.shareIn(new.ofTool) < 0.5 || !isSameAction(old.of.name, new.Value) {
 		return 0
 	}
+	names := nameLikeness(old.of.name, new)
+	// Vendors often add the operation first, and remove the tool a release later. Only the name can show that.
+	if !new.isNew && names < 1 {
+		return 0
+	}
+	words := 0.0
+	if len(new.description) > 0 {
+		words = new.description.shareIn(old.description)
+	}
 	parts := (old.parts.shareIn(new.parts) + new.parts.shareIn(old.parts)) / 2
-	isExplained := func(word string) bool { return slices.Contains(joiningWords, word) || new.ofTool.mentions(word) }
-	onlyOld := slices.DeleteFunc(old.name.except(new.name), isExplained)
-	onlyNew := new.name.except(old.name)
-	common := len(new.name) - len(onlyNew)
+	return mergeNameWeight*names + mergeDescriptionWeight*words + mergePartsWeight*parts
+}
+
+// nameLikeness is the share of words that a tool's name has in common with an operation's tool and value.
+func nameLikeness(name string, o operation) float64 {
+	if text.Fold(name) == text.Fold(o.Value) {
+		return 1
+	}
+	words := text.Words(name)
+	old := setOf(words)
+	// The end of a name such as get_branch_by_name only says what its parameters are.
+	var qualifiers []string
+	if i := slices.IndexFunc(words, func(word string) bool { return slices.Contains(joiningWords, word) }); i > 0 {
+		qualifiers = words[i:]
+	}
+	onlyOld := slices.DeleteFunc(old.except(o.name), func(word string) bool {
+		return slices.Contains(qualifiers, word) && (slices.Contains(joiningWords, word) || o.ofTool.mentions(word))
+	})
+	onlyNew := o.name.except(old)
+	common := len(o.name) - len(onlyNew)
 	different := len(onlyOld) + len(onlyNew)
 	reads := func(word string) bool { return vocab.EffectOf(word) == vocab.Reads }
 	if slices.ContainsFunc(onlyOld, reads) && slices.ContainsFunc(onlyNew, reads) {
 		different-- // get_builds is much like builds with list
 	}
-	names := float64(common) / float64(max(common+different, 1))
-	words := 0.0
-	if len(new.description) > 0 {
-		words = new.description.shareIn(old.description)
-	}
-	return mergeNameWeight*names + mergeDescriptionWeight*words + mergePartsWeight*parts
+	return float64(common) / float64(max(common+different, 1))
 }
 
-// joiningWords say nothing in a name such as get_branch_by_name.
 var joiningWords = []string{"by", "or", "for", "to", "of", "from", "in"}
 
 // isSameAction reports whether nothing in the verbs of a name and a value speaks against them being one.
@@ -189,7 +247,8 @@ func isSameAction(name, value string) bool {
 
 // gainsSelector reports whether a tool's successor chooses what to do by a parameter that the tool did not have.
 func gainsSelector(old, new *tool.Tool) bool {
-	return new.Selector() != "" && !slices.Contains(old.Parameters(), new.Selector())
+	selector, _ := selectorOf(new)
+	return selector != "" && !slices.Contains(old.Parameters(), selector)
 }
 
 // withoutTargets returns the tools that took no other in.

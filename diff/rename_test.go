@@ -81,10 +81,20 @@ func TestWhatBecameOfATool(t *testing.T) {
 			[]string{`count_entries → entries with action: "count"`},
 		},
 		{
-			"an operation that was there takes nothing in",
-			[]string{entry("entries", "Entries", action("get"), "id"), entry("get_entry", "Read an entry", "id")},
-			[]string{entry("entries", "Entries", action("get", "count"), "id")},
-			[]string{"get_entry"},
+			"an operation that was there takes in only a tool of its name",
+			[]string{
+				entry("entry", "Entries", action("get", "list"), "id"),
+				entry("get_entry", "Read an entry", "id"),
+				entry("list_entry_notes", "List the notes of an entry", "id"),
+			},
+			[]string{entry("entry", "Entries", action("get", "list"), "id")},
+			[]string{`get_entry → entry with action: "get"`, "list_entry_notes"},
+		},
+		{
+			"values that only a description lists",
+			[]string{entry("add_note", "Add a note", "id")},
+			[]string{entry("note_write", "Notes", `method={'description':'One of:\n1. add - a note\n2. move - it'}`, "id")},
+			[]string{`add_note → note_write with method: "add"`},
 		},
 		{
 			"a merge comes before a kept description",
