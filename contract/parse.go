@@ -17,10 +17,6 @@ import (
 // of the values counts, so none is dropped.
 const ShadowedKey = "mcpdrift/shadowed"
 
-// DispatcherKey is the member that marks a tool as one of a catalogue, and not of the list.
-// It holds the name of the listed tool that runs it.
-const DispatcherKey = "mcpdrift/dispatcher"
-
 // ErrNewerFormat reports a contract that only a later release can read.
 var ErrNewerFormat = errors.New("was written by a newer mcpdrift")
 
@@ -60,6 +56,9 @@ func (p *parser) finish() (*Snapshot, error) {
 	}
 	if p.Skills == nil && p.Capabilities != nil && !p.DeclaresSkills() {
 		p.Skills = []Item{}
+	}
+	if !p.isContract {
+		unmarkServed(p.Tools)
 	}
 	isAsServed := p.isContract || p.hasReplies || p.Protocol != ""
 	needsTranslation := p.fromFastMCP || !isAsServed && isForeign(p.Tools)

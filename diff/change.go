@@ -12,6 +12,11 @@ const (
 	ItemRemoved Kind = "item-removed"
 	// ItemRenamed has the likely successor's name in New.
 	ItemRenamed Kind = "item-renamed"
+	// ItemMoved has a tool's dispatcher in Old and New. That is nil on a side where the tool is listed.
+	ItemMoved Kind = "item-moved"
+	// CatalogUnread means that the new snapshot has a dispatcher, which is the Item, and does not say what is
+	// behind it. Values names the tools that the old one had there, which were not compared.
+	CatalogUnread Kind = "unread"
 	// FieldChanged is about a value that validates nothing, such as a description,
 	// a default or a hint. Keyword is its name; hints have their defaults filled in.
 	FieldChanged Kind = "field-changed"

@@ -10,6 +10,7 @@ import (
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/cancellable"
+	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/parallel"
 )
 
@@ -66,6 +67,11 @@ func CompareLists(old, new *tool.List, options Options) Result {
 		if before == nil || after == nil {
 			continue
 		}
+		if list.Key == contract.ToolsKey {
+			var unread []Change
+			before, unread = withoutUnreadCatalogs(before, new)
+			changes = append(changes, unread)
+		}
 		for _, d := range compareAll(list.Key, pairUp(before, after, options), options) {
 			changes = append(changes, d.changes)
 			if d.patch != nil {
@@ -75,6 +81,29 @@ func CompareLists(old, new *tool.List, options Options) Result {
 	}
 	r.Changes = slices.Concat(changes...)
 	return r
+}
+
+// withoutUnreadCatalogs returns the old tools less those behind a dispatcher that the new list has with nothing
+// behind it, as a saved reply does. They are not known to be gone, so one change for each dispatcher names them.
+func withoutUnreadCatalogs(old []tool.Entry, new *tool.List) (compared []tool.Entry, changes []Change) {
+	wasRead := map[string]bool{}
+	for _, t := range new.All() {
+		wasRead[t.Dispatcher()] = true
+	}
+	unread := map[string][]any{}
+	for _, e := range old {
+		dispatcher := e.Tool.Dispatcher()
+		if new.Named(dispatcher) != nil && !wasRead[dispatcher] && new.Named(e.Name) == nil {
+			unread[dispatcher] = append(unread[dispatcher], e.Name)
+		} else {
+			compared = append(compared, e)
+		}
+	}
+	for _, dispatcher := range jsonv.Keys(unread) {
+		change := Change{Kind: CatalogUnread, List: contract.ToolsKey, Item: dispatcher, Values: unread[dispatcher]}
+		changes = append(changes, change)
+	}
+	return compared, changes
 }
 
 // compareAll compares the pairs of one list. A rename that is sure in one of them is evidence for

@@ -187,7 +187,11 @@ func compareTools(p pair, options Options) []Change {
 	old := p.old.Tool
 	new := p.new.Tool
 	changes := compareSchemas(tool.Input, old, new, options)
-	compared := []string{tool.Input.Key()}
+	compared := []string{tool.Input.Key(), contract.DispatcherKey}
+	if old.Dispatcher() != new.Dispatcher() {
+		dispatcherOf := func(e *tool.Entry) any { return jsonv.At[any](e.Value, contract.DispatcherKey) }
+		changes = append(changes, Change{Kind: ItemMoved, Old: dispatcherOf(p.old), New: dispatcherOf(p.new)})
+	}
 	// An output schema that comes or goes is a changed field, with nothing to prove.
 	if old.Raw(tool.Output) != nil && new.Raw(tool.Output) != nil {
 		changes = append(changes, compareSchemas(tool.Output, old, new, options)...)

@@ -40,7 +40,7 @@ func everyChange() []diff.Change {
 		diff.ItemAdded, diff.ItemRemoved, diff.ItemRenamed, diff.FieldChanged,
 		diff.PropertyAdded, diff.PropertyRemoved, diff.PropertyRenamed,
 		diff.Broken, diff.Relaxed, diff.Undecided, diff.Emptied, diff.Filled, diff.Reworded,
-		diff.Absorbed, diff.Defaulted, diff.Untyped,
+		diff.Absorbed, diff.Defaulted, diff.Untyped, diff.ItemMoved, diff.CatalogUnread,
 	}
 	places := []diff.Change{
 		{List: headList, Path: "/instructions"},

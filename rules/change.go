@@ -1,10 +1,12 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/diff"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/parallel"
@@ -16,18 +18,39 @@ import (
 type change struct {
 	diff.Change
 	mostToolsGone bool
+	// unreadDispatcher names a new tool that looks like a dispatcher, and has no catalogue.
+	unreadDispatcher string
 }
 
 // explainAll returns a finding for each change.
-func explainAll(old, new *contract.Snapshot, changes []diff.Change) []Finding {
-	mostGone := mostToolsGone(old, new, changes)
+func explainAll(old, new *tool.List, changes []diff.Change) []Finding {
+	mostGone := mostToolsGone(old.Snapshot, new.Snapshot, changes)
+	var dispatcher string
+	for _, name := range new.UnreadDispatchers() {
+		if old.Named(name) == nil {
+			dispatcher = name
+		}
+	}
 	if len(new.Tools) == 0 { // noTools says it for them all
 		aboutTools := func(c diff.Change) bool { return c.List == contract.ToolsKey }
 		changes = slices.DeleteFunc(slices.Clone(changes), aboutTools)
 	}
 	return parallel.Map(changes, func(c diff.Change) Finding {
-		return explain(&change{Change: c, mostToolsGone: mostGone})
+		return explain(&change{Change: c, mostToolsGone: mostGone, unreadDispatcher: dispatcher})
 	})
+}
+
+// markDispatched says of each finding in a catalogue's tool which dispatcher that is behind.
+func markDispatched(findings []Finding, old, new *tool.List) {
+	for i := range findings {
+		f := &findings[i]
+		dispatcher := cmp.Or(new.Named(f.Tool), old.Named(f.Tool)).Dispatcher()
+		if dispatcher != "" && f.Kind != diff.ItemMoved {
+			where := "(behind " + text.Clip(dispatcher, maxShown) + ")"
+			f.Message += " " + where
+			f.Caveat = strings.TrimSpace(f.Caveat + " " + where)
+		}
+	}
 }
 
 // mostToolsGone reports whether half of the tools or more were removed, and few came in their place.

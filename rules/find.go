@@ -213,7 +213,7 @@ func compare(ctx context.Context, old, new *contract.Snapshot, p Policy) Step {
 	var defects []Finding
 	var inspecting sync.WaitGroup
 	inspecting.Go(func() { defects = newDefects(lists[0], lists[1], result.Changes, p) })
-	explained := explainAll(old, new, result.Changes)
+	explained := explainAll(lists[0], lists[1], result.Changes)
 	inspecting.Wait()
 
 	// A lost description is both a change and a new defect, under one id.
@@ -227,6 +227,7 @@ func compare(ctx context.Context, old, new *contract.Snapshot, p Policy) Step {
 	if p.Vendor {
 		step.Found = forVendor(found, lists[0], lists[1], result.Changes, p)
 	}
+	markDispatched(step.Found, lists[0], lists[1])
 	return step
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/diff"
+	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/schema"
 )
 
@@ -20,7 +21,11 @@ var toolRemoved = Rule{
 	match:   func(c *change) bool { return c.inTool() && c.is(diff.ItemRemoved) },
 	message: (*change).removal,
 	detail: func(c *change) string {
-		if c.mostToolsGone {
+		switch {
+		case c.Merge != nil:
+		case c.unreadDispatcher != "":
+			return "It may be behind " + shown(c.unreadDispatcher) + ", which is new and looks like a dispatcher."
+		case c.mostToolsGone:
 			return "Most tools are gone. Check the token's scopes and the server's mode before you blame the release."
 		}
 		return ""
@@ -36,6 +41,30 @@ var toolRenamed = Rule{
 	impact:   Impact{Refusal: ToolGone},
 	match:    func(c *change) bool { return c.inTool() && c.is(diff.ItemRenamed) },
 	message:  (*change).removal,
+}
+
+var toolMoved = Rule{
+	ID:       "tool-moved",
+	Severity: Breaking,
+	Summary:  "A tool is no longer listed, and is in the server's `catalog`. It can only be called through the dispatcher.",
+	Example:  "`archive_note` is now run by `execute_tool`.",
+	Fix:      "List it for another release, or have its callers use the dispatcher and pin again.",
+	impact:   Impact{Refusal: ToolGone},
+	match:    func(c *change) bool { return c.is(diff.ItemMoved) && c.Old == nil },
+	message:  func(c *change) string { return "moved behind " + shown(c.New) },
+}
+
+var catalogUnread = Rule{
+	ID:         "catalog-unread",
+	Severity:   Warning,
+	Summary:    "The pin has tools behind a dispatcher, and the new list does not say what is there. They were not compared.",
+	Example:    "`catalog` was taken out of the config, or the list is a saved reply.",
+	Fix:        "Read the live server, with `catalog` in its entry. To stop watching those tools, pin again.",
+	impact:     Impact{Global: true},
+	suitsUsers: true,
+	match:      func(c *change) bool { return c.is(diff.CatalogUnread) },
+	message:    func(c *change) string { return text.Count(len(c.Values), "pinned tool") + " behind it not compared" },
+	detail:     func(c *change) string { return shownValues(c.Values) },
 }
 
 var noTools = Rule{
@@ -149,6 +178,10 @@ var otherChange = Rule{
 			return c.subject() + " schema changed in a way that breaks no call"
 		case c.is(diff.Reworded):
 			return c.subject() + " schema changed in a way that affects no call"
+		case c.is(diff.ItemMoved) && c.New == nil:
+			return "is now listed, and was only behind " + shown(c.Old)
+		case c.is(diff.ItemMoved):
+			return "moved from behind " + shown(c.Old) + " to behind " + shown(c.New)
 		case c.removesItem():
 			return c.removal()
 		case schema.Path(c.Path) == schema.Output:

@@ -55,7 +55,7 @@ var catalogue = sync.OnceValue(func() []Rule {
 // listRules are about lists and policies; smokeRules and replayRules are about calls.
 var listRules = []Rule{
 	// Breaking changes.
-	toolRemoved, toolRenamed, noTools, promptRemoved, promptArgumentRequired, promptArgumentRemoved, taskRequired,
+	toolRemoved, toolRenamed, toolMoved, noTools, promptRemoved, promptArgumentRequired, promptArgumentRemoved, taskRequired,
 	toolHidden, taskForbidden, skillRemoved,
 	parameterRemoved, parameterRenamed, schemaEmptied, protocolEraLost,
 	inputRequiredAdded, inputTypeNarrowed, inputEnumNarrowed, inputBoundNarrowed, inputPatternNarrowed, inputNarrowed,
@@ -71,7 +71,7 @@ var listRules = []Rule{
 	parameterUntyped, unionCatchAll, outputRequiredDefaulted,
 	outputFieldRemoved, outputClosedGained, resourceTemplateRemoved, schemaFilled,
 	skillChanged, protocolDeparture,
-	appChanged, consentChanged, capabilityLost, resourceRemoved, vendorToolAdded,
+	appChanged, consentChanged, catalogUnread, capabilityLost, resourceRemoved, vendorToolAdded,
 	proseStale, proseSuspicious, duplicateKey, clientLimit, waiverExpired, deprecated, PolicyWeakened,
 
 	// Information.

@@ -24,6 +24,9 @@ var proseStale = Rule{
 	Fix:     "Update the text.",
 	survey: func(s *survey) {
 		gone := removedNames(s.changes)
+		if len(gone.tools) > 0 && s.snapshot.UnreadDispatchers() != nil {
+			clear(gone.tools) // they may be behind it
+		}
 		survives := survivorsIn(s.snapshot)
 		for list, item := range allItems(s.snapshot.Snapshot) {
 			gone.mentionsIn(list, item, func(path, name string) {

@@ -52,7 +52,10 @@ func (s *Step) recordAdditions(new *contract.Snapshot) {
 func forVendor(found []Finding, old, new *tool.List, changes []diff.Change, p Policy) []Finding {
 	others := sync.OnceValue(func() foreignTools { return newForeignTools(p, new) })
 	shown := map[string]bool{}
-	found = slices.DeleteFunc(found, func(f Finding) bool { return f.Rule == otherChange.ID && addsProse(f.Change) })
+	found = slices.DeleteFunc(found, func(f Finding) bool {
+		neverHadOne := f.Rule == descriptionMissing.ID && f.Change == nil // only the maintainer can act on that
+		return neverHadOne || f.Rule == otherChange.ID && addsProse(f.Change)
+	})
 	for i, f := range found {
 		switch {
 		case f.Rule == itemAdded.ID && f.Tool != "":

@@ -12,6 +12,20 @@ import (
 // Dispatcher returns the tool that runs this one, if this one is in a catalogue. It is "" for a tool that is listed.
 func (t *Tool) Dispatcher() string { return jsonv.At[string](t.field(contract.DispatcherKey)) }
 
+// UnreadDispatchers names the listed tools that look like dispatchers, and that no tool of the list is behind.
+func (l *List) UnreadDispatchers() (names []string) {
+	wasRead := map[string]bool{}
+	for _, t := range l.tools {
+		wasRead[t.Dispatcher()] = true
+	}
+	for _, t := range l.tools {
+		if t.Dispatcher() == "" && !wasRead[t.Name] && t.LooksLikeDispatcher() {
+			names = append(names, t.Name)
+		}
+	}
+	return names
+}
+
 var (
 	// targetNames are the last words of the names by which a dispatcher is told what to run.
 	targetNames   = vocab.Names{"tool", "name", "id", "slug", "operation", "action", "command", "method", "endpoint"}

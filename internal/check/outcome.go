@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/accepted"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/internal/report"
 	"github.com/mcpdrift/mcpdrift/internal/server"
 	"github.com/mcpdrift/mcpdrift/rules"
@@ -19,7 +21,7 @@ func (g *gathering) report(v rules.Verdict) report.Server {
 	outcome := outcomeOf(v)
 	if g.shown.from.snapshot != nil {
 		outcome = compared(g.shown.from.snapshot, g.list, v)
-		outcome.Notes = distinct(slices.Concat(g.remarks, g.dependents.notes(v), g.nextStep(v), g.fixAdvice()))
+		outcome.Notes = distinct(slices.Concat(g.remarks, catalogNotes(g.entry, g.list), g.dependents.notes(v), g.nextStep(v), g.fixAdvice()))
 	}
 	outcome.Name = g.entry.Name
 	outcome.Duration = g.took + g.spent
@@ -69,6 +71,23 @@ func distinct(sentences []string) []string {
 		}
 	}
 	return kept
+}
+
+// catalogNotes says what may lie behind a list's tools, and was not examined.
+func catalogNotes(entry *config.Server, list *contract.Snapshot) []string {
+	tools := tool.Lists(list)[0]
+	if entry.Catalog != nil && tools.Named(entry.Catalog.Run) == nil {
+		return []string{"No catalogue was read, since " + entry.Catalog.Run + " is not listed."}
+	}
+	var notes []string
+	for _, name := range tools.UnreadDispatchers() {
+		note := text.Clip(name, 80) + " looks like a dispatcher, and the tools behind it were not examined."
+		if entry.Catalog == nil {
+			note += " To pin them, give the entry catalog: {list: TOOL, run: " + text.Clip(name, 80) + "}."
+		}
+		notes = append(notes, note)
+	}
+	return notes
 }
 
 // nextStep gives the command that takes the changes in, if one is needed.

@@ -146,7 +146,7 @@ func (p *pinner) pin(ctx context.Context) report.Server {
 	default:
 		err = p.write(ctx, &outcome, policy)
 	}
-	outcome.Notes = p.notes
+	outcome.Notes = append(catalogNotes(p.entry, p.list), p.notes...)
 	if err != nil {
 		outcome.Error = report.Failure(err, p.masker)
 	}

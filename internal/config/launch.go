@@ -16,7 +16,7 @@ import (
 func (s *Server) SameLaunch(other *Server) bool {
 	return other != nil && s.sameCommand(other) && s.sameRequests(other) &&
 		s.EnvFile == other.EnvFile && s.Resources == other.Resources &&
-		reflect.DeepEqual(s.Capabilities, other.Capabilities)
+		reflect.DeepEqual(s.Capabilities, other.Capabilities) && reflect.DeepEqual(s.Catalog, other.Catalog)
 }
 
 func (s *Server) sameCommand(other *Server) bool {

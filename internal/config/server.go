@@ -68,6 +68,8 @@ type Server struct {
 	Timeout time.Duration `yaml:"timeout,omitempty"`
 	// Pin resources too. They are often data, so they are left out by default.
 	Resources bool `yaml:"resources,omitempty"`
+	// Tools that the server does not list, but describes through one tool and runs through another.
+	Catalog *Catalog `yaml:"catalog,omitempty"`
 	// The tools depended on, with * as a wildcard. Drift in the others drops to info.
 	Uses []string `yaml:"uses,omitempty,flow"`
 	// Add the tools that the repository's files name to uses.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpdrift/mcpdrift/diff"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/schema"
 	"github.com/mcpdrift/mcpdrift/internal/secret"
@@ -19,12 +20,16 @@ import (
 func (x *Index) Stale(server string, told ...rules.Finding) []rules.Finding {
 	var findings []rules.Finding
 	for _, alike := range x.staleByCause(server) {
-		if alike[0].fault != (fault{}) || !slices.ContainsFunc(told, alike[0].isBrokenBy) {
+		isOnlyTheChange := alike[0].fault == fault{} || alike[0].fault.identity == dispatched
+		if !isOnlyTheChange || !slices.ContainsFunc(told, alike[0].isBrokenBy) {
 			findings = append(findings, findingOf(alike))
 		}
 	}
 	return findings
 }
+
+// dispatched is the identity of the fault of calling a catalogue's tool directly.
+const dispatched = "dispatched"
 
 // A fault is what is wrong at a place, if that is more than a lost name.
 type fault struct {
@@ -179,8 +184,10 @@ func (r reference) bearsOn(f rules.Finding) bool {
 	impact := f.Impact()
 	writesIt := r.loss.path != "" && schema.Path(f.Path).Within(r.loss.path)
 	switch {
-	case r.fault.isWidening:
+	case r.fault.isWidening, f.Quoted && f.Kind == "": // no line can rest on a text that is only now added
 		return false
+	case f.Kind == diff.ItemMoved && impact.Refusal == rules.ToolGone: // a line that uses the dispatcher has no fault
+		return r.fault != fault{}
 	case impact.Refusal == rules.ToolGone:
 		return r.loss == loss{}
 	case impact.Refusal == rules.ArgumentGone, impact.Refusal == rules.ArgumentRenamed:

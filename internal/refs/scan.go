@@ -161,7 +161,7 @@ func (e *evidence) checkDispatch(m mention, r *reference) {
 	wasListed := m.server.lastListing(m.tool) >= 0
 	isDirect := m.form != bare || e.isListedAsTool(m) || e.isSentByName(m)
 	if isDirect || wasListed {
-		r.fault = fault{message: fmt.Sprintf("is not listed, and must be run through %q", dispatcher), identity: "dispatched"}
+		r.fault = fault{message: fmt.Sprintf("is not listed, and must be run through %q", dispatcher), identity: dispatched}
 		r.doubtful = r.doubtful || !wasListed || !isDirect && strings.Contains(e.text, dispatcher)
 	}
 }

@@ -72,10 +72,12 @@ func newReplayer(s setup) *replayer {
 		versions = append(slices.Clip(versions), s.against)
 	}
 	var labels []string
+	var listed []*contract.Snapshot // a catalogue's tools cannot be called by their own names
 	for _, v := range versions {
 		labels = append(labels, v.Label)
+		listed = append(listed, v.Snapshot.Listed())
 	}
-	lists := history.NewLineage(versions).Tools
+	lists := tool.Index(listed...)
 	contracts := blame.Contracts{Lists: lists, Labels: labels, Pins: len(s.pins), Pin: s.pin}
 	r := &replayer{
 		setup:    s,

@@ -51,7 +51,7 @@ func Serve(ctx context.Context, project *server.Project, o ServeOptions) error {
 		pin:     pins.chosen,
 		against: served,
 	})
-	pin := serve.Pin{Name: name, Label: served.Label, Snapshot: served.Snapshot, Tools: r.oldTools, Shapes: shapes}
+	pin := serve.Pin{Name: name, Label: served.Label, Snapshot: served.Snapshot.Listed(), Tools: r.oldTools, Shapes: shapes}
 	if o.Live != nil {
 		policy := func(masker *secret.Masker) rules.Policy { return project.Policy(o.Live, masker) }
 		live := serve.Live{Server: o.Live, Policy: policy, Timeout: project.TimeoutOf(o.Live)}

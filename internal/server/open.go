@@ -58,7 +58,7 @@ func (p *Project) open(
 		done := p.Waiting(s.Name)
 		defer done()
 	}
-	session, err := mcp.Connect(ctx, target.AsPinned(pinned))
+	session, err := mcp.Connect(ctx, target.AsPinned(pinned.Listed()))
 	if err != nil {
 		return nil, masked(err, masker)
 	}
@@ -138,8 +138,8 @@ func inMode(name string, err error) error {
 	return fmt.Errorf("in the mode %s: %w", name, err)
 }
 
-// fetchMode is Open under the server's timeout, with the session closed again. It
-// also reads the server in the other protocol era, and notes its departures from the protocol.
+// fetchMode is Open under the server's timeout, with the session closed again. It also reads
+// any catalogue and the other protocol era, and notes its departures from the protocol.
 //
 // If pinned is nil or has no list of tools, the result is fit to be pinned: the
 // list has settled.
@@ -151,9 +151,14 @@ func (p *Project) fetchMode(ctx context.Context, s *config.Server, pinned *contr
 		return nil, err
 	}
 	defer live.Session.Close()
-	if err := live.Session.AddEras(ctx, live.Snapshot); err != nil {
+	behind, err := p.readCatalog(ctx, s, live, pinned)
+	if err == nil {
+		err = live.Session.AddEras(ctx, live.Snapshot)
+	}
+	if err != nil {
 		return nil, masked(err, live.Masker)
 	}
+	live.Snapshot.AddCatalog(behind)
 	return live, nil
 }
 

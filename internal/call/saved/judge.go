@@ -44,7 +44,7 @@ func (f *File) Breaks(pinned, live *contract.Snapshot) []Break {
 	if len(f.entries) == 0 || live.Tools == nil {
 		return nil
 	}
-	lists := tool.Index(pinned, live)
+	lists := tool.Index(pinned.Listed(), live.Listed())
 	earlier := f.pinsOfTheirDay()
 	var breaks []Break
 	places := map[string]int{} // in breaks, by the finding's id
