@@ -52,6 +52,8 @@ type drop struct {
 	file  *config.File // the base's
 	// pin is its contract there. The snapshot is nil if it had none.
 	pin baseline
+	// version is that of the release which the base stands for, if that is known.
+	version *release.Version
 }
 
 func dropAt(base *server.Revision, file *config.File, s *config.Server) drop {
@@ -79,10 +81,11 @@ func (r run) drops() []drop {
 			break
 		}
 		for _, s := range file.Servers {
-			if isAccountedFor(s) || len(later) > 0 && goesOnIn(later[len(later)-1], s) || r.isRenamed(base, file, s) {
+			if isAccountedFor(s) || len(later) > 0 && goesOnIn(later[len(later)-1], s) || r.isRenamed(base.Revision, file, s) {
 				continue
 			}
-			d := dropAt(base, file, s)
+			d := dropAt(base.Revision, file, s)
+			d.version = base.version
 			passedUnder := func(then *config.File) bool {
 				c, err := r.compareDrop(d, then.Policy(nil))
 				return err == nil && !c.isRefused()
@@ -127,7 +130,9 @@ func (d drop) comparison(store contract.Store, policy rules.Policy) (c compariso
 func (r run) compareDrop(d drop, policy rules.Policy) (comparison, error) {
 	c, err := d.comparison(r.project.Store, policy)
 	from, isKnown := d.pin.at.Release()
-	if !isKnown {
+	if d.version != nil {
+		from, isKnown = *d.version, true
+	} else if !isKnown {
 		from, isKnown = release.Parse(d.pin.label)
 	}
 	if r.release == nil || !isKnown || r.release.Prefix != "" && d.file.Tags(d.entry).Claim(*r.release) == release.Foreign {

@@ -22,10 +22,16 @@ type run struct {
 	// listsSkipped reports whether this run tells of the servers that the config skips.
 	listsSkipped bool
 	// formerBases are the revisions in which to look for servers that have been dropped, newest first.
-	formerBases []*server.Revision
+	formerBases []formerBase
 	// release is the version that must announce such a drop, or nil.
 	release *release.Version
 	repeat  Flags
+}
+
+// A formerBase is a revision whose servers the config may have dropped.
+type formerBase struct {
+	*server.Revision
+	version *release.Version // of the release that it stands for, if that is known
 }
 
 // A plan holds the answers for one server. They are settled before any server starts.
@@ -70,12 +76,9 @@ func planRun(ctx context.Context, p *server.Project, git *server.Git, selection 
 	}
 	o.As = cmp.Or(o.As, saved.Package.Version)
 	planning := planner{Options: o, project: p, git: git, saved: saved.Snapshot, readdressed: selection.Address != nil}
-	bases, err := planning.bases()
+	planning.base, err = planning.openBase()
 	if err != nil {
 		return run{}, err
-	}
-	if len(bases) > 0 {
-		planning.base = bases[0]
 	}
 	r := run{project: p, git: git, repeat: o.Repeat}
 	r.plans = each(p, servers, func(s *config.Server) *plan { return planning.plan(ctx, s) })
@@ -84,42 +87,65 @@ func planRun(ctx context.Context, p *server.Project, git *server.Git, selection 
 	r.listsSkipped = len(selection.Names) == 0 && len(servers) > 0 && servers[0].Name == p.Config.Servers[0].Name
 	isNew := func(pl *plan) bool { return pl.err == nil && pl.hasBase && pl.baseline.at == nil }
 	if r.listsSkipped || len(selection.Names) > 0 && slices.ContainsFunc(r.plans, isNew) {
-		r.formerBases = bases
+		r.formerBases, err = planning.formerBases(r.plans)
 	}
 	if version, ok := release.Parse(o.As); ok && o.Semver && !o.Unreleased {
 		r.release = &version
 	}
-	return r, nil
+	return r, err
 }
 
-// bases returns the revision that the options name. For a release, it returns the
-// earlier tags of its series, newest first, back to one that it may break.
-func (p planner) bases() ([]*server.Revision, error) {
+// openBase returns the revision that the options name, or nil. For a release, that is the last earlier tag of its series.
+func (p planner) openBase() (*server.Revision, error) {
 	if !p.Release {
-		base, err := p.Base.open(p.git)
-		if base == nil {
-			return nil, err
-		}
-		return []*server.Revision{base}, nil
+		return p.Base.open(p.git)
 	}
 	all, err := p.git.Releases()
 	if err != nil {
 		return nil, fmt.Errorf("--release: %w", err)
 	}
 	version, _ := release.Parse(p.As) // the flag was refused if it is none
-	var bases []*server.Revision
 	for _, tag := range slices.Backward(all.Before(version)) {
-		if tag.Series() != version.Series() {
+		if tag.Series() == version.Series() {
+			return p.git.AtRelease(tag)
+		}
+	}
+	return nil, nil
+}
+
+// formerBases returns the base. For a release, it returns the earlier ones of its series and of
+// the servers that it speaks for, newest first, back to one that it may break.
+func (p planner) formerBases(plans []*plan) ([]formerBase, error) {
+	if !p.Release {
+		if p.base == nil {
+			return nil, nil
+		}
+		return []formerBase{{Revision: p.base}}, nil
+	}
+	isOfOurs := map[string]bool{}
+	for _, pl := range plans {
+		if pl.version.rule == stepFromReleases {
+			tags, _ := pl.timeline.taggedReleases() // openBase has read them
+			for _, tag := range tags {
+				isOfOurs[tag.String()] = true
+			}
+		}
+	}
+	all, _ := p.git.Releases()
+	version, _ := release.Parse(p.As)
+	var bases []formerBase
+	for _, tag := range slices.Backward(all.Before(version)) {
+		if tag.Series() != version.Series() && !isOfOurs[tag.String()] {
 			continue
 		}
 		if bases != nil && (rules.Release{From: tag.Version, To: version}).AllowsBreaks() {
 			break
 		}
-		base, err := p.git.AtRelease(tag)
+		base, err := p.git.AtReleaseOrFirstPin(tag)
 		if err != nil {
 			return nil, err
 		}
-		bases = append(bases, base)
+		bases = append(bases, formerBase{Revision: base, version: &tag.Version})
 	}
 	return bases, nil
 }

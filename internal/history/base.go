@@ -136,7 +136,7 @@ func (a *Archive) MergeBase(ref string) (string, error) {
 	return "", fmt.Errorf("HEAD and %q have no commit in common; compare with the ref itself, with --base", ref)
 }
 
-// CommitsOf returns the commits that changed a file and lead to HEAD by first parents, newest first.
+// CommitsOf returns the commits that changed a file or folder and lead to HEAD by first parents, newest first.
 func (a *Archive) CommitsOf(file string) []string {
 	fromContracts, err := relative(a.at.Contracts, file)
 	if err != nil {

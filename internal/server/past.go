@@ -97,6 +97,21 @@ func (g *Git) AtRelease(r history.Release) (*Revision, error) {
 	return g.At(history.TagsPrefix + r.String())
 }
 
+// AtReleaseOrFirstPin is AtRelease, but the first commit that has contracts stands for a tag that has no config yet.
+func (g *Git) AtReleaseOrFirstPin(r history.Release) (*Revision, error) {
+	base, err := g.AtRelease(r)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := base.Config(); err == nil {
+		return base, nil
+	}
+	if commits := g.opened.CommitsOf(g.project.Store.Dir); len(commits) > 0 && len(base.Names) == 0 {
+		return g.At(commits[len(commits)-1])
+	}
+	return base, nil
+}
+
 // AtMergeBase returns the project as of the commit at which HEAD parted from a ref.
 func (g *Git) AtMergeBase(ref string) (*Revision, error) {
 	archive, err := g.archive()

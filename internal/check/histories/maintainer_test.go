@@ -284,9 +284,12 @@ func (m *maintainer) nextVersion(pkg string) version {
 
 func (m *maintainer) release() {
 	pkg := m.pickPackage()
-	if m.head.prefixes[pkg] == "v" && len(m.packages) == 1 && m.chance(10) {
+	if m.head.prefixes[pkg] == "v" && m.chance(20) {
 		m.say("event: new style of tags")
-		m.head.prefixes[pkg] = m.head.served["notes"].entry + "/v"
+		m.head.prefixes[pkg] = "mcp-v"
+		if len(m.packages) == 1 {
+			m.head.prefixes[pkg] = m.head.served["notes"].entry + "/v"
+		}
 	}
 	isOut := m.releaseAs(pkg, m.nextVersion(pkg))
 	if isOut && m.head.versions[pkg].candidate == 0 && len(m.head.waivers) > 0 && len(m.head.versions) == 1 && m.chance(50) {
