@@ -167,19 +167,28 @@ func (e *evidence) isShownAsTool(m mention) bool {
 	if e.at(e.withQuotes(m.span).start-1) == '(' {
 		nearby = e.near(m.start) // the function that takes it says what it is
 	}
-	return text.HasWord(e.slice(nearby), "tool", "tools", "mcp") || len(e.named[m.server]) > 1
+	return len(e.named[m.server]) > 1 || e.hasWord(nearby, "tool", "tools", "mcp")
 }
 
 // isShownAsOther reports whether a text takes a bare name for something else: it links it, or calls it a skill or the like.
 // Skills have hyphens in their names, and no underscores, so it is enough that such a name's line speaks of them.
 func (e *evidence) isShownAsOther(m mention) bool {
-	if strings.Contains(m.tool, "-") && text.HasWord(e.slice(e.near(m.start)), "skill", "skills") {
+	if strings.Contains(m.tool, "-") && e.hasWord(e.near(m.start), "skill", "skills") {
 		return true
 	}
 	after := e.skip(m.end, "`*")
 	next := e.skip(after, blanks)
 	isLink := e.at(after) == ']' && isOneOf(e.at(after+1), "([") && e.at(after+2) != '#'
 	return isLink || slices.Contains(otherThings, e.text[next:e.wordEnd(next)]) || slices.Contains(otherThings, e.previousWord(m))
+}
+
+// hasWord is [text.HasWord] for a span, which it splits into words only if it may have one of them.
+func (d *document) hasWord(within span, words ...string) bool {
+	return containsAny(strings.ToLower(d.slice(within)), words) && text.HasWord(d.slice(within), words...)
+}
+
+func containsAny(s string, parts []string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
 }
 
 var otherThings = []string{"skill", "agent", "subagent", "plugin", "package", "server", "script", "secret", "service"}
@@ -306,16 +315,23 @@ func (e *evidence) isSentByName(m mention) bool {
 	if e.quoteAround(m.written()) == 0 {
 		return false
 	}
+	if callByName().MatchString(e.before(m)) {
+		return true
+	}
+	if !e.isCallObject(m) {
+		return false
+	}
 	open := e.opener(e.withQuotes(m.written()).start)
-	isSent := open >= 0 && callOfObject().MatchString(e.text[max(open-80, 0):open+1]) && e.isCallObject(m)
-	return isSent || callByName().MatchString(e.before(m))
+	return callOfObject().MatchString(e.text[max(open-80, 0) : open+1])
 }
 
 // isCallObject reports whether the name is that of {name: "add", arguments: {…}}.
 func (e *evidence) isCallObject(m mention) bool {
+	if !nameKey().MatchString(e.before(m)) {
+		return false
+	}
 	open := e.opener(e.withQuotes(m.written()).start)
-	isName := nameKey().MatchString(e.before(m))
-	return isName && e.at(open) == '{' && argumentsKey().MatchString(e.text[open:e.closer(open+1, m.end+reach)])
+	return e.at(open) == '{' && argumentsKey().MatchString(e.text[open:e.closer(open+1, m.end+reach)])
 }
 
 var fieldLookup = text.LazyRegexp(`([\w)\]]+)(\[|\.get\()\s*["']$`)

@@ -169,12 +169,13 @@ func (d *document) opensString(offset int) bool {
 func (d *document) opener(offset int) int {
 	depth := 0
 	for i := offset - 1; i >= max(offset-reach, 0); i-- {
-		switch c := d.text[i]; {
-		case isOneOf(c, ")]}"):
+		switch d.text[i] {
+		case ')', ']', '}':
 			depth++
-		case isOneOf(c, "([{") && depth == 0:
-			return i
-		case isOneOf(c, "([{"):
+		case '(', '[', '{':
+			if depth == 0 {
+				return i
+			}
 			depth--
 		}
 	}

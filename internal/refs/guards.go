@@ -96,6 +96,7 @@ func (v *vocabulary) permissions(readings []reading) []reference {
 		a := &audit{server: server, files: files, seen: map[auditKey]bool{}, departures: server.departures()}
 		changed := server.changedWrites()
 		for _, a.profile = range profiles {
+			a.verdicts = map[permission.Call]permission.Verdict{}
 			written := slices.DeleteFunc(a.profile.Servers(), func(name string) bool { return v.serverCalled(name) != server })
 			for _, a.name = range slices.Compact(slices.Concat(written, server.aliases)) {
 				a.findDeadGuards()
@@ -119,7 +120,8 @@ type audit struct {
 	departures []departure
 	files      map[string]*evidence
 	profile    permission.Profile
-	name       string // what the profile calls the server
+	name       string                                 // what the profile calls the server
+	verdicts   map[permission.Call]permission.Verdict // of the profile
 	found      []reference
 	seen       map[auditKey]bool
 }
@@ -133,6 +135,16 @@ type auditKey struct {
 
 func (a *audit) call(o tool.Operation) permission.Call {
 	return permission.Call{Server: a.name, Operation: o}
+}
+
+// verdict returns the profile's, which is worked out once for each call.
+func (a *audit) verdict(c permission.Call) permission.Verdict {
+	v, isKnown := a.verdicts[c]
+	if !isKnown {
+		v = a.profile.Verdict(c)
+		a.verdicts[c] = v
+	}
+	return v
 }
 
 // route returns the call by which the client reaches an operation of the last version.
@@ -237,7 +249,7 @@ func (a *audit) findDeadGuards() {
 	for _, d := range a.departures {
 		for _, old := range d.old.PossibleOperations() {
 			for _, guard := range a.profile.Rules {
-				if guard.IsGuard() && guard.Covers(a.call(old)) && a.profile.Verdict(a.call(old)).Honours(guard) {
+				if guard.IsGuard() && guard.Covers(a.call(old)) && a.verdict(a.call(old)).Honours(guard) {
 					a.checkSuccessors(guard, old, d)
 				}
 			}
@@ -251,8 +263,8 @@ func (a *audit) checkSuccessors(guard *permission.Rule, old tool.Operation, d de
 		c := a.route(o)
 		isOtherChoice := d.how == renamed && o.Value != old.Value && hasOperation(o.Tool, old) && hasOperation(d.old, o)
 		// A broader guard that an allow rule overrides is at fault only if no other held the old tool back.
-		isSpare := guard.Covers(c) && guard != a.profile.Verdict(a.call(old)).Rule
-		if !isOtherChoice && !isSpare && !a.profile.Verdict(c).Honours(guard) {
+		isSpare := guard.Covers(c) && guard != a.verdict(a.call(old)).Rule
+		if !isOtherChoice && !isSpare && !a.verdict(c).Honours(guard) {
 			missed = append(missed, c)
 		}
 	}
@@ -355,7 +367,7 @@ func (a *audit) checkSpelling(guard *permission.Rule, written string, t *tool.To
 	wasRight := func(known string) bool {
 		return guard.Covers(a.call(tool.Operation{Tool: a.server.Tools[a.server.lastWith(known)][known]}))
 	}
-	if !isAlike || t.Dispatcher() != "" || a.profile.Verdict(c).Honours(guard) || slices.ContainsFunc(a.server.speltAlike(t.Name), wasRight) {
+	if !isAlike || t.Dispatcher() != "" || a.verdict(c).Honours(guard) || slices.ContainsFunc(a.server.speltAlike(t.Name), wasRight) {
 		return
 	}
 	message := fmt.Sprintf("the %s misses this tool, since it is spelt %q", guard.Kind(), written)
@@ -430,12 +442,12 @@ func (a *audit) findWidenings(changed [][]write) {
 
 // widening returns the rule at which a write is guarded less than before, and how. The rule is nil if it is not.
 func (a *audit) widening(w write) (*permission.Rule, string) {
-	now := a.profile.Verdict(a.route(w.Operation))
+	now := a.verdict(a.route(w.Operation))
 	if w.before == nil {
 		return now.Unasked(), "is new, may write, and runs without asking"
 	}
 	old := tool.Operation{Tool: w.before, Pointer: w.Pointer, Value: w.Value}
-	then := a.profile.Verdict(a.call(a.server.asCalled(a.server.since, old)))
+	then := a.verdict(a.call(a.server.asCalled(a.server.since, old)))
 	hasMoved := w.before.Dispatcher() != w.Tool.Dispatcher()
 	isRespelt := w.before.Name != w.Tool.Name
 	allow := now.Unasked()

@@ -62,9 +62,14 @@ var offerKeys = []string{"tools", "enabledtools", "includetools", "includedtools
 // allowWords mark a key whose list may skip the prompt.
 var allowWords = []string{"allow", "allowed", "allowlist", "approve", "approved", "whitelist", "trusted", "safe"}
 
+// keyStems are parts of which each key of a list has one. Most keys have none, and need no closer look.
+var keyStems = []string{"tool", "allow", "approve", "whitelist", "trusted", "safe", "deny", "ask", "exclude", "confirm", "matcher"}
+
 // kindOfList returns what a list under a key or flag does, or 0.
 func kindOfList(key string) listKind {
 	switch {
+	case !containsAny(strings.ToLower(key), keyStems):
+		return 0
 	case listKeys[text.Fold(key)] != 0:
 		return listKeys[text.Fold(key)]
 	case text.HasWord(key, allowWords...):
@@ -149,12 +154,15 @@ func (d *document) entriesAt(word span) []entry {
 		return d.memberEntry(word)
 	}
 	kind := kindOfList(written)
+	if kind == 0 {
+		return nil
+	}
 	if kind == hooked {
 		return d.matcher(value)
 	}
 	// In prose, "ask:" and "exclude:" start sentences as well as lists.
 	isSetting := isFlag || text.IsCompound(written) || d.isFrontMatter(value)
-	if kind == 0 || d.at(value) == '{' || !isSetting && !isOneOf(d.at(value), "\r\n") && d.listOpener(value) < 0 {
+	if d.at(value) == '{' || !isSetting && !isOneOf(d.at(value), "\r\n") && d.listOpener(value) < 0 {
 		return nil
 	}
 	entries := d.listed(word, value)

@@ -83,7 +83,7 @@ func (v *vocabulary) scan(d *document) reading {
 		case !isGuard:
 			found = append(found, e.toolReference(m))
 			arguments := slices.Concat(e.lostArguments(mentions, i), e.unlistedValues(mentions, i))
-			found = slices.Concat(found, arguments, e.violations(m, arguments))
+			found = append(append(found, arguments...), e.violations(m, arguments)...)
 		}
 	}
 	if err != nil {
@@ -134,6 +134,9 @@ func (v *vocabulary) mayGuard(d *document) bool {
 }
 
 func (e *evidence) toolReference(m mention) reference {
+	if m.server.has(m.tool) && m.server.last()[m.tool].Dispatcher() == "" {
+		return e.referenceAt(m.start, m.server, m.tool)
+	}
 	r := e.referenceTo(m, m.start)
 	if m.server.has(m.tool) {
 		e.checkDispatch(m, &r)
@@ -192,7 +195,11 @@ func (e *evidence) isDispatched(m mention) bool {
 // lineHas reports whether the line at an offset has a tool's name, bare or qualified.
 // Rewriting a line that has both names would garble a note about the rename.
 func (d *document) lineHas(offset int, name string) bool {
-	for word := range d.words(d.near(offset)) {
+	line := d.near(offset)
+	if !strings.Contains(d.slice(line), name) {
+		return false
+	}
+	for word := range d.words(line) {
 		if d.slice(word) == name || strings.HasSuffix(d.slice(word), "__"+name) {
 			return true
 		}

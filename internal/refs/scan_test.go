@@ -363,6 +363,14 @@ func TestRemovalNamesWhatCameWithIt(t *testing.T) {
 	}
 }
 
+func TestDeeplyNestedSettings(t *testing.T) {
+	nested := `{"permissions": {"deny": ["mcp__notes__add", ` + strings.Repeat("[", 1_900_000)
+	found := indexOf(t, testVocabulary(t), t.TempDir(), ".claude/settings.json", nested).Stale("notes")
+	if len(found) == 0 || !strings.Contains(found[0].Message, "cannot be read") {
+		t.Errorf("got %+v", found)
+	}
+}
+
 func TestIsChangelog(t *testing.T) {
 	for file, want := range map[string]bool{
 		"CHANGELOG.md":                          true,

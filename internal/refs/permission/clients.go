@@ -350,7 +350,7 @@ func addForArguments(add func() *Rule, pattern string) {
 	matches := search(pattern)
 	isChosen := func(c Call) bool { return c.Pointer != "" && matches(chosen(jsonv.Split(c.Pointer), c.Value)) }
 	isAboutOthers := func(c Call) bool {
-		return !slices.ContainsFunc(c.Tool.PossibleOperations(), func(o tool.Operation) bool {
+		return c.Pointer == "" || !slices.ContainsFunc(c.Tool.PossibleOperations(), func(o tool.Operation) bool {
 			return o.Pointer == c.Pointer && isChosen(Call{Operation: o})
 		})
 	}

@@ -2,6 +2,7 @@ package permission
 
 import (
 	"cmp"
+	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -78,7 +79,7 @@ func Read(filePath, source string) ([]*Rule, error) {
 		if match == nil || !strings.Contains(source, format.mark) {
 			continue
 		}
-		root, err := parse(source)
+		root, err := parseBounded(parse, source)
 		if err != nil && format.mark == "" {
 			return nil, err
 		}
@@ -90,6 +91,16 @@ func Read(filePath, source string) ([]*Rule, error) {
 		return f.rules, nil
 	}
 	return nil, nil
+}
+
+// mostCollections bounds how deep a parser may recurse.
+const mostCollections = 100_000
+
+func parseBounded(parse func(string) (*node, error), source string) (*node, error) {
+	if strings.Count(source, "[")+strings.Count(source, "{") > mostCollections {
+		return nil, errors.New("it holds more than 100,000 lists and objects")
+	}
+	return parse(source)
 }
 
 var parsers = map[string]func(source string) (*node, error){
