@@ -48,6 +48,7 @@ func TestOrdinaryLaunchesAreWrittenAsTheyAre(t *testing.T) {
 			"NODE_ENV": "production", "AWS_REGION": "us-east-1", "MODEL": "claude-3-5-sonnet-20241022", "MAX_TOKENS": "100000",
 			"AZURE_TENANT_ID": "7c9e6679-7425-40de-944b-e07fc1f90ae7", "JIRA_EMAIL": "ada@example.com", "AUTH_MODE": "device",
 			"SSH_KEY_PATH": "~/.ssh/id_ed25519", "NODE_OPTIONS": "--max-old-space-size=4096 --no-warnings", "DEBUG": "mcp:*",
+			"RUST_LOG": "info,hyper=warn", "AWS_PROFILE": "ReadOnly-291472583584",
 			"DB": "Server=db,1433;User Id=sa;Password=${PW};Encrypt=true", "PORT": "${PORT:-3000}", "EMPTY": "",
 		}},
 		Address{URL: "https://${HOST}/mcp", Headers: map[string]string{

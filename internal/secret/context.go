@@ -62,7 +62,7 @@ const shortestInProse = 16
 
 // credentialHeader matches a header up to one of its values: past any scheme, and past earlier name=value pairs.
 var credentialHeader = text.LazyRegexp(
-	`(?i)(?:authorization|cookie)\\?["']?[ \t]*[:=][ \t]*\\?["'\x60]?(?:[\w-]+ +)?(?:[\w.-]+=\S*[;,] *)*(?:[\w.-]+="?|\S+:)?$`)
+	`(?i)(?:authorization|cookie)(?:\\?["']?[ \t]*[:=]|["'],)[ \t]*\\?["'\x60]?(?:[\w-]+ +)?(?:[\w.-]+=\S*[;,] *)*(?:[\w.-]+="?|\S+:)?$`)
 
 func (s sighting) isInHeader() bool {
 	mayBe := containsAny(strings.ToLower(s.before), []string{"authorization", "cookie"})

@@ -45,6 +45,7 @@ var secretTemplates = []string{
 	"DB_PASSWORD=⟦" + randomPassword + "⟧", `{"password": "⟦` + randomPassword + `⟧"}`,
 	"密钥：⟦<h32>⟧", "\x1b[36mapi_key\x1b[0m=\x1b[32m⟦<a32>⟧", "next=%2Fv1%3Fapi_key%3D⟦<a32>⟧%26a", `['sync', '--token', '⟦<a32>⟧']`,
 	"<password>⟦Harbour<d4>⟧</password>", "mysql -u root -p⟦Harbour<d4>⟧ notes", "IDENTIFIED BY '⟦Harbour<d4>⟧'",
+	`Set("Authorization", "SSWS ⟦<a40>⟧")`,
 	"auth=('ada', '⟦Harbour<d4>⟧')", "https://rpc.acme.dev/v2/⟦<a32>⟧",
 	"mnemonic: ⟦ripple canvas orbit lunar fossil tunnel gravel mango velvet copper anchor pilot⟧",
 

@@ -80,6 +80,8 @@ func (j *judge) setting(name string, at Span, depth int) {
 		j.arguments(j.fields(at, ";"), depth)
 	case strings.ContainsAny(s, " \t\n") && (shellFlag().MatchString(name) || optionInLine().MatchString(s)):
 		j.arguments(j.fields(at, " \t\r\n\"';|&<>()[]`"), depth)
+	case listOfPairs().MatchString(s):
+		j.arguments(j.fields(at, ","), depth)
 	default:
 		j.atom(role, at)
 	}
@@ -88,6 +90,7 @@ func (j *judge) setting(name string, at Span, depth int) {
 var (
 	urlStart         = text.LazyRegexp(`^[\w+:.-]+://`)
 	connectionString = text.LazyRegexp(`^[A-Za-z][\w ]*=[^;]*;`)
+	listOfPairs      = text.LazyRegexp(`^(?:[\w.-]+=)?[\w.-]+(?:,[\w.-]+=[\w.-]+)+$`)
 	shellFlag        = text.LazyRegexp(`^(?i:-l?c|-command)$`)
 	optionInLine     = text.LazyRegexp(`(?:^|\s)(?:--?[A-Za-z]|[A-Za-z_]+=|\$\()`)
 	// frameOfVariables matches "Bearer ${TOKEN}" and "user:${PASSWORD}".
@@ -299,6 +302,10 @@ func hasLongToken(s string) bool {
 // isName reports whether s is made of words and numbers, with nothing random in it.
 func isName(s string) bool {
 	isRandom := func(part string) bool {
+		const accountDigits = 12 // as AWS numbers its accounts
+		if len(part) == accountDigits && madeOf(part, digits) && part != s {
+			return false
+		}
 		isLongHex := len(part) >= 12 && madeOf(strings.ToLower(part), digits+"abcdef")
 		isMixed := len(part) >= 8 && classChanges(part) >= fewestChanges
 		return isLongHex || (isMixed || len(part) >= 16) && !isWords(part)
