@@ -86,6 +86,7 @@ func (p *play) identify(c creation) map[string]any {
 func (p *play) remove(c creation, check string) fate {
 	known := fate{leftBehind, "its cleanup has no write"}
 	p.unproven = nil
+	isCounted := false // as gone
 	for i, s := range c.Cleanup {
 		a, template, _ := p.resolveStep(s)
 		earlier, sentBefore := p.writes[writeKey(a, fillArguments(template, p.values))]
@@ -104,6 +105,10 @@ func (p *play) remove(c creation, check string) fate {
 		noted := p.outcome.Steps[len(p.outcome.Steps)-1]
 		switch {
 		case s.Gone && done:
+			if !isCounted {
+				p.recordsMade -= countCreated(c.template)
+				isCounted = true
+			}
 			known = fate{removed, "reading back shows it gone"}
 		case s.Gone && noted.Status == failed && reply.Succeeded() && known.state == removed:
 			known = fate{leftBehind, "it is still there after the cleanup"}

@@ -1,8 +1,10 @@
 package smoke
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mcpdrift/mcpdrift/contract/tool"
@@ -84,7 +86,7 @@ func (p *probe) checkEdges(edges []edge, sent map[string]int, reserve time.Durat
 func (p *probe) edges() []edge {
 	var byParam [][]edge
 	for _, param := range p.action.Tool.Params() {
-		byParam = append(byParam, slices.DeleteFunc(edgesOf(param), func(e edge) bool {
+		byParam = append(byParam, slices.DeleteFunc(p.edgesOf(param), func(e edge) bool {
 			args := e.applyTo(p.args)
 			return jsonv.Equal(args, p.args) || !p.action.Tool.Accepts(args) || !p.staysARead(param, e)
 		}))
@@ -98,7 +100,25 @@ func (p *probe) edges() []edge {
 	return all
 }
 
-func edgesOf(param call.Param) []edge {
+func (p *probe) edgesOf(param call.Param) []edge {
+	values := edgeValues(param)
+	// A member of an object is varied like a parameter. It may choose an operation, so the tool must say that it only reads.
+	if p.action.Tool.Live.Claims(tool.ReadOnly) {
+		for _, name := range param.Declared() {
+			for _, value := range edgeValues(call.Param{Name: name, Variant: param.Property(name).Merged()}) {
+				values = append(values, with(jsonv.At[map[string]any](p.args, param.Name), name, value))
+			}
+		}
+	}
+	edges := []edge{{param: param.Name, omits: true}}
+	for _, value := range jsonv.Unique(values) {
+		edges = append(edges, edge{param: param.Name, value: value})
+	}
+	return edges
+}
+
+// edgeValues returns a parameter's enum values, its bounds, and null if that is allowed.
+func edgeValues(param call.Param) []any {
 	values := slices.Clone(param.Listed())
 	for _, value := range param.Item(0).Merged().Listed() {
 		values = append(values, []any{value})
@@ -109,19 +129,27 @@ func edgesOf(param call.Param) []edge {
 		keyword string
 		inward  int
 	}{{"minimum", 0}, {"exclusiveMinimum", 1}, {"maximum", 0}, {"exclusiveMaximum", -1}} {
-		n, isWhole := wholeNumber(param.Keyword(bound.keyword))
-		if isWhole && !picksRecord(param.Name) && (!isPosition || n <= 1) {
+		written, _ := param.Keyword(bound.keyword).(json.Number)
+		n, isWhole := wholeNumber(written)
+		switch {
+		case picksRecord(param.Name) || isPosition && n > 1:
+		case isWhole:
 			values = append(values, number(n+bound.inward))
+		case bound.inward == 0 && strings.Contains(string(written), "."):
+			values = append(values, written)
+		}
+	}
+	const longestText = 2000
+	for _, keyword := range []string{"minLength", "maxLength"} {
+		// Only a search takes any text.
+		if n, _ := wholeNumber(param.Keyword(keyword)); searchNames.Has(param.Name) && n > 0 && n <= longestText {
+			values = append(values, strings.Repeat("a", n))
 		}
 	}
 	if param.NamesType("null") {
 		values = append(values, nil)
 	}
-	edges := []edge{{param: param.Name, omits: true}}
-	for _, value := range jsonv.Unique(values) {
-		edges = append(edges, edge{param: param.Name, value: value})
-	}
-	return edges
+	return values
 }
 
 // staysARead reports whether an edge is as safe as the call that it varies. Unless the server says that

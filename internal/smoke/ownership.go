@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/base/vocab"
 	"github.com/mcpdrift/mcpdrift/internal/call"
 	"github.com/mcpdrift/mcpdrift/internal/config"
 )
@@ -238,7 +239,12 @@ func (p *play) countFound(reply call.Reply, countsAll bool) int {
 		if part == reply.Text {
 			data = reply.Data()
 		}
-		items := findListing(data, "").in(data)
+		list := findListing(data, "")
+		if counted, _ := envelopeMember(data, slices.Concat(vocab.Names{"count"}, vocab.Total)); !list.found {
+			n, _ := wholeNumber(counted)
+			most = max(most, n)
+		}
+		items := list.in(data)
 		if !countsAll {
 			items = slices.DeleteFunc(slices.Clone(items), func(item any) bool { return !holds(item, p.fixture) })
 		}

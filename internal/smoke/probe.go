@@ -101,14 +101,19 @@ func (r *runner) casesByAction() map[string][]config.Case {
 		if !j.made() {
 			j = judgeArguments(a.Tool, c.Arguments)
 		}
-		if _, listed := r.gate.Named(a.Name); !listed && !j.made() {
+		// The gate may name a call after another of its enums, which never_automated lists.
+		name := a.Name
+		if !j.made() {
+			name = strings.TrimSuffix(a.Tool.Name+"."+jsonv.At[string](c.Arguments, a.Tool.Selector), ".")
+		}
+		if _, listed := r.gate.Named(name); !listed && !j.made() {
 			j = planInvalid("the case needs its %s: %s", a.Tool.Selector, text.List(a.Tool.Values, 10))
 		}
 		if j.made() {
 			r.note(a, fmt.Sprintf("case %d", i+1), j)
 			continue
 		}
-		byAction[a.Name] = append(byAction[a.Name], c)
+		byAction[name] = append(byAction[name], c)
 	}
 	return byAction
 }

@@ -67,7 +67,7 @@ type runner struct {
 	asksForMost bool
 	savedCalls  *saved.File
 	leads       []lead // from the reads that passed
-	// recordsMade counts the records that the scenarios have created, or may have.
+	// recordsMade counts the records that the scenarios have created, or may have, and are not known to be gone.
 	recordsMade int
 	// overreach says why the mark may be on records of others, once it may. Nothing is removed by it then.
 	overreach string

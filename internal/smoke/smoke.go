@@ -15,6 +15,7 @@ import (
 	"github.com/mcpdrift/mcpdrift/internal/call"
 	"github.com/mcpdrift/mcpdrift/internal/call/shape"
 	"github.com/mcpdrift/mcpdrift/internal/config"
+	"github.com/mcpdrift/mcpdrift/internal/history"
 	"github.com/mcpdrift/mcpdrift/internal/report"
 	"github.com/mcpdrift/mcpdrift/internal/secret"
 	"github.com/mcpdrift/mcpdrift/internal/server"
@@ -93,6 +94,9 @@ func (r *runner) update(out *report.Server) {
 		err = surface.Update(file, r.evidence(time.Now()))
 	} else {
 		err = surface.UpdateConfig(file, r.server.Name, r.evidence(time.Now()))
+	}
+	if err == nil {
+		err = history.RefuseIgnored(r.abort, file)
 	}
 	switch {
 	case err == nil:
