@@ -185,6 +185,9 @@ func TestGeneratedFaultsAreCaught(t *testing.T) {
 			if hasFailed || slices.ContainsFunc(findings, isOfCalls) {
 				reported[fault]++
 			}
+			if i := slices.IndexFunc(findings, isOfCalls); i >= 0 && fault == "" {
+				t.Logf("server %d is healthy, and gets: %s", n, findings[i].Message)
+			}
 			if hasFailed {
 				failures[fault]++
 			}

@@ -48,7 +48,7 @@ type comparison struct {
 	calls   int
 	inOrder bool // as in Samples
 	// optional holds the names that records of this server have been seen with and without.
-	optional map[string]bool
+	optional optionalFields
 
 	changes []change
 }
@@ -177,12 +177,14 @@ func (c *comparison) compareField(object pair, name string, isServers bool) (suc
 	}
 	found := c.newChange(ruleLost, path, message, evidence+whereabouts)
 	found.mayBeOptional = successor == "" && whereabouts == "" && !object.gains(old.types)
-	comesAndGoes := c.optional[name] && object.old.isRecord() && !identifies(name) && found.mayBeOptional
+	comesAndGoes := c.optional[name] != nil && object.old.isRecord() && !identifies(name) && found.mayBeOptional
 	isAmple := old.samples >= ampleCalls && since >= ampleCalls
 	switch {
 	case object.new.mayLack[name] && !isAmple:
 		found.Doubtful = true
 		found.Detail += "; the output schema makes it optional"
+	case comesAndGoes && c.optional.hasKindOf(object.old, name) && !isAmple:
+		return "", false
 	case comesAndGoes && !isAmple:
 		found.Doubtful = true
 	case c.calls > 1 && object.isTop() && object.losesEveryField():

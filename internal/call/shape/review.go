@@ -122,7 +122,7 @@ func (r *Review) judgeAll() {
 }
 
 // judge compares a subject's new shapes with the old, which may be nil, and pins what the mode allows.
-func (r *Review) judge(e *reviewed, old, new *pin, optional map[string]bool) {
+func (r *Review) judge(e *reviewed, old, new *pin, optional optionalFields) {
 	mode := r.request.Mode
 	if old == nil || old.all.isProse() && !new.all.isProse() {
 		e.Status = unpinned

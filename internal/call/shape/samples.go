@@ -206,7 +206,7 @@ func (of *series) settle(t *tally, guide *shape) *shape {
 }
 
 // changes returns how a subject's results differ from their pin, the breaks first.
-func (s *Samples) changes(subject Subject, old, new *pin, optional map[string]bool) []change {
+func (s *Samples) changes(subject Subject, old, new *pin, optional optionalFields) []change {
 	c := comparison{subject: subject, sameCall: true, calls: len(old.byCall), inOrder: s.InOrder, optional: optional}
 	var changes []change
 	for _, digest := range jsonv.Keys(new.byCall) {
@@ -223,8 +223,8 @@ func (s *Samples) changes(subject Subject, old, new *pin, optional map[string]bo
 }
 
 // optionalNames returns the names of the fields that come and go within the results of one call, now or as pinned.
-func (s *Samples) optionalNames(f *File) map[string]bool {
-	names := map[string]bool{}
+func (s *Samples) optionalNames(f *File) optionalFields {
+	names := optionalFields{}
 	add := func(p *pin) {
 		for _, own := range cmp.Or(p, &pin{}).byCall {
 			own.addOptionalNames(names)

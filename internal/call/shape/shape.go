@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"maps"
 	"math/bits"
+	"slices"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
@@ -141,15 +142,25 @@ func (s *shape) wrapsList() bool {
 	return false
 }
 
+// optionalFields holds, by a field's name, the records that have been seen with and without it.
+type optionalFields map[string][]*shape
+
+// hasKindOf reports whether a name comes and goes in records that have all the fields of this one.
+func (o optionalFields) hasKindOf(record *shape, name string) bool {
+	return slices.ContainsFunc(o[name], func(other *shape) bool {
+		return !slices.ContainsFunc(jsonv.Keys(record.fields), func(field string) bool { return other.fields[field] == nil })
+	})
+}
+
 // addOptionalNames adds the names of the fields that records have been seen with and without. s may be nil.
-func (s *shape) addOptionalNames(names map[string]bool) {
+func (s *shape) addOptionalNames(names optionalFields) {
 	if s == nil {
 		return
 	}
 	isRecord := s.isRecord()
 	for name, field := range s.fields {
 		if isRecord && !field.always && field.lapse == (turn{}) {
-			names[name] = true
+			names[name] = append(names[name], s)
 		}
 		field.addOptionalNames(names)
 	}

@@ -167,8 +167,9 @@ func TestOtherArgumentsMayGiveOtherData(t *testing.T) {
 			"what many calls had", numbered(five(`{"id":#,"size":1}`)), `x {"id":7} ; y {"id":8} ; z {"id":9}`,
 			"breaking result.size removed",
 		},
+		{"what comes and goes in a list", `a {"id":1,"due":1} ; all [{"id":1,"due":1},{"id":2}]`, `a {"id":1}`, ""},
 		{
-			"what comes and goes in a list", `a {"id":1,"due":1} ; all [{"id":1,"due":1},{"id":2}]`, `a {"id":1}`,
+			"or in one of other records", `a {"id":1,"due":1,"size":1} ; all [{"id":1,"due":1},{"id":2}]`, `a {"id":1,"size":1}`,
 			"warning result.due removed",
 		},
 	} {
