@@ -34,6 +34,9 @@ func (g *gathering) report(v rules.Verdict) report.Server {
 			outcome.From = step.From.String()
 		}
 	}
+	if outcome.From == contract.Unreleased && !g.version.isGiven && g.timeline.isReleased(outcome.To) {
+		outcome.To = contract.Unreleased // as pin would label it
+	}
 	if g.plan.err == nil {
 		outcome.File = g.project.ContractFile(g.entry.Name, g.shownLabel())
 	}

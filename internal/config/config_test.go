@@ -79,7 +79,8 @@ func TestVersion1(t *testing.T) {
 			{ID: "012345678901", Reason: "nobody sorts by relevance", Until: "2027-03-31"},
 			{Rule: "input-enum-narrowed", Tool: "get_*", Reason: "agreed with the vendor"},
 		},
-		Masks: []rules.Mask{{Path: "/instructions", Pattern: `\d{4}-\d\d-\d\d`}, {Tool: "search", Path: "/description"}},
+		Masks:  []rules.Mask{{Path: "/instructions", Pattern: `\d{4}-\d\d-\d\d`}, {Tool: "search", Path: "/description"}},
+		Limits: map[string]rules.Limits{"default": {}},
 	})
 	equal(t, f.Policy(notes).Severities["tool-removed"], rules.Warning)
 	equal(t, (*File)(nil).Policy(nil), rules.Policy{})
