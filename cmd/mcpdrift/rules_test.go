@@ -134,6 +134,9 @@ func TestEveryRuleIsRaised(t *testing.T) {
 	maps.Copy(raisings, replayRaisings())
 	raisings[rules.ReferenceStale.ID] = raising{commands: []string{"refs"}, skill: "Call mcp__s__no_such_call."}
 	const noInput = `"inputSchema":{"type":"object"}`
+	raisings[rules.PermissionWidened.ID] = raising{
+		commands: []string{"refs --against new.json"}, changed: noInput, skill: "---\nallowed-tools: mcp__s__*\n---\n",
+	}
 	lintingBoth := []string{"lint s new.json"}
 	raisings[rules.ToolNameShared.ID] = raising{commands: lintingBoth, changed: noInput + `},{"name":"get_ticket"`}
 	longText := noInput + `,"description":"` + strings.Repeat("word ", 21_000) + `"`
