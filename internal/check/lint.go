@@ -83,6 +83,7 @@ func lintLive(ctx context.Context, p *server.Project, s *config.Server) (l *lint
 	start := time.Now()
 	defer func() {
 		l.outcome.Name = s.Name
+		l.outcome.Vendor = s.Vendor
 		l.outcome.Duration = time.Since(start)
 	}()
 	ctx, cancel := p.Deadline(ctx, s)

@@ -132,6 +132,7 @@ func (p *pinner) pin(ctx context.Context) report.Server {
 		return failed(fmt.Errorf("not pinned: %w", err))
 	}
 	outcome := compared(p.previous.snapshot, p.list, c.decide(p.logLeaks...))
+	outcome.Vendor = p.entry.Vendor
 	outcome.From = p.previous.label
 	outcome.To = p.label
 	switch secrets := secretsAmong(c.step.Found, policy); {

@@ -50,6 +50,7 @@ func groupCauses(findings []rules.Finding) []cause {
 type kind struct {
 	rule, gist, detail, waiver string
 	tool                       string // set for edits to prose that lead, which are counted by tool
+	lines                      string // set for widened permissions, which are counted by the rule that allows them
 	severity                   rules.Severity
 	alone                      *rules.Finding // set for a wording that is gathered with no other
 }
@@ -57,6 +58,10 @@ type kind struct {
 // kindOf leaves a wording alone if it has no gist, if it leads, or if gathering would lose a detail that matters.
 func kindOf(c cause) kind {
 	k := kind{rule: c.Rule, gist: c.gist.Count(1), waiver: waiverNote(c.Finding), severity: c.Severity}
+	if c.Rule == rules.PermissionWidened.ID { // the cause is the line that lets the tools run
+		k.lines = fmt.Sprint(c.References)
+		return k
+	}
 	detailsDiffer := false
 	if c.detailMatters() {
 		k.detail = c.Detail
@@ -190,6 +195,9 @@ func (c cause) who() string {
 func (c cause) message() string {
 	if c.parts == nil {
 		return clip(c.Message, maxMessage)
+	}
+	if c.Rule == rules.PermissionWidened.ID {
+		return "may write, and are guarded less than before"
 	}
 	if c.Impact().Refusal == rules.ToolGone { // who has counted them
 		return c.gist.Event

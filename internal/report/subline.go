@@ -40,6 +40,11 @@ func (c cause) sublines(v View) []subline {
 	switch {
 	case c.parts != nil && v.Verbose:
 		lines = c.unfoldedParts(v)
+	case c.parts != nil && c.Rule == rules.PermissionWidened.ID:
+		lines = c.referenceLines(v)
+		for _, part := range c.parts {
+			lines = append(lines, subline{prose: part.who() + ": " + part.message() + ". " + clip(part.Detail, maxMessage)})
+		}
 	case c.gist.Editorial && !c.gist.Partial && c.Detail != "":
 		lines = slices.Concat(c.referenceLines(v), c.edits(v))
 	case c.parts != nil && c.detailMatters():
