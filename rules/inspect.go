@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 	"sync"
@@ -9,6 +10,8 @@ import (
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/diff"
+	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
+	"github.com/mcpdrift/mcpdrift/internal/base/parallel"
 	"github.com/mcpdrift/mcpdrift/internal/schema"
 )
 
@@ -133,4 +136,188 @@ func surveyAll(old, snapshot *tool.List, changes []diff.Change, in setting) []Fi
 
 func (s *survey) report(list, name, path, message string, values ...string) {
 	s.found = append(s.found, s.rule.findingIn(list, name, path, message, values...))
+}
+
+// newDefects returns the defects of new that old did not have. One that moved
+// with a renamed item or property is not new.
+func newDefects(old, new *tool.List, changes []diff.Change, p Policy) []Finding {
+	return setting{policy: p}.defectsSince(old, new, changes)
+}
+
+// allDefects returns every defect of a snapshot.
+func allDefects(snapshot *contract.Snapshot, p Policy) []Finding {
+	lists := tool.Lists(nil, snapshot)
+	return setting{policy: p, linting: true}.defectsSince(lists[0], lists[1], nil)
+}
+
+func (s setting) defectsSince(old, new *tool.List, changes []diff.Change) []Finding {
+	before := s
+	after := s
+	before.audience, after.audience = audiences(old.Snapshot, new.Snapshot)
+	var surveyed []Finding
+	var surveying sync.WaitGroup
+	surveying.Go(func() {
+		known := map[string]bool{}
+		for _, f := range surveyAll(old, old, nil, before) {
+			known[f.ID] = true
+		}
+		surveyed = slices.DeleteFunc(surveyAll(old, new, changes, after), func(f Finding) bool { return known[f.ID] })
+	})
+	inspectOne := func(r revision) []Finding { return r.newDefects(before, after) }
+	inspected := parallel.Map(revisions(old, new, changes), inspectOne)
+	surveying.Wait()
+	return append(surveyed, slices.Concat(inspected...)...)
+}
+
+// A revision is an item of the new snapshot, with what it was in the old one.
+type revision struct {
+	list    string
+	item    tool.Entry
+	earlier []tool.Entry // several if the old list repeats the name
+	moves   []move
+}
+
+// maxEarlier bounds the work on a list that repeats one name many times.
+const maxEarlier = 8
+
+// A move is the renaming of a property.
+type move struct{ from, to schema.Path }
+
+type itemKey struct{ list, name string }
+
+// renames returns the former name of each renamed item, and the moves within each item.
+func renames(changes []diff.Change) (formerNames map[itemKey]string, moves map[itemKey][]move) {
+	formerNames = map[itemKey]string{}
+	moves = map[itemKey][]move{}
+	for _, c := range changes {
+		successor := jsonv.At[string](c.New)
+		switch c.Kind {
+		case diff.ItemRenamed:
+			formerNames[itemKey{c.List, successor}] = c.Item
+		case diff.PropertyRenamed:
+			key := itemKey{c.List, c.Item}
+			from := schema.Path(c.Path)
+			moves[key] = append(moves[key], move{from: from, to: from.Renamed(successor)})
+		}
+	}
+	return formerNames, moves
+}
+
+func revisions(old, new *tool.List, changes []diff.Change) []revision {
+	formerNames, moves := renames(changes)
+	oldHead := tool.Entry{Item: head(old.Snapshot)}
+	all := []revision{{list: headList, item: tool.Entry{Item: head(new.Snapshot)}, earlier: []tool.Entry{oldHead}}}
+	for _, list := range new.Lists() {
+		oldItems := old.Entries(list.Key)
+		if oldItems == nil && old.Tools != nil {
+			continue // the pin does not say what this list held
+		}
+		byName := map[string][]tool.Entry{}
+		for _, item := range oldItems {
+			if len(byName[item.Name]) < maxEarlier {
+				byName[item.Name] = append(byName[item.Name], item)
+			}
+		}
+		for _, item := range new.Entries(list.Key) {
+			key := itemKey{list.Key, item.Name}
+			oldName, renamed := formerNames[key]
+			if !renamed {
+				oldName = item.Name
+			}
+			all = append(all, revision{list: list.Key, item: item, earlier: byName[oldName], moves: moves[key]})
+		}
+	}
+	return all
+}
+
+func (r revision) newDefects(before, after setting) []Finding {
+	unchanged := func(earlier tool.Entry) bool { return jsonv.Equal(earlier.Value, r.item.Value) }
+	if before.audience == after.audience && slices.ContainsFunc(r.earlier, unchanged) {
+		return nil
+	}
+	defects := inspect(r.list, r.item, after, func(*Rule) bool { return true })
+	if len(defects) == 0 {
+		return nil
+	}
+	foundOne := func(r *Rule) bool {
+		return slices.ContainsFunc(defects, func(d defect) bool { return d.Rule == r.ID })
+	}
+	known := map[defectKey]bool{}
+	for _, earlier := range r.earlier {
+		for _, d := range inspect(r.list, earlier, before, foundOne) {
+			known[d.key] = true
+		}
+	}
+	var findings []Finding
+	for _, d := range defects {
+		if !known[defectKey{cause: d.key.cause, path: r.formerPath(d.key.path)}] {
+			findings = append(findings, d.Finding)
+		}
+	}
+	return findings
+}
+
+// formerPath returns the path that a place in the item had before its properties were renamed.
+func (r revision) formerPath(path string) string {
+	for _, m := range slices.Backward(r.moves) {
+		if schema.Path(path).Within(m.to) {
+			return string(m.from) + strings.TrimPrefix(path, string(m.to))
+		}
+	}
+	return path
+}
+
+// headList is the key of the list that a snapshot's head is said to be in, as in diff.Change.
+const headList = ""
+
+// head returns what a snapshot says outside its lists, as an item.
+func head(s *contract.Snapshot) contract.Item {
+	fields := map[string]any{"serverInfo": s.Server, "capabilities": s.Capabilities}
+	if s.Instructions != nil {
+		fields["instructions"] = *s.Instructions
+	}
+	return contract.Item{Value: fields}
+}
+
+// allItems yields the head of a snapshot and then every item, each with the key of its list.
+func allItems(s *contract.Snapshot) iter.Seq2[string, contract.Item] {
+	return func(yield func(string, contract.Item) bool) {
+		if !yield(headList, head(s)) {
+			return
+		}
+		for _, list := range s.Lists() {
+			for _, item := range *list.Items {
+				if !yield(list.Key, item) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// editItems returns a copy of a snapshot with its head and every item edited.
+// An edit that leaves a named item without an object is not taken.
+func editItems(s *contract.Snapshot, edit func(list string, item contract.Item) contract.Item) *contract.Snapshot {
+	edited := *s
+	fields := edit(headList, head(s)).Value
+	if s.Server != nil {
+		edited.Server = jsonv.At[map[string]any](fields, "serverInfo")
+	}
+	if s.Capabilities != nil {
+		edited.Capabilities = jsonv.At[map[string]any](fields, "capabilities")
+	}
+	if s.Instructions != nil {
+		edited.Instructions = new(jsonv.At[string](fields, "instructions"))
+	}
+	for _, list := range edited.Lists() {
+		items := slices.Clone(*list.Items)
+		for i, item := range items {
+			after := edit(list.Key, item)
+			if item.Name == "" || jsonv.At[map[string]any](after.Value) != nil {
+				items[i] = after
+			}
+		}
+		*list.Items = items
+	}
+	return &edited
 }
