@@ -61,7 +61,7 @@ func (f folder) expect(code int, says string, words ...string) {
 	}
 }
 
-func TestARetryAgainstServeIsReportedAsFixed(t *testing.T) {
+func TestARetryAgainstServeGetsPastTheFailure(t *testing.T) {
 	modules := filepath.Join(testenv.NPM(t, "@modelcontextprotocol/sdk@1.32.3"), "node_modules")
 	f := folder{t, t.TempDir(), []string{"NODE_PATH=" + modules}}
 	mcpdrift := testenv.Build(t, program)
