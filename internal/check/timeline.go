@@ -242,7 +242,7 @@ func (t *timeline) baselineAt(base *server.Revision) (baseline, error) {
 	}
 	version, isTag := base.Release()
 	if !isTag || t.tags().Claim(version) == release.Foreign {
-		return pin, nil
+		return t.orLastBefore(base, pin)
 	}
 	r := pastRelease{Version: version, tag: &history.Release{Version: version}}
 	if pin.at != nil {
@@ -254,6 +254,33 @@ func (t *timeline) baselineAt(base *server.Revision) (baseline, error) {
 		return pin, err
 	}
 	return standIns[0], nil
+}
+
+// orLastBefore returns a base's pin. If the base has the server's entry and has lost its contracts, it returns the last before.
+func (t *timeline) orLastBefore(base *server.Revision, pin baseline) (baseline, error) {
+	if pin.at != nil {
+		return pin, nil
+	}
+	if file, _ := base.Config(); file.Server(t.entry.Name) == nil { // one that cannot be read has no servers
+		return pin, nil
+	}
+	past, err := t.past()
+	if err != nil {
+		return pin, err
+	}
+	for _, earlier := range slices.Backward(past.Pins) {
+		if earlier.Commit == "" || earlier.Backfilled || !base.Follows(earlier.Commit) {
+			continue
+		}
+		then, err := t.git.At(earlier.Commit)
+		if err != nil {
+			return pin, err
+		}
+		pin, err = findBaseline(t.project, then, t.entry)
+		pin.notes = []string{"The base has lost this server's contracts, so it was compared with the last pin before."}
+		return pin, err
+	}
+	return pin, nil
 }
 
 // policyOn returns the policy for a step that was taken in the past, at a ref. It is today's, with

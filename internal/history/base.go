@@ -109,6 +109,9 @@ func (b *Base) ReadDir(folder string) ([]fs.DirEntry, error) {
 	return b.files.ReadDir(fromContracts)
 }
 
+// Follows reports whether a commit is in the base's history.
+func (b *Base) Follows(commit string) bool { return b.files.repo.isAncestor(commit, b.Commit) }
+
 func (b *Base) changedFiles() ([]string, error) {
 	repo := b.files.repo
 	files, err := repo.paths("diff", "-z", "--name-only", "--no-renames", "--no-relative", b.Commit, "--")
