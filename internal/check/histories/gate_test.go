@@ -166,9 +166,12 @@ func (m *maintainer) namedVersion(r report) (pkg string, named version, ok bool)
 	return pkg, named, ok
 }
 
-// isOverruled reports whether the maintainer knows the version to be right, and has been told how to say so.
+// isOverruled reports whether the maintainer knows the version to be right, and has been told a new way to say so.
 func (m *maintainer) isOverruled(r report, v verdict) bool {
-	return v.isSound && releasedAdvice.MatchString(r.text)
+	isNew := func(match []string) bool {
+		return !slices.ContainsFunc(m.head.waivers, func(w excuse) bool { return w.id == match[1] })
+	}
+	return v.isSound && slices.ContainsFunc(releasedAdvice.FindAllStringSubmatch(r.text, -1), isNew)
 }
 
 // cure does one of the things that a refusal advises, other than to change the version.

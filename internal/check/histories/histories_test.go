@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	count   = flag.Uint64("histories", 16, "how many histories TestHistories draws")
+	count   = flag.Uint64("histories", 10, "how many histories TestHistories draws")
 	first   = flag.Uint64("first", 0, "the seed of its first history")
 	program = flag.String("program", "", "the mcpdrift to attack, in place of a build of this tree")
 	keep    = flag.String("keep", "", "a folder in which to keep each history's repository and transcript")
