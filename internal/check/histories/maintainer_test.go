@@ -188,6 +188,7 @@ func (m *maintainer) overtakenPullRequest() {
 	m.checkOut("main", base)
 	pick(m, []func(){m.push, m.release})()
 	theirs := m.head.clone()
+	ours.noticed = theirs.noticed // users have been told, whichever branch is checked out
 	m.checkOut(branch, ours)
 	if !m.gatePullRequest(base) {
 		m.finish(branch, theirs, false)
