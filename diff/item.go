@@ -186,6 +186,8 @@ func fieldsOf(item *tool.Entry, except ...string) map[string]any {
 func compareTools(p pair, options Options) []Change {
 	old := p.old.Tool
 	new := p.new.Tool
+	defer old.Release()
+	defer new.Release()
 	changes := compareSchemas(tool.Input, old, new, options)
 	compared := []string{tool.Input.Key(), contract.DispatcherKey}
 	if old.Dispatcher() != new.Dispatcher() {

@@ -63,6 +63,7 @@ type inspection struct {
 // inspect returns the defects of an item, under the rules that are wanted.
 func inspect(list string, entry tool.Entry, in setting, wanted func(*Rule) bool) []defect {
 	it := &inspection{Item: entry.Item, tool: entry.Tool, list: list, setting: in}
+	defer it.tool.Release()
 	it.sites = sync.OnceValue(func() []schema.Site { return it.tool.Sites(tool.Input) })
 	for i := range listRules {
 		it.rule = &listRules[i]

@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"weak"
 
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
@@ -39,20 +41,51 @@ func (s Side) Pointer(keys ...string) string { return string(s.Path().Join(keys.
 // methods answer as for an empty entry.
 type Tool struct {
 	contract.Item
-	read          func(raw any) *schema.Schema
-	input, output lazySchema
-}
-
-type lazySchema struct {
-	once   sync.Once
-	schema *schema.Schema
+	graphs        *graphCache // nil unless it is of a List
+	input, output atomic.Pointer[schema.Schema]
 }
 
 // New returns the view of an entry.
-func New(item contract.Item) *Tool { return newTool(item, schema.Read) }
+func New(item contract.Item) *Tool { return &Tool{Item: item} }
 
-func newTool(item contract.Item, read func(raw any) *schema.Schema) *Tool {
-	return &Tool{Item: item, read: read}
+// A graphCache gives equal schemas one graph, for as long as some tool holds that.
+type graphCache struct {
+	slots     sync.Map // of *graphSlot, by jsonv.Key
+	nodesRead atomic.Int64
+}
+
+type graphSlot struct {
+	sync.Mutex
+	graph weak.Pointer[schema.Schema]
+}
+
+func (c *graphCache) read(raw any) *schema.Schema {
+	if c == nil {
+		return schema.Read(raw)
+	}
+	stored, _ := c.slots.LoadOrStore(jsonv.Key(raw), new(graphSlot))
+	slot := stored.(*graphSlot)
+	slot.Lock()
+	defer slot.Unlock()
+	s := slot.graph.Value()
+	if s == nil {
+		s = schema.Read(raw)
+		slot.graph = weak.Make(s)
+		c.nodesRead.Add(int64(len(s.Nodes)))
+	}
+	return s
+}
+
+// maxKeptNodes is how many subschemas the lists of one call keep from one stage for the next. Each takes 600 bytes.
+const maxKeptNodes = 50_000
+
+// Release says that a stage is done with the tool's schemas. In a very long list they are then
+// let go, to be read again if they are needed, since all together would take several times its memory.
+func (t *Tool) Release() {
+	if t != nil && t.graphs != nil && t.graphs.nodesRead.Load() > maxKeptNodes {
+		t.input.Store(nil)
+		t.output.Store(nil)
+	}
 }
 
 // A List is a snapshot with its tools read. Whatever compares or inspects it shares their schemas.
@@ -71,17 +104,12 @@ type Entry struct {
 // Lists returns each snapshot as a List; a nil snapshot is empty. Equal schemas are
 // read once, and are the same *schema.Schema in every tool and list of one call.
 func Lists(snapshots ...*contract.Snapshot) []*List {
-	var readers sync.Map // of func() *schema.Schema, by jsonv.Key
-	readOnce := func(raw any) *schema.Schema {
-		fresh := sync.OnceValue(func() *schema.Schema { return schema.Read(raw) })
-		reader, _ := readers.LoadOrStore(jsonv.Key(raw), fresh)
-		return reader.(func() *schema.Schema)()
-	}
+	graphs := new(graphCache)
 	lists := make([]*List, len(snapshots))
 	for i, snapshot := range snapshots {
 		l := &List{Snapshot: cmp.Or(snapshot, &contract.Snapshot{}), byName: map[string]*Tool{}}
 		for _, item := range l.Tools {
-			t := newTool(item, readOnce)
+			t := &Tool{Item: item, graphs: graphs}
 			l.tools = append(l.tools, t)
 			if item.Name != "" && l.byName[item.Name] == nil {
 				l.byName[item.Name] = t
@@ -142,16 +170,18 @@ func (t *Tool) Schema(side Side) *schema.Schema {
 	if t == nil {
 		return nil
 	}
-	lazy := &t.input
+	held := &t.input
 	if side == Output {
-		lazy = &t.output
+		held = &t.output
 	}
-	lazy.once.Do(func() {
-		if raw := t.Raw(side); raw != nil {
-			lazy.schema = t.read(raw)
+	for {
+		if s := held.Load(); s != nil || t.Raw(side) == nil {
+			return s
 		}
-	})
-	return lazy.schema
+		if s := t.graphs.read(t.Raw(side)); held.CompareAndSwap(nil, s) {
+			return s
+		}
+	}
 }
 
 // Sites lists the places of a schema, less any invalid keywords. It is nil if there is no schema.
