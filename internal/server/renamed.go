@@ -67,19 +67,26 @@ func (g *Git) Tags(s *config.Server, given ...release.Version) release.Server {
 	return tags
 }
 
-// FolderOf returns the folder that had a server's contracts, under its name or an earlier one.
-// If there was none, loading from the result gives [contract.ErrNotPinned].
+// FolderOf returns the folder that had a server's contracts, under its name or an earlier one. The name that the
+// config had comes first, since a rename may leave a folder behind. If there was none, loading from the result
+// gives [contract.ErrNotPinned].
 func (r *Revision) FolderOf(s *config.Server) (history.Folder, error) {
 	isEmpty := func(folder history.Folder) bool {
 		_, err := folder.Store.Versions(folder.Name)
 		return errors.Is(err, contract.ErrNotPinned)
 	}
+	file, _ := r.Config() // one that cannot be read has no servers
+	isConfigured := func(entry *config.Server) bool { return file.Server(entry.Name) != nil }
 	own, err := r.Find(s.Name)
-	if err != nil || !isEmpty(own) {
+	if err != nil || isConfigured(s) && !isEmpty(own) {
 		return own, err
 	}
-	for _, former := range r.git.formerEntries(s) {
-		if folder, err := r.Find(former.Name); err != nil || !isEmpty(folder) {
+	entries := append([]*config.Server{s}, r.git.formerEntries(s)...)
+	if i := slices.IndexFunc(entries, isConfigured); i >= 0 {
+		entries = slices.Concat(entries[i:], entries[:i])
+	}
+	for _, entry := range entries {
+		if folder, err := r.Find(entry.Name); err != nil || !isEmpty(folder) {
 			return folder, err
 		}
 	}

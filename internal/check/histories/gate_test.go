@@ -251,14 +251,14 @@ func (m *maintainer) try(args ...string) bool {
 }
 
 // fillGap records the list of a release that the report names as unexamined, and reports whether there was one.
-// A saved list has no modes, so a release that had some stays as it is.
+// A saved list has no modes, so it cannot stand for a server that had some or has.
 func (m *maintainer) fillGap(r report, pkg string) bool {
 	match := fillAdvice.FindStringSubmatch(r.text)
 	if match == nil || len(m.packages) > 1 {
 		return false
 	}
 	i := slices.IndexFunc(m.tags, func(t tag) bool { return t.pkg == pkg && t.version.String() == match[3] })
-	if i < 0 || m.tags[i].commit.served["notes"].modes != 1 {
+	if i < 0 || m.tags[i].commit.served["notes"].modes != 1 || m.head.served["notes"].modes != 1 {
 		return false
 	}
 	m.say("event: release recorded from before the first pin")
