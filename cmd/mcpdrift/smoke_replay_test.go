@@ -27,14 +27,12 @@ type cause struct {
 var (
 	credentials = cause{"permission", 3, "credentials"}
 	scope       = cause{"permission", 0, "scope"}
-	rateLimit   = cause{"permission", 0, "rate-limit"}
+	rateLimit   = cause{"permission", 3, "rate-limit"}
 	unavailable = cause{"upstream", 1, "unavailable"}
 	// Here the tool's own back end timed out or hung up.
 	timedOut     = cause{"upstream", 1, "timeout"}
 	disconnected = cause{"upstream", 1, "disconnected"}
 	unexplained  = cause{"server", 1, "unexplained"}
-	// The call had no arguments, so smoke concludes that the tool needs some.
-	badArguments = cause{"", 0, "unexplained"}
 )
 
 // A tool answers with each error. Smoke calls it, and replay reads a trace of it.
@@ -53,7 +51,7 @@ func TestSmokeAndReplayAgreeOnErrors(t *testing.T) {
 		"context deadline exceeded":                  timedOut,
 		"Connection closed":                          disconnected,
 		"The index is corrupt":                       unexplained,
-		"Invalid page token":                         badArguments,
+		"Invalid page token":                         unexplained, // no credential; and the call held no value that we made up
 	} {
 		t.Run(message, func(t *testing.T) {
 			t.Parallel()
