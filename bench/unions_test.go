@@ -13,13 +13,13 @@ func BenchmarkUnions(b *testing.B) {
 	breaking("conditions", 20, "parameter-removed", manyConditions).measure(b)
 }
 
-// recursiveFilter has n groups of one shape, each of which may hold any other. The first loses a field.
+// recursiveFilter has n groups of one shape, each of which may hold any other. They all lose a field.
 func recursiveFilter(n, side int) []any {
 	anyGroup := object{"anyOf": several(n, func(i int) any { return object{"$ref": fmt.Sprint("#/$defs/Group", i)} })}
 	groups := object{}
 	for i := range n {
 		fields := object{"terms": object{"type": "array", "items": anyGroup}}
-		if i > 0 || side == 0 {
+		if side == 0 {
 			fields["negate"] = object{"type": "boolean"}
 		}
 		groups[fmt.Sprint("Group", i)] = object{"type": "object", "properties": fields}
