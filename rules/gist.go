@@ -38,7 +38,7 @@ var gists = map[string]Gist{
 	outputClosedGained.ID: {Noun: "result field", Event: "added to a closed object"},
 	itemAdded.ID:          {Noun: "tool", Event: "added"},
 	parameterAdded.ID:     {Noun: "optional parameter", Event: "added"},
-	outputFieldAdded.ID:   {Noun: "result field", Event: "added"},
+	OutputFieldAdded.ID:   {Noun: "result field", Event: "added"},
 
 	inputTypeNarrowed.ID:    {Noun: "type", Event: "narrowed", Partial: true},
 	inputEnumNarrowed.ID:    {Noun: "enum", Event: "narrowed", Partial: true},

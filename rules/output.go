@@ -11,7 +11,8 @@ func (c *change) breaksResult() bool {
 	return c.inOutput() && (c.is(diff.Broken) || c.removesProperty() && c.Keyword != "")
 }
 
-var outputRequiredLost = Rule{
+// OutputRequiredLost is raised for declared output schemas, and for the shapes of results.
+var OutputRequiredLost = Rule{
 	ID:       "output-required-lost",
 	Severity: Breaking,
 	Summary:  "A field that every result had is now optional, renamed or gone.",
@@ -26,9 +27,9 @@ var outputRequiredLost = Rule{
 	},
 }
 
-// outputWidened mirrors all the input-*-narrowed rules: whoever reads a result
+// OutputWidened mirrors all the input-*-narrowed rules: whoever reads a result
 // has one thing to do about any of them.
-var outputWidened = Rule{
+var OutputWidened = Rule{
 	ID:       "output-widened",
 	Severity: Breaking,
 	Summary:  "A result may hold something that the pinned output schema does not allow.",
@@ -92,7 +93,8 @@ var outputClosedGained = Rule{
 	message: func(c *change) string { return c.says("added to a closed object") },
 }
 
-var outputFieldAdded = Rule{
+// OutputFieldAdded is raised for declared output schemas, and for the shapes of results.
+var OutputFieldAdded = Rule{
 	ID:         "output-field-added",
 	Severity:   Info,
 	Summary:    "The result has a new field.",

@@ -59,7 +59,7 @@ var listRules = []Rule{
 	toolHidden, taskForbidden, skillRemoved,
 	parameterRemoved, parameterRenamed, schemaEmptied, protocolEraLost,
 	inputRequiredAdded, inputTypeNarrowed, inputEnumNarrowed, inputBoundNarrowed, inputPatternNarrowed, inputNarrowed,
-	outputRequiredLost, outputWidened, outputSchemaRemoved, schemaUndecided,
+	OutputRequiredLost, OutputWidened, outputSchemaRemoved, schemaUndecided,
 
 	// Breaking defects.
 	schemaInvalid, refDangling, itemInvalid, duplicateName, headerInvalid, clientRefused, clientStrict,
@@ -75,7 +75,7 @@ var listRules = []Rule{
 	proseStale, proseSuspicious, duplicateKey, clientLimit, waiverExpired, deprecated, PolicyWeakened,
 
 	// Information.
-	itemAdded, parameterAdded, inputWidened, outputFieldAdded, outputNarrowed, WaiverUnused, otherChange,
+	itemAdded, parameterAdded, inputWidened, OutputFieldAdded, outputNarrowed, WaiverUnused, otherChange,
 	protocolEraAdded,
 }
 

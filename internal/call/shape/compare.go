@@ -12,10 +12,10 @@ import (
 )
 
 // The rules that shapes share with declared output schemas.
-const (
-	ruleLost    = "output-required-lost"
-	ruleRetyped = "output-widened"
-	ruleAdded   = "output-field-added"
+var (
+	ruleLost    = rules.OutputRequiredLost.ID
+	ruleRetyped = rules.OutputWidened.ID
+	ruleAdded   = rules.OutputFieldAdded.ID
 )
 
 const (
