@@ -29,7 +29,7 @@ import (
 type departureLog struct {
 	mu      sync.Mutex
 	noted   map[contract.Departure]bool // without an era, which is known only after the opening
-	methods map[string]string           // of our requests, by id
+	methods map[string]string           // of our requests that await a reply, by id
 	// between holds what has come since the last reply. It counts once another follows, since
 	// no client sees a farewell, and whether we do is chance.
 	between map[contract.Departure]bool
@@ -136,6 +136,7 @@ func (l *departureLog) noteText(method, carrier string, data []byte, messages []
 		asked, isOurs := l.methods[idOf(m)]
 		switch {
 		case m.IsReply() && isOurs:
+			delete(l.methods, idOf(m)) // clients take the first reply, and a second answers nothing
 			l.noteReply(asked, carrier, data, m)
 			maps.Copy(l.noted, l.between)
 		case m.Version.Str != jsonrpc.Version:

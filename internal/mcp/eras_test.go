@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/internal/base/jsonrpc"
 	"github.com/mcpdrift/mcpdrift/internal/base/testenv"
 )
 
@@ -177,5 +178,17 @@ func TestLoneSurrogates(t *testing.T) {
 		if hasLoneSurrogate([]byte(text)) != want {
 			t.Errorf("%s: want %t", text, want)
 		}
+	}
+}
+
+func TestOnlyTheFirstReplyIsJudged(t *testing.T) {
+	log := newDepartureLog()
+	log.noteRequest("1", "tools/list")
+	const sound = `{"jsonrpc":"2.0","id":1,"result":{}}`
+	for _, line := range []string{sound, "[" + sound + "]"} {
+		log.noteText("", contract.InStdout, []byte(line), jsonrpc.Parse([]byte(line)))
+	}
+	if len(log.noted) > 0 {
+		t.Errorf("noted %v", log.noted)
 	}
 }

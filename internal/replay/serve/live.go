@@ -40,11 +40,6 @@ type Live struct {
 
 // Run serves until the client leaves or ctx ends. On stdio, the error is an *mcp.Error if the server fails.
 func (l *Live) Run(ctx context.Context, pin Pin, o Options) error {
-	listed := *pin.Snapshot
-	listed.Tools = slices.DeleteFunc(slices.Clone(listed.Tools), func(item contract.Item) bool {
-		return tool.New(item).Dispatcher() != "" // no list has it, and no call names it
-	})
-	pin.Snapshot = &listed
 	l.front = newFront(pin, o)
 	if os.Getenv(guardedVariable) == pin.Name {
 		return errGuardsItself(pin.Name)
