@@ -114,7 +114,7 @@ func (o *oracle) judgePullRequest(base, head commit) verdict {
 	}
 	v.isSound = len(v.unannounced)+len(v.unpinned) == 0 && head.hasCurrentPins()
 	for pkg, moved := range head.versions {
-		if moved != base.versions[pkg] && moved.compare(o.highest(pkg)) > 0 {
+		if len(o.of(pkg, head.served)) > 0 && moved != base.versions[pkg] && moved.compare(o.highest(pkg)) > 0 {
 			asRelease := o.judgeRelease(pkg, moved, head)
 			v.unannounced = append(v.unannounced, asRelease.unannounced...)
 			v.isSound = v.isSound && asRelease.isSound
