@@ -144,6 +144,25 @@ func (r run) compareDrop(d drop, policy rules.Policy) (comparison, error) {
 	return c, err
 }
 
+// owedForDrops returns a finding for each server that shared its version with s, and whose loss the release does not announce.
+func (r *run) owedForDrops(s *config.Server) []rules.Finding {
+	if r == nil {
+		return nil
+	}
+	var owed []rules.Finding
+	for _, d := range r.drops() {
+		if !d.isBreak() || !s.SharesVersionWith(d.entry) {
+			continue
+		}
+		c, _ := r.compareDrop(d, r.project.Policy(nil, nil)) // an acceptance that cannot be read does not alter the step
+		for _, f := range c.tooLow {
+			f.Detail = "The server " + d.entry.Name + " is gone. " + f.Detail
+			owed = append(owed, f)
+		}
+	}
+	return owed
+}
+
 func (r run) dropped(ctx context.Context, d drop, repo *repository) report.Server {
 	s := d.entry
 	c := comparison{policy: r.project.Policy(nil, nil)}

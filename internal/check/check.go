@@ -116,7 +116,9 @@ func choose(
 	entry := p.Entry(selection.Names[0])
 	source, err := p.Read(ctx, from)
 	if err == nil && source.Snapshot.Modes == nil && len(entry.Modes) > 0 {
-		err = fmt.Errorf("%s holds one list, and %s has modes; save them all with: mcpdrift check --save DIR", from, entry.Name)
+		err = fmt.Errorf("%s %w: %s has them. Save them all with: mcpdrift check --save DIR", from, errLacksModes, entry.Name)
 	}
 	return []*config.Server{entry}, source, err
 }
+
+var errLacksModes = errors.New("holds one list, without modes")

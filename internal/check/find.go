@@ -56,7 +56,8 @@ func find(ctx context.Context, r *reading, repo *repository) *gathering {
 	weakened, weakenedErr := g.weakenings(ctx, repo)
 	g.shown.evidence.BaseSeverities = weakened.severities
 	g.others = slices.Concat(r.logLeaks, stale, g.dependents.brokenBy(g.shown), orphans, weakened.findings)
-	g.remarks = slices.Concat(r.notes, g.shown.from.notes, []string{note}, g.shown.notes, g.versioned.notes, weakened.notes)
+	g.others = append(g.others, r.nextRelease.owedForDrops(r.entry)...)
+	g.remarks = slices.Concat(r.notes, g.shown.from.notes, []string{note}, g.shown.notes, g.versionNotes, weakened.notes)
 	g.err = errors.Join(indexErr, callsErr, compareErr, versionErr, staleErr, orphansErr, weakenedErr)
 	if g.err == nil {
 		g.err = r.save(c)

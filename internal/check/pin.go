@@ -76,6 +76,9 @@ func Pin(ctx context.Context, p *server.Project, selection server.Selection, o P
 // PinSaved pins a saved list as the named server's contract. See [server.Project.Read] for ref.
 func PinSaved(ctx context.Context, p *server.Project, name, ref string, o PinOptions) ([]report.Server, error) {
 	servers, source, err := choose(ctx, p, server.Selection{Command: "pin", Names: []string{name}}, ref)
+	if o.KeepBaseline && errors.Is(err, errLacksModes) { // an older release may have had none
+		err = nil
+	}
 	if err != nil {
 		return nil, err
 	}

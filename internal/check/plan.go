@@ -54,9 +54,11 @@ type plan struct {
 	becomesVendor bool
 	locked        bool // the working tree's pin must hold the list
 	version       versionPlan
-	saveTo        string // a file for the list, or ""
-	repeat        Flags
-	notes         []string
+	// nextRelease is set if the change decides the next version, which must then announce any server that is gone.
+	nextRelease *run
+	saveTo      string // a file for the list, or ""
+	repeat      Flags
+	notes       []string
 }
 
 // A planner turns options into plans.
@@ -92,7 +94,30 @@ func planRun(ctx context.Context, p *server.Project, git *server.Git, selection 
 	if version, ok := release.Parse(o.As); ok && o.Semver && !o.Unreleased {
 		r.release = &version
 	}
+	if i := slices.IndexFunc(r.plans, (*plan).setsVersion); i >= 0 && r.listsSkipped && err == nil {
+		r.plans[i].nextRelease, err = planning.releaseOf(r, r.plans[i].version.label)
+	}
 	return r, err
+}
+
+// setsVersion reports whether the change under review moves the declared version to one that is yet to be released.
+func (pl *plan) setsVersion() bool {
+	v := pl.version
+	return v.rule == stepReported && v.atBase != "" && !isSameVersion(v.atBase, v.label) && !pl.timeline.isReleased(v.label)
+}
+
+// releaseOf returns a run as it would look for dropped servers at the release of a version. It is nil if that is no version.
+func (p planner) releaseOf(r run, label string) (*run, error) {
+	version, isVersion := release.Parse(label)
+	if !isVersion {
+		return nil, nil
+	}
+	p.Release = true
+	p.As = label
+	r.release = &version
+	var err error
+	r.formerBases, err = p.formerBases(r.plans)
+	return &r, err
 }
 
 // openBase returns the revision that the options name, or nil. For a release, that is the last earlier tag of its series.
@@ -124,7 +149,7 @@ func (p planner) formerBases(plans []*plan) ([]formerBase, error) {
 	}
 	isOfOurs := map[string]bool{}
 	for _, pl := range plans {
-		if pl.version.rule == stepFromReleases {
+		if pl.version.rule == stepFromReleases || pl.setsVersion() {
 			tags, _ := pl.timeline.taggedReleases() // openBase has read them
 			for _, tag := range tags {
 				isOfOurs[tag.String()] = true

@@ -128,7 +128,7 @@ type versioned struct {
 	rest  []comparison
 	// sinceRelease is the step that the next release needs, if that was asked for and is known.
 	sinceRelease *string
-	notes        []string
+	versionNotes []string
 }
 
 // judgeVersion labels the list and, as the plan asks, requires or reports a version step.
@@ -204,7 +204,7 @@ func (r *reading) requireStep(ctx context.Context, v versioned, version release.
 	var bases []baseline
 	var err error
 	if _, tagsErr := r.timeline.taggedReleases(); errors.Is(tagsErr, history.ErrShallow) {
-		v.notes = append(v.notes, "Earlier releases were not compared: "+tagsErr.Error()+".")
+		v.versionNotes = append(v.versionNotes, "Earlier releases were not compared: "+tagsErr.Error()+".")
 	} else if !r.entry.Vendor {
 		bases, err = r.timeline.basesOfRelease(ctx, version)
 	}
@@ -237,7 +237,7 @@ func (r *reading) requireStep(ctx context.Context, v versioned, version release.
 		v.shown = v.rest[len(v.rest)-1]
 	}
 	if tag := v.shown.from.release.tag; tag != nil && len(refusals) > 0 && r.timeline.refused[tag.String()] {
-		v.notes = append(v.notes, fmt.Sprintf("%s would itself have been refused. If it was not published, delete its tag.", tag))
+		v.versionNotes = append(v.versionNotes, fmt.Sprintf("%s would itself have been refused. If it was not published, delete its tag.", tag))
 	}
 	return v, nil
 }
@@ -258,12 +258,12 @@ func (r *reading) reportStep(ctx context.Context, v versioned, current *release.
 	if _, err := r.timeline.taggedReleases(); errors.Is(err, history.ErrShallow) && r.movesTo(current) {
 		return v, fmt.Errorf("the version is now %s, and its step cannot be judged: %w", current, err)
 	} else if err != nil {
-		v.notes = append(v.notes, unknown+err.Error()+".")
+		v.versionNotes = append(v.versionNotes, unknown+err.Error()+".")
 		return v, nil
 	}
 	releases, err := r.timeline.releasesSoFar(current)
 	if len(releases) == 0 {
-		v.notes = append(v.notes, unknown+"no tag is a release of this server.")
+		v.versionNotes = append(v.versionNotes, unknown+"no tag is a release of this server.")
 		return v, err
 	}
 	last := releases[len(releases)-1].Version
@@ -284,10 +284,10 @@ func (r *reading) reportStep(ctx context.Context, v versioned, current *release.
 	since, needed := strictest(v.rest)
 	verdict := since.decide()
 	v.sinceRelease = new(verdict.Bump())
-	v.notes = append(v.notes, since.from.notes...)
+	v.versionNotes = append(v.versionNotes, since.from.notes...)
 	if verdict.Drifted() {
 		const format = "With all changes since %s, the next release needs a %s version: %s or higher."
-		v.notes = append(v.notes, fmt.Sprintf(format, since.from.release, verdict.Bump(), needed.Number))
+		v.versionNotes = append(v.versionNotes, fmt.Sprintf(format, since.from.release, verdict.Bump(), needed.Number))
 	}
 	// A version of the server's own binds only if it was the tag's at the last release, and so is no library's.
 	isProjects := r.version.label != "" || isSameVersion(server.Label(bases[0].snapshot, nil), last.String())

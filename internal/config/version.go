@@ -26,7 +26,7 @@ func (f *File) Tags(s *Server) release.Server {
 		return tags
 	}
 	for _, other := range f.Servers {
-		if other.Name != s.Name && s.sharesVersionWith(other) {
+		if other.Name != s.Name && s.SharesVersionWith(other) {
 			tags.Peers = append(tags.Peers, other.ownTags())
 		}
 	}
@@ -37,7 +37,8 @@ func (s *Server) ownTags() release.Server {
 	return release.Server{Name: s.Name, TagPrefix: s.TagPrefix, Vendor: s.Vendor}
 }
 
-func (s *Server) sharesVersionWith(other *Server) bool {
+// SharesVersionWith reports whether two entries take their version from one source.
+func (s *Server) SharesVersionWith(other *Server) bool {
 	return s.DeclaresVersion() && filepath.Clean(s.VersionFrom) == filepath.Clean(other.VersionFrom) &&
 		slices.Equal(s.VersionCommand, other.VersionCommand)
 }
