@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
+	"github.com/mcpdrift/mcpdrift/internal/base/memory"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 )
 
@@ -39,6 +40,7 @@ func ParseWithin(data []byte, maxEntries int) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
+	memory.NoteInput(data)
 	p := parser{Snapshot: &Snapshot{}, morePages: map[string]bool{}, maxEntries: maxEntries}
 	if err := p.addFile(data); err != nil {
 		return nil, err

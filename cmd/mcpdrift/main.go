@@ -8,10 +8,12 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/mcpdrift/mcpdrift/internal/base/memory"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/mcp"
 	"github.com/mcpdrift/mcpdrift/internal/secret"
@@ -24,6 +26,11 @@ var commands = []*cli.Command{
 	pinCommand, checkCommand, acceptCommand, diffCommand, lintCommand, logCommand, rulesCommand, initCommand,
 	refsCommand, smokeCommand, recordCommand, replayCommand, serveCommand,
 	loginCommand, logoutCommand, completionCommand,
+}
+
+// comparing holds the commands whose memory goes to lists, and to judging them.
+var comparing = []*cli.Command{
+	pinCommand, checkCommand, acceptCommand, diffCommand, lintCommand, logCommand, refsCommand,
 }
 
 // An exitCode ends a command whose report has said all there is to say. Any
@@ -42,6 +49,9 @@ func run() int {
 		return conclude(err)
 	}
 	command := app.Command(args[0])
+	if slices.Contains(comparing, command) {
+		memory.FollowInput()
+	}
 	// Only a command that reaches servers, or is one, has anything to end before it goes.
 	if reachesServers(command) || command == serveCommand || mayInstall(args) {
 		var stop func()
