@@ -289,9 +289,7 @@ func (r *reading) reportStep(ctx context.Context, v versioned, current *release.
 		const format = "With all changes since %s, the next release needs a %s version: %s or higher."
 		v.versionNotes = append(v.versionNotes, fmt.Sprintf(format, since.from.release, verdict.Bump(), needed.Number))
 	}
-	// A version of the server's own binds only if it was the tag's at the last release, and so is no library's.
-	isProjects := r.version.label != "" || isSameVersion(server.Label(bases[0].snapshot, nil), last.String())
-	if isBinding && isProjects {
+	if isBinding {
 		v.shown.tooLow = since.tooLow
 	}
 	return v, nil
