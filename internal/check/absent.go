@@ -73,7 +73,8 @@ func (r run) drops() []drop {
 	var drops []drop
 	var later []*config.File // of the bases after this one, newest first
 	isAccountedFor := func(s *config.Server) bool {
-		return r.project.Config.Server(s.Name) != nil || slices.ContainsFunc(drops, func(d drop) bool { return d.entry.Name == s.Name })
+		isIt := func(d drop) bool { return d.entry.Name == s.Name }
+		return r.project.Config.Server(s.Name) != nil || slices.ContainsFunc(drops, isIt)
 	}
 	for _, base := range r.formerBases {
 		file, err := base.Config()

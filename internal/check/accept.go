@@ -209,6 +209,7 @@ func record(ctx context.Context, store contract.Store, name string, c comparison
 	c.evidence.Acceptances = append(c.evidence.Acceptances, acceptance)
 	outcome := outcomeOf(c.decide())
 	outcome.From = c.from.label
-	outcome.Notes = []string{fmt.Sprintf("Accepted %s in %s. Commit it with the pin.", text.Count(len(acceptance.Breaks), "break"), file)}
+	breaks := text.Count(len(acceptance.Breaks), "break")
+	outcome.Notes = []string{fmt.Sprintf("Accepted %s in %s. Commit it with the pin.", breaks, file)}
 	return outcome, history.RefuseIgnored(ctx, file)
 }

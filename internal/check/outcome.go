@@ -21,7 +21,8 @@ func (g *gathering) report(v rules.Verdict) report.Server {
 	outcome := outcomeOf(v)
 	if g.shown.from.snapshot != nil {
 		outcome = compared(g.shown.from.snapshot, g.list, v)
-		outcome.Notes = distinct(slices.Concat(g.remarks, catalogNotes(g.entry, g.list), g.dependents.notes(v), g.nextStep(v), g.fixAdvice()))
+		notes := slices.Concat(g.remarks, catalogNotes(g.entry, g.list), g.dependents.notes(v))
+		outcome.Notes = distinct(slices.Concat(notes, g.nextStep(v), g.fixAdvice()))
 	}
 	outcome.Name = g.entry.Name
 	outcome.Duration = g.took + g.spent

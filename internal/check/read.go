@@ -68,7 +68,7 @@ func (r *reading) fetch(ctx context.Context) error {
 	r.logLeaks = live.LogLeaks()
 
 	pinned := r.pin.snapshot
-	if !r.locked || pinned == nil || pinned.Protocol == first.Protocol && jsonv.Equal(pinned.ClientCapabilities, first.ClientCapabilities) {
+	if !r.locked || pinned == nil || areAskedAlike(pinned, first) {
 		return nil
 	}
 	live, err = r.project.Fetch(ctx, r.entry, pinned)
@@ -78,6 +78,10 @@ func (r *reading) fetch(ctx context.Context) error {
 	}
 	r.asPinned = live.Snapshot
 	return nil
+}
+
+func areAskedAlike(a, b *contract.Snapshot) bool {
+	return a.Protocol == b.Protocol && jsonv.Equal(a.ClientCapabilities, b.ClientCapabilities)
 }
 
 // A repository is the user's own files, as the servers of one check share them.

@@ -237,7 +237,8 @@ func (r *reading) requireStep(ctx context.Context, v versioned, version release.
 		v.shown = v.rest[len(v.rest)-1]
 	}
 	if tag := v.shown.from.release.tag; tag != nil && len(refusals) > 0 && r.timeline.refused[tag.String()] {
-		v.versionNotes = append(v.versionNotes, fmt.Sprintf("%s would itself have been refused. If it was not published, delete its tag.", tag))
+		const format = "%s would itself have been refused. If it was not published, delete its tag."
+		v.versionNotes = append(v.versionNotes, fmt.Sprintf(format, tag))
 	}
 	return v, nil
 }

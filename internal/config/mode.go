@@ -32,7 +32,7 @@ type tokenCount int
 
 func (n tokenCount) Validate() error {
 	if n <= 0 {
-		return errors.New("max_tokens needs a number above 0, as in 8000")
+		return errors.New("give a number above 0, as in 8000")
 	}
 	return nil
 }

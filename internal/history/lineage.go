@@ -64,7 +64,9 @@ type Step map[string][]diff.Change
 func (l *Lineage) Step(from, to int) Step {
 	compare := sync.OnceValue(func() Step {
 		step := Step{}
-		for _, change := range diff.Compare(l.Versions[from].Snapshot.Union(), l.Versions[to].Snapshot.Union(), diff.Options{}).Changes {
+		old := l.Versions[from].Snapshot.Union()
+		new := l.Versions[to].Snapshot.Union()
+		for _, change := range diff.Compare(old, new, diff.Options{}).Changes {
 			if change.List == contract.ToolsKey {
 				step[change.Item] = append(step[change.Item], change)
 			}

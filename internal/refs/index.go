@@ -275,6 +275,9 @@ func (x *Index) PathOf(file string) string { return x.tracked.PathOf(file) }
 func (x *Index) LeftOut(ctx context.Context, globs []config.Glob) ([]string, *Index, error) {
 	files, _ := choose(x.tracked.Files, globs, x.tracked.Folder) // a glob's files may have been deleted since
 	files = slices.DeleteFunc(files, func(file string) bool { return isAmong(x.files, file) })
-	rest := &Index{root: x.root, tracked: x.tracked, servers: x.servers, references: map[string][]reference{}, omitted: map[omission]int{}}
+	rest := &Index{
+		root: x.root, tracked: x.tracked, servers: x.servers,
+		references: map[string][]reference{}, omitted: map[omission]int{},
+	}
 	return files, rest, rest.scanFiles(ctx, x.vocabulary, files)
 }
