@@ -144,7 +144,7 @@ func comparisonFindings(compared blame.Comparison) []rules.Finding {
 		case blame.NewlyFailing:
 			each = append(each, runFinding{&rules.RunNewlyFails, "newly failing: ", signal, o.Runs})
 		case blame.Unverified:
-			const lead = "only a made-up answer shows this fixed; to settle it, run replay --live on the new trace: "
+			const lead = "only a made-up answer shows this fixed (replay --live on the new trace settles it); it was: "
 			each = append(each, runFinding{&rules.RunUnverified, lead, signal, o.Runs})
 		case blame.NotPlayed:
 			each = append(each, runFinding{&rules.RunNotPlayed, "no new run played this: ", signal, o.Runs})

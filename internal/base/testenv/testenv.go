@@ -4,6 +4,7 @@ package testenv
 import (
 	"crypto/sha256"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -129,13 +130,18 @@ func Lacks(t testing.TB, what string) {
 // UnderCI reports whether the variable CI is set, as CI systems and .ci/run do.
 func UnderCI() bool { return os.Getenv("CI") != "" }
 
-// FreeAddress returns a loopback host and port for a server that a test will start.
+// FreeAddress returns a loopback host and port for a server that a test will start. The port is below
+// those that systems hand out by themselves, so that no connection takes it before the server does.
 func FreeAddress(t testing.TB) string {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
+	const lowest, count = 12_000, 20_000
+	for range 100 {
+		listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", lowest+rand.IntN(count)))
+		if err == nil {
+			defer listener.Close()
+			return listener.Addr().String()
+		}
 	}
-	defer listener.Close()
-	return listener.Addr().String()
+	t.Fatal("no port of loopback is free")
+	return ""
 }
