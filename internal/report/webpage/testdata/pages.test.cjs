@@ -66,8 +66,9 @@ visit("filters work by keyboard", "fleet", {}, async (page) => {
   await page.getByLabel("Tool").focus();
   await page.keyboard.type("UPDATE");
   await press(page, "Enter");
-  assert.deepEqual(await shown(page, ".finding > summary"), ["update_note"]);
-  assert.match(await page.locator("output").innerText(), /^1 of \d+ shown$/);
+  const newText = "update_note new text in the description of workspace";
+  assert.deepEqual(await shown(page, ".finding > summary"), ["update_note", newText]);
+  assert.match(await page.locator("output").innerText(), /^2 of \d+ shown$/);
   await page.getByLabel("Tool").fill("");
 
   await press(page, "Shift+Tab", "End");
