@@ -91,7 +91,7 @@ func (r *replayer) describeOthers() string {
 }
 
 func (r *replayer) noCallsError() error {
-	const formats = "docs/replay.md lists the formats"
+	const formats = "docs/agents.md lists the formats"
 	switch {
 	case r.counts.Ambiguous > 0:
 		return fmt.Errorf("no call is known to be %s's, and %d could as well be another server's; "+
@@ -245,7 +245,7 @@ func (r *replayer) unreadFindings() []rules.Finding {
 	}
 	for _, file := range r.reader.Unrecognised {
 		f := rules.TraceUnreadable.Finding("", "", "nothing in "+file+" was recognised", file)
-		f.Detail = "leave it out, or export it in one of the formats in docs/replay.md"
+		f.Detail = "leave it out, or export it in one of the formats in docs/agents.md"
 		findings = append(findings, f)
 	}
 	return findings

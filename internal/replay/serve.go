@@ -102,7 +102,7 @@ func (r *replayer) fill(ctx context.Context, tape *serve.Tape, o ServeOptions) e
 	case r.counts.Total == 0:
 		return r.noCallsError()
 	case r.reader.Unrecognised != nil:
-		return fmt.Errorf("nothing in %s was recognised; leave it out, or see the formats in docs/replay.md",
+		return fmt.Errorf("nothing in %s was recognised; leave it out, or see the formats in docs/agents.md",
 			text.List(r.reader.Unrecognised, 5))
 	case tape.Len() == 0:
 		return fmt.Errorf("none of the %s to %s can be played: that takes its arguments, and an outcome that this "+
@@ -118,7 +118,7 @@ func (r *replayer) warnOfUnplayable(tape *serve.Tape, o ServeOptions) {
 		fmt.Fprintf(o.Stderr, "mcpdrift: %s could not be read (%s)\n", text.Count(n, "line"), text.Line(r.reader.Problems[0]))
 	}
 	if n := r.counts.Total - tape.Len(); n > 0 {
-		fmt.Fprintf(o.Stderr, "mcpdrift: %d of %s cannot be played; docs/serve.md says which\n",
+		fmt.Fprintf(o.Stderr, "mcpdrift: %d of %s cannot be played; docs/agents.md says which\n",
 			n, text.Count(r.counts.Total, "recorded call"))
 	}
 }

@@ -184,7 +184,7 @@ func (r *Review) masked(f rules.Finding) rules.Finding {
 // store writes what has changed.
 func (r *Review) store(ctx context.Context) error {
 	if r.request.Mode >= Pin && r.count(unexamined) == len(r.entries) {
-		return errors.New("there is no result whose shape could be pinned; docs/results.md says which count")
+		return errors.New("there is no result whose shape could be pinned; docs/smoke.md says which count")
 	}
 	if changed := r.count(added, widened, replaced); changed > 0 {
 		if err := r.file.write(); err != nil {
