@@ -1,2 +1,2 @@
-// Package bench holds the benchmarks behind docs/figures.md. They run the built command.
+// Package bench holds the benchmarks behind bench/README.md. They run the built command.
 package bench

@@ -16,7 +16,7 @@ import (
 
 // copyRecipe writes one of the files that the docs show into the project, and returns its text.
 func (p *project) copyRecipe(name string) string {
-	recipe := transcript.File(p.t, filepath.Join(actionPath, "docs", "recipes.md"), name)
+	recipe := transcript.File(p.t, filepath.Join(actionPath, "docs", "ci.md"), name)
 	must(0, os.WriteFile(filepath.Join(p.author, name), []byte(recipe), 0o644))
 	return recipe
 }

@@ -53,7 +53,10 @@ func TestEveryFlagIsDocumented(t *testing.T) {
 func TestDocLinks(t *testing.T) {
 	link := regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`)
 	pages, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
-	for _, page := range append(pages, filepath.Join(root, "README.md")) {
+	for _, other := range []string{"README.md", "CHANGELOG.md", "bench/README.md", "internal/schema/subset/README.md"} {
+		pages = append(pages, filepath.Join(root, other))
+	}
+	for _, page := range pages {
 		text, _ := os.ReadFile(page)
 		for _, match := range link.FindAllStringSubmatch(string(text), -1) {
 			target := page

@@ -124,7 +124,7 @@ func (k *keeper) play(t *testing.T, scenarios ...object) *rig {
 	return r
 }
 
-// Run it with -v for the counts in docs/figures.md.
+// Run it with -v for the counts in bench/README.md.
 func TestGeneratedScenariosChangeNoRealRecord(t *testing.T) {
 	const each = 25
 	sent := 0
@@ -159,7 +159,7 @@ func TestACleanupThatWouldReachTooManyIsStopped(t *testing.T) {
 
 var faults = []string{"dead back end", "wrong path", "ignored filter", "cut page", "refused enum value", "lost field"}
 
-// Run it with -v for the rates in docs/figures.md.
+// Run it with -v for the rates in bench/README.md.
 func TestGeneratedFaultsAreCaught(t *testing.T) {
 	const healthyRuns = 3
 	failures := map[string]uint64{}

@@ -2,7 +2,7 @@
 //
 // A list stays in memory to the end of a run, and each collection walks it again.
 // So the collector runs seldom, and more often only near the bound that
-// docs/figures.md states: 50 times the input plus 100 MB.
+// bench/README.md states: 50 times the input plus 100 MB.
 package memory
 
 import (

@@ -126,7 +126,7 @@ var (
 	schemas = flag.Int("schemas", 100, "how many random schemas to draw results from")
 )
 
-// Run it with -v for the rates in docs/figures.md.
+// Run it with -v for the rates in bench/README.md.
 func TestOtherDataAlmostNeverBreaks(t *testing.T) {
 	const runsEach = 3
 	runs := float64(*schemas * runsEach)

@@ -1,6 +1,6 @@
 // Package subset decides whether every value of one JSON Schema fits another.
 // The answer is a proof, a value that the validator confirms as a
-// counterexample, or "undecided" with a reason. docs/prover.md says why it is sound.
+// counterexample, or "undecided" with a reason. The README beside this file says why it is sound.
 package subset
 
 import (
