@@ -345,7 +345,7 @@ func (r *remote) replaceSession(ctx context.Context, old string) error {
 	if replaced {
 		return nil
 	}
-	r.pipe.reconnects.Add(1)
+	r.pipe.noteGap()
 	again := r.newPost(opening, nil)
 	again.hidden = true
 	if err := r.exchange(ctx, again, func() {}); err != nil {

@@ -36,7 +36,8 @@ type Pipe struct {
 	departures   *departureLog // nil unless the target has EveryEra
 	copying      sync.Mutex    // held while writing to the relay's Stderr
 	heardMessage atomic.Bool   // the server has sent one
-	reconnects   atomic.Int64  // counts the HTTP sessions and standalone streams that a relay has replaced
+	gaps         atomic.Int64  // counts the times that noteGap was called
+	gapEnded     chan struct{} // holds a token after each
 	calledTool   atomic.Bool   // so the server may have state to save
 }
 
@@ -93,7 +94,7 @@ func Dial(ctx context.Context, t Target, r Relay) (*Pipe, error) {
 
 // dial returns a pipe even with an error, to explain it.
 func dial(ctx context.Context, t Target, r *Relay) (p *Pipe, err error) {
-	p = &Pipe{target: t, relay: r, inbox: make(chan Incoming)}
+	p = &Pipe{target: t, relay: r, inbox: make(chan Incoming), gapEnded: make(chan struct{}, 1)}
 	p.replyMeter = meter{what: "the server's reply", limit: t.Limits.Bytes}
 	p.stderrMeter = meter{what: "the server's output on stderr", limit: max(t.Limits.Bytes, DefaultBytes)}
 	if t.EveryEra {
@@ -115,6 +116,16 @@ func dial(ctx context.Context, t Target, r *Relay) (p *Pipe, err error) {
 }
 
 func (p *Pipe) alive() bool { return p.life.Err() == nil }
+
+// noteGap marks the end of a span in which a relay could not hear the server's
+// notifications: before a standalone stream was open, or an HTTP session replaced.
+func (p *Pipe) noteGap() {
+	p.gaps.Add(1)
+	select {
+	case p.gapEnded <- struct{}{}:
+	default:
+	}
+}
 
 // Send passes on one message or batch. It does not wait for a reply: that, or
 // the request's failure, comes from Recv, which must be running meanwhile.

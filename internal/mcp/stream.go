@@ -123,8 +123,8 @@ func (r *remote) listen() {
 	lastID := ""
 	for isFirst := true; ; isFirst = false {
 		resp, err := r.openStream(r.pipe.life, lastID)
-		if !isFirst {
-			r.pipe.reconnects.Add(1)
+		if err == nil || !isFirst {
+			r.pipe.noteGap()
 		}
 		if err != nil {
 			return

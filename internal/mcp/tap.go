@@ -35,8 +35,11 @@ func (t *Tap) Takes(m jsonrpc.Message, err error) bool {
 }
 
 // Changes counts the times that the lists may have changed: the server has said so, or
-// it could have done while a session or a stream was being replaced.
-func (t *Tap) Changes() int64 { return t.conn.listChanges.Load() + t.conn.pipe.reconnects.Load() }
+// it could have done while a session or a stream was being opened.
+func (t *Tap) Changes() int64 { return t.conn.listChanges.Load() + t.conn.pipe.gaps.Load() }
+
+// GapEnded signals that Changes has grown with no message from the server to say so.
+func (t *Tap) GapEnded() <-chan struct{} { return t.conn.pipe.gapEnded }
 
 // An Asker is the client on whose behalf a tap asks.
 type Asker struct {

@@ -40,12 +40,13 @@ type link struct {
 	unbound chan []byte
 
 	mu      sync.Mutex
-	streams map[string]*stream // by the key of a request's id, and of its progress token
+	streams map[string]*stream // by their keys and tokens
 }
 
 // A stream is the response to one POST.
 type stream struct {
-	keys     []string
+	keys     []string // of its requests' ids
+	tokens   []string // the keys of their progress tokens
 	messages chan []byte
 	closed   chan struct{}
 }
@@ -110,7 +111,7 @@ func (b *bridge) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case l == nil:
 	case r.Method == http.MethodDelete:
 		l.end()
-	case !l.open(s):
+	case !l.open(s, s.keys):
 		refuse(w, http.StatusBadRequest, "Bad request: a request with this id is under way")
 	default:
 		l.exchange(w, r, s, messages, func([]byte) int { return http.StatusOK })
@@ -136,7 +137,8 @@ func (b *bridge) sessionOf(w http.ResponseWriter, r *http.Request, messages []js
 }
 
 // postStateless shares links among all stateless clients. Their ids pass unchanged, so a
-// request whose id is in use on every link gets a new link. So do other capabilities, which may change the lists.
+// request whose id or progress token is in use on every link gets a new link. So do other
+// capabilities, which may change the lists.
 func (b *bridge) postStateless(w http.ResponseWriter, r *http.Request, s *stream, m jsonrpc.Message) {
 	if refused := b.pin.misrouted(r, m); refused != nil {
 		send(w, http.StatusBadRequest, jsonrpc.ErrorReply(m.ID, refused))
@@ -148,12 +150,12 @@ func (b *bridge) postStateless(w http.ResponseWriter, r *http.Request, s *stream
 	}
 	capabilities := jsonrpc.Members(m.Param("_meta"))[capabilitiesKey].Raw
 	b.mu.Lock()
-	i := slices.IndexFunc(b.stateless, func(l *link) bool { return l.capabilities == capabilities && l.open(s) })
+	i := slices.IndexFunc(b.stateless, func(l *link) bool { return l.capabilities == capabilities && l.open(s, s.routes()) })
 	if i < 0 {
 		i = len(b.stateless)
 		b.stateless = append(b.stateless, b.newLink())
 		b.stateless[i].capabilities = capabilities
-		b.stateless[i].open(s)
+		b.stateless[i].open(s, nil)
 	}
 	l := b.stateless[i]
 	b.mu.Unlock()
@@ -172,7 +174,7 @@ func newStream(messages []jsonrpc.Message) *stream {
 		}
 		s.keys = append(s.keys, jsonrpc.Key(m.ID))
 		if token := jsonrpc.Members(m.Param("_meta"))["progressToken"]; token.Exists() {
-			s.keys = append(s.keys, "progress "+jsonrpc.Key(token))
+			s.tokens = append(s.tokens, "progress "+jsonrpc.Key(token))
 		}
 	}
 	if len(messages) == 0 { // the stream of a GET
@@ -180,6 +182,8 @@ func newStream(messages []jsonrpc.Message) *stream {
 	}
 	return s
 }
+
+func (s *stream) routes() []string { return slices.Concat(s.keys, s.tokens) }
 
 // keyOf returns the key of the stream that a message from the relay belongs to, or "".
 func keyOf(m jsonrpc.Message) string {
@@ -195,14 +199,14 @@ func keyOf(m jsonrpc.Message) string {
 	return ""
 }
 
-// open reports false if the link has ended, or one of the stream's keys is in use.
-func (l *link) open(s *stream) bool {
+// open reports false if the link has ended, or one of the exclusive keys is in use. The stream takes over any other.
+func (l *link) open(s *stream, exclusive []string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.life.Err() != nil || slices.ContainsFunc(s.keys, func(key string) bool { return l.streams[key] != nil }) {
+	if l.life.Err() != nil || slices.ContainsFunc(exclusive, func(key string) bool { return l.streams[key] != nil }) {
 		return false
 	}
-	for _, key := range s.keys {
+	for _, key := range s.routes() {
 		l.streams[key] = s
 	}
 	return true
@@ -212,8 +216,10 @@ func (l *link) close(s *stream) {
 	close(s.closed)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, key := range s.keys {
-		delete(l.streams, key)
+	for _, key := range s.routes() {
+		if l.streams[key] == s {
+			delete(l.streams, key)
+		}
 	}
 	l.idle.Reset(idleLimit)
 }
@@ -251,7 +257,8 @@ func (l *link) Write(lines []byte) (int, error) {
 func (l *link) exchange(
 	w http.ResponseWriter, r *http.Request, s *stream, messages []jsonrpc.Message, statusOf func(reply []byte) int,
 ) bool {
-	defer l.close(s)
+	release := sync.OnceFunc(func() { l.close(s) })
+	defer release()
 	unanswered := 0
 	unbound := l.unbound
 	for _, m := range messages {
@@ -279,6 +286,9 @@ func (l *link) exchange(
 		}
 		if jsonrpc.Parse(message)[0].IsReply() {
 			unanswered--
+			if unanswered == 0 {
+				release() // before the client has its reply, and so may use the keys again
+			}
 		}
 		if !isStreaming && unanswered == 0 {
 			send(w, statusOf(message), message)

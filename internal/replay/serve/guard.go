@@ -43,6 +43,7 @@ type guard struct {
 	handshakes    int                     // counts the client's initialize requests
 	shaking       bool                    // one awaits its reply
 	subscriptions map[string]gjson.Result // the acknowledgement of each open one, by id
+	acknowledged  int                     // counts the subscriptions: a change just before one began is never announced
 	current       *judgement
 	waiting       []jsonrpc.Message // for a judgement, in the order they came
 }
@@ -57,9 +58,10 @@ type judgement struct {
 
 // A basis is all that a judgement depends on, apart from time.
 type basis struct {
-	asker      mcp.Asker
-	handshakes int
-	changes    int64
+	asker        mcp.Asker
+	handshakes   int
+	acknowledged int
+	changes      int64
 }
 
 func newGuard(ctx context.Context, l *Live, pipe *mcp.Pipe, policy rules.Policy) *guard {
@@ -153,7 +155,7 @@ func (g *guard) answerOrQueue(ctx context.Context, r jsonrpc.Message) error {
 }
 
 // basis returns what a judgement would now depend on. The caller holds mu.
-func (g *guard) basis() basis { return basis{g.asker, g.handshakes, g.tap.Changes()} }
+func (g *guard) basis() basis { return basis{g.asker, g.handshakes, g.acknowledged, g.tap.Changes()} }
 
 // isFresh reports whether the current judgement still holds. The caller holds mu.
 func (g *guard) isFresh() bool {
@@ -207,11 +209,12 @@ func (g *guard) respond(m jsonrpc.Message, j *judgement) (object, *jsonrpc.Error
 	return Pin{Snapshot: j.listed}.list(listKeys[m.Method], m)
 }
 
-// judgeOnDemand judges whenever a request waits or the server says that a list has changed.
+// judgeOnDemand judges whenever a request waits, or a list may have changed.
 func (g *guard) judgeOnDemand(ctx context.Context) {
 	for {
 		select {
 		case <-g.wake:
+		case <-g.tap.GapEnded():
 		case <-g.ended:
 			return
 		}
@@ -220,6 +223,7 @@ func (g *guard) judgeOnDemand(ctx context.Context) {
 		on := g.basis()
 		isDue := !g.shaking && (j != nil || len(g.waiting) > 0)
 		isFresh := g.isFresh()
+		due := slices.Clone(g.waiting) // a later request gets a later judgement, as this one may be out of date for it
 		g.mu.Unlock()
 		if !isDue {
 			continue
@@ -227,7 +231,7 @@ func (g *guard) judgeOnDemand(ctx context.Context) {
 		if !isFresh {
 			j = g.judgeAgain(ctx, j, on)
 		}
-		g.answerWaiting(ctx, j)
+		g.answerWaiting(ctx, due, j)
 	}
 }
 
@@ -287,20 +291,24 @@ func (g *guard) judge(ctx context.Context, earlier *offer, on basis) *judgement 
 }
 
 // answerWaiting takes the requests one by one, so that none that comes meanwhile overtakes them.
-func (g *guard) answerWaiting(ctx context.Context, j *judgement) {
-	for {
+func (g *guard) answerWaiting(ctx context.Context, due []jsonrpc.Message, j *judgement) {
+	for _, r := range due {
+		isThis := func(other jsonrpc.Message) bool { return other.ID.Raw == r.ID.Raw }
 		g.mu.Lock()
-		if len(g.waiting) == 0 || g.shaking || g.asker != j.basis.asker {
-			g.mu.Unlock()
+		isOutdated := g.shaking || g.asker != j.basis.asker
+		isCancelled := !slices.ContainsFunc(g.waiting, isThis)
+		g.mu.Unlock()
+		if isOutdated {
 			return // whatever changed has woken the judge again
 		}
-		r := g.waiting[0]
-		g.mu.Unlock()
+		if isCancelled {
+			continue
+		}
 		if err := g.answer(ctx, r, j); err != nil {
 			g.tell(ctx, mcp.Incoming{Data: replyTo(r, nil, failure(mcp.CodeInternal, "%v", err))})
 		}
 		g.mu.Lock()
-		g.waiting = slices.DeleteFunc(g.waiting, func(other jsonrpc.Message) bool { return other.ID.Raw == r.ID.Raw })
+		g.waiting = slices.DeleteFunc(g.waiting, isThis)
 		g.mu.Unlock()
 	}
 }
@@ -336,6 +344,8 @@ func (g *guard) fromServer(m jsonrpc.Message, transitErr error) json.RawMessage 
 		return nil
 	case m.Method == methodAcknowledged:
 		g.subscriptions[jsonrpc.Members(m.Param("_meta"))[subscriptionKey].String()] = m.Params
+		g.acknowledged++
+		g.wakeJudge()
 	case m.IsReply() && isOpening:
 		delete(g.openings, id)
 		if isHandshake {

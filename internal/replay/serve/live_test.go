@@ -46,7 +46,8 @@ type vendor struct {
 	*sdk.Server
 	url   string
 	calls atomic.Int64
-	down  atomic.Bool // tools/list fails
+	down  atomic.Bool    // tools/list fails
+	deaf  sync.WaitGroup // no stream of notifications opens until it is done
 }
 
 func newVendor(t testing.TB, isStateless bool) *vendor {
@@ -66,7 +67,12 @@ func newVendor(t testing.TB, isStateless bool) *vendor {
 	})
 	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return v.Server },
 		&sdk.StreamableHTTPOptions{Stateless: isStateless})
-	listening := httptest.NewServer(handler)
+	listening := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet || r.Header.Get("Mcp-Method") == methodListen {
+			v.deaf.Wait()
+		}
+		handler.ServeHTTP(w, r)
+	}))
 	t.Cleanup(listening.Close)
 	v.url = listening.URL
 	return v
@@ -233,6 +239,34 @@ func TestLiveFollowsAServerThatChanges(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestLiveAnnouncesAChangeMadeBeforeItCouldListen(t *testing.T) {
+	for _, isStateless := range []bool{false, true} {
+		v := newVendor(t, isStateless)
+		v.deaf.Add(1)
+		a := newAgent(t, v.url, rules.Policy{}, Options{Stderr: io.Discard})
+		a.expectTools("get peek put")
+		v.set("put", needsID)
+		time.Sleep(50 * time.Millisecond) // the SDK sends its notice after 10 ms, to nobody
+		v.deaf.Done()
+		a.await("notice", a.changes)
+		a.expectTools("get peek")
+	}
+}
+
+func TestLiveTakesAProgressTokenThatIsInUse(t *testing.T) {
+	a := newAgent(t, newVendor(t, false).url, rules.Policy{}, Options{HTTP: "0", Stderr: io.Discard})
+	var calling sync.WaitGroup
+	for range 8 {
+		calling.Go(func() {
+			params := &sdk.CallToolParams{Name: "put", Meta: sdk.Meta{"progressToken": "p"}}
+			if _, err := a.CallTool(t.Context(), params); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	calling.Wait()
 }
 
 func TestLiveSendsNoCallThatItCannotJudge(t *testing.T) {
