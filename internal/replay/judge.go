@@ -119,7 +119,7 @@ type recordedCall struct {
 	blame.Call
 	number    int  // from 1, among all calls
 	ambiguous bool // it could be this server's or a rival's, and is not Own
-	// output is what judgeResult found of JSON in its result, so that it is decoded once.
+	// output is its result, if judgeResult had to decode that, so that it is decoded once.
 	output decodedOutput
 }
 
@@ -266,18 +266,18 @@ func (r *replayer) judgeResult(c *recordedCall) {
 	if old == nil || text == "" {
 		return
 	}
+	schemaChanged := new != nil && !fit.Same(tool.Output, old, new)
+	if !structured || old.Schema(tool.Output) == nil {
+		if !schemaChanged { // or a new shape is no surprise
+			c.UntypedResult = text
+		}
+		return
+	}
 	result, err := fit.Decode(text, 0)
 	if err != nil {
 		return
 	}
 	c.output = decodedOutput{result.JSON, structured}
-	schemaChanged := new != nil && !fit.Same(tool.Output, old, new)
-	if !structured || old.Schema(tool.Output) == nil {
-		if !schemaChanged { // or a new shape is no surprise
-			c.UntypedResult = result.JSON
-		}
-		return
-	}
 	misfits, err := result.ResultMisfits(old)
 	if err != nil {
 		return

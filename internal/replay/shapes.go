@@ -50,7 +50,7 @@ type decodedOutput struct {
 func decodeOutput(c *trace.Call, firstBlock string) decodedOutput {
 	output, structured := c.Output()
 	// Some SDKs give a list as one block for each item. What cannot be decoded is prose.
-	value, _ := jsonv.Decode([]byte(cmp.Or(output, firstBlock)))
+	value, _ := jsonv.DecodeString(cmp.Or(output, firstBlock))
 	return decodedOutput{value, structured}
 }
 

@@ -9,10 +9,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
 )
 
 // MaxDepth is how deep arrays and objects may nest.
@@ -27,25 +29,43 @@ type Shadow struct {
 	Value any
 }
 
+// Valid reports whether text is one JSON value.
+func Valid(text string) bool {
+	// The faster check recurses, so it gets only text that cannot nest deeply.
+	const short, fewContainers = 64 << 10, 10_000
+	if len(text) <= short || strings.Count(text, "{")+strings.Count(text, "[") <= fewContainers {
+		return gjson.Valid(text)
+	}
+	return json.Valid([]byte(text))
+}
+
 // Decode parses one JSON value. Of repeated keys the last wins.
-func Decode(data []byte) (any, error) {
-	v, _, err := DecodeAll(data, MaxDepth)
+func Decode(data []byte) (any, error) { return DecodeString(string(data)) }
+
+// DecodeString is Decode for a string, of which the value's strings are parts.
+func DecodeString(text string) (any, error) {
+	v, _, err := decode(text, MaxDepth)
 	return v, err
 }
 
 // DecodeAll is Decode with a chosen depth limit, and also returns the values
 // that repeated keys replaced.
-func DecodeAll(data []byte, depth int) (any, []Shadow, error) {
-	if !json.Valid(data) {
-		return nil, nil, syntaxError(data)
+func DecodeAll(data []byte, depth int) (any, []Shadow, error) { return decode(string(data), depth) }
+
+func decode(text string, depth int) (any, []Shadow, error) {
+	if !Valid(text) {
+		return nil, nil, syntaxError([]byte(text))
 	}
-	if !utf8.Valid(data) {
-		data = bytes.ToValidUTF8(data, []byte("\ufffd"))
+	if !utf8.ValidString(text) {
+		text = strings.ToValidUTF8(text, "\ufffd")
 	}
-	d := decoder{src: string(data), depth: depth}
-	v := d.value()
+	d := decoder{Cursor: Cursor{text: text}}
+	v := d.value(depth)
 	if d.deep {
 		return nil, nil, ErrDepth
+	}
+	for _, shadow := range d.shadows {
+		slices.Reverse(shadow.Path)
 	}
 	return v, d.shadows, nil
 }
@@ -64,148 +84,65 @@ func syntaxError(data []byte) error {
 
 // decoder builds the tree of text that is known to be valid JSON.
 type decoder struct {
-	src     string
-	at      int
-	depth   int
-	path    []step
-	shadows []Shadow
+	Cursor
+	shadows []Shadow // each with its path from the inside out
 	deep    bool
 }
 
-type step struct {
-	key   string
-	index int // -1 in an object
-}
-
-// peek skips to the next token; in valid JSON, separators carry no news.
-func (d *decoder) peek() byte {
-	for {
-		switch c := d.src[d.at]; c {
-		case ' ', '\n', '\r', '\t', ',', ':':
-			d.at++
-		default:
-			return c
-		}
-	}
-}
-
-func (d *decoder) value() any {
-	switch c := d.peek(); c {
+// value reads the next value, in which containers may nest to the given depth.
+func (d *decoder) value(depth int) any {
+	switch first := d.Peek(); first {
 	case '{', '[':
-		d.deep = len(d.path) >= d.depth
+		d.deep = depth == 0
 		if d.deep {
 			return nil
 		}
-		d.at++
-		if c == '{' {
-			return d.object()
+		d.Enter(first)
+		if first == '{' {
+			return d.object(depth - 1)
 		}
-		return d.array()
+		return d.array(depth - 1)
 	case '"':
-		return d.text()
-	case 't':
-		d.at += len("true")
-		return true
-	case 'f':
-		d.at += len("false")
-		return false
+		return d.Text()
+	case 't', 'f':
+		return d.Skip() == "true"
 	case 'n':
-		d.at += len("null")
+		d.Skip()
 		return nil
 	}
-	start := d.at
-	for d.at < len(d.src) && strings.IndexByte("0123456789+-.eE", d.src[d.at]) >= 0 {
-		d.at++
-	}
-	return json.Number(d.src[start:d.at])
+	return json.Number(d.Skip())
 }
 
-func (d *decoder) object() map[string]any {
+func (d *decoder) object(depth int) map[string]any {
 	members := map[string]any{}
-	for !d.deep && d.peek() != '}' {
-		key := d.text()
-		d.path = append(d.path, step{key, -1})
-		v := d.value()
+	for !d.deep && d.More() {
+		key := d.Text()
+		known := len(d.shadows)
+		v := d.value(depth)
 		if earlier, ok := members[key]; ok && !Equal(earlier, v) {
-			d.shadow(earlier)
+			d.shadows = append(d.shadows, Shadow{Value: earlier})
 		}
-		d.path = d.path[:len(d.path)-1]
+		placeUnder(key, d.shadows[known:])
 		members[key] = v
 	}
-	d.at++
 	return members
 }
 
-func (d *decoder) array() []any {
+func (d *decoder) array(depth int) []any {
 	items := []any{}
-	for !d.deep && d.peek() != ']' {
-		d.path = append(d.path, step{index: len(items)})
-		items = append(items, d.value())
-		d.path = d.path[:len(d.path)-1]
+	for !d.deep && d.More() {
+		known := len(d.shadows)
+		items = append(items, d.value(depth))
+		if found := d.shadows[known:]; len(found) > 0 {
+			placeUnder(strconv.Itoa(len(items)-1), found)
+		}
 	}
-	d.at++
 	return items
 }
 
-func (d *decoder) shadow(v any) {
-	path := make([]string, len(d.path))
-	for i, s := range d.path {
-		path[i] = s.key
-		if s.index >= 0 {
-			path[i] = strconv.Itoa(s.index)
-		}
-	}
-	d.shadows = append(d.shadows, Shadow{path, v})
-}
-
-func (d *decoder) text() string {
-	d.at++
-	start := d.at
-	escaped := false
-	for ; d.src[d.at] != '"'; d.at++ {
-		if d.src[d.at] == '\\' {
-			escaped = true
-			d.at++
-		}
-	}
-	s := d.src[start:d.at]
-	d.at++
-	if escaped {
-		return unescape(s)
-	}
-	return s
-}
-
-func unescape(s string) string {
-	hex := func(s string) rune {
-		n, _ := strconv.ParseUint(s[:4], 16, 16)
-		return rune(n)
-	}
-	out := make([]byte, 0, len(s))
-	for {
-		before, after, found := strings.Cut(s, `\`)
-		out = append(out, before...)
-		if !found {
-			return string(out)
-		}
-		s = after[1:]
-		if after[0] != 'u' {
-			out = append(out, "\"\\/\b\f\n\r\t"[strings.IndexByte(`"\/bfnrt`, after[0])])
-			continue
-		}
-		r := hex(s)
-		s = s[4:]
-		if utf16.IsSurrogate(r) && strings.HasPrefix(s, `\u`) {
-			if pair := utf16.DecodeRune(r, hex(s[2:])); pair != utf8.RuneError {
-				r = pair
-				s = s[6:]
-			}
-		}
-		if utf16.IsSurrogate(r) {
-			// Kept in the generalized UTF-8 form that Append turns back into an escape.
-			out = append(out, 0xED, byte(0x80|r>>6&0x3F), byte(0x80|r&0x3F))
-		} else {
-			out = utf8.AppendRune(out, r)
-		}
+// placeUnder adds a key to the paths of the shadows that were found in its value.
+func placeUnder(key string, shadows []Shadow) {
+	for i := range shadows {
+		shadows[i].Path = append(shadows[i].Path, key)
 	}
 }

@@ -176,13 +176,12 @@ var unseen = &unicode.RangeTable{
 // expanding it, so that 1e9999999 costs no more than its text.
 func canonical(n json.Number) string {
 	s, negative := strings.CutPrefix(string(n), "-")
-	power := new(big.Int)
+	exponent := ""
 	if i := strings.IndexAny(s, "eE"); i >= 0 {
 		if len(s)-i > 100 {
 			return string(n)
 		}
-		power.SetString(s[i+1:], 10)
-		s = s[:i]
+		s, exponent = s[:i], s[i+1:]
 	}
 	whole, fraction, _ := strings.Cut(s, ".")
 	padded := strings.TrimLeft(whole+fraction, "0")
@@ -190,12 +189,18 @@ func canonical(n json.Number) string {
 	if digits == "" {
 		return "0"
 	}
-	power.Add(power, big.NewInt(int64(len(padded)-len(digits)-len(fraction))))
+	shift := len(padded) - len(digits) - len(fraction)
+	power := strconv.Itoa(shift)
+	if exponent != "" {
+		written := new(big.Int)
+		written.SetString(exponent, 10)
+		power = written.Add(written, big.NewInt(int64(shift))).String()
+	}
 	if negative {
 		digits = "-" + digits
 	}
-	if power.Sign() == 0 {
+	if power == "0" {
 		return digits
 	}
-	return digits + "e" + power.String()
+	return digits + "e" + power
 }

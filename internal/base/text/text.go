@@ -120,7 +120,14 @@ func Nearest(name string, valid []string) string {
 
 // Fold spells a name without its case and separators, so that page_size,
 // pageSize and Page-Size are all "pagesize".
-func Fold(name string) string { return strings.Join(Words(name), "") }
+func Fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, name)
+}
 
 // ShellLine joins words, and quotes those that a shell would not take as they are.
 func ShellLine(words []string) string {

@@ -3,7 +3,6 @@ package fit
 import (
 	"encoding/json"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/mcpdrift/mcpdrift/contract/tool"
@@ -11,42 +10,62 @@ import (
 	"github.com/mcpdrift/mcpdrift/internal/schema"
 )
 
-// Skeleton returns text that is the same for arguments with the same fields, types and
-// enum members. The order and number of items, and the keys of a map, do not count.
-func (v Value) Skeleton(history History) string {
+// A Skeleton is the same for arguments with the same fields, types and enum members. The order and
+// number of items, and the keys of a map, do not count. It is a hash, which holds only within this process.
+type Skeleton = uint64
+
+// Skeleton returns that of the arguments.
+func (v Value) Skeleton(history History) Skeleton {
 	return skeleton(v.JSON, history.For(v.JSON), true)
 }
 
 // SkeletonAt is Skeleton for a part of the arguments, which lies at a place.
-func SkeletonAt(part any, place schema.Place) string { return skeleton(part, place.For(part), false) }
+func SkeletonAt(part any, place schema.Place) Skeleton { return skeleton(part, place.For(part), false) }
 
-func skeleton(v any, here schema.Variant, atTop bool) string {
-	var parts []string
-	switch v := v.(type) {
+// These stand in a skeleton for what is left out of it, and tell its containers apart.
+const (
+	anyString Skeleton = iota
+	anyNumber
+	anyKey
+	anObject
+	anArray
+)
+
+func skeleton(v any, here schema.Variant, atTop bool) Skeleton {
+	parts := make([]Skeleton, 0, 8)
+	switch container := v.(type) {
 	case map[string]any:
-		for name, member := range v {
-			label := "*"
+		for name, member := range container {
+			label := anyKey
 			if IsField(name, here, atTop) {
-				label = strconv.Quote(name)
+				label = jsonv.HashString(name)
 			}
-			parts = append(parts, label+":"+SkeletonAt(member, here.Member(name)))
+			parts = append(parts, jsonv.Mix(label, SkeletonAt(member, here.Member(name))))
 		}
-		return "{" + joinAsSet(parts) + "}"
+		return mixAsSet(anObject, parts)
 	case []any:
-		for i, item := range v {
+		for i, item := range container {
 			parts = append(parts, SkeletonAt(item, here.Item(i)))
 		}
-		return "[" + joinAsSet(parts) + "]"
+		return mixAsSet(anArray, parts)
 	case string:
 		if !here.Lists(v) {
-			return "string"
+			return anyString
 		}
 	case json.Number:
 		if !here.Lists(v) {
-			return "number"
+			return anyNumber
 		}
 	}
-	return jsonv.Key(v)
+	return jsonv.Hash(v)
+}
+
+func mixAsSet(container Skeleton, parts []Skeleton) Skeleton {
+	slices.Sort(parts)
+	for _, part := range slices.Compact(parts) {
+		container = jsonv.Mix(container, part)
+	}
+	return container
 }
 
 // Judgement returns text that is the same for two calls' arguments if each version

@@ -31,7 +31,7 @@ const truncated = "truncated]"
 // Decode reads recorded JSON text. If clip is not 0, the recorder may have cut
 // strings of that many characters or more.
 func Decode(text string, clip int) (Value, error) {
-	decoded, err := jsonv.Decode([]byte(text))
+	decoded, err := jsonv.DecodeString(text)
 	if err != nil && !errors.Is(err, jsonv.ErrDepth) {
 		err = ErrNotJSON
 	}

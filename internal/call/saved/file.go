@@ -146,7 +146,7 @@ func (f *File) write() error {
 // those to one tool, of one skeleton, in which each version finds the same misfits.
 func Kind(name string, arguments fit.Value, history fit.History) (string, error) {
 	judgement, err := arguments.Judgement(history)
-	return strconv.Quote(name) + arguments.Skeleton(history) + judgement, err
+	return fmt.Sprintf("%q %d %s", name, arguments.Skeleton(history), judgement), err
 }
 
 // Contracts are the versions of a server that must judge a stand-in as they judge its call.

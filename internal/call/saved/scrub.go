@@ -95,7 +95,7 @@ func (s *scrubber) replace(candidates []any, put func(any)) bool {
 func (s *scrubber) shorten(items []any, here schema.Variant, put func(any)) []any {
 	for perSkeleton := 1; perSkeleton < len(items); perSkeleton += 1 + perSkeleton/4 {
 		var kept []any
-		seen := map[string]int{}
+		seen := map[fit.Skeleton]int{}
 		for i, item := range items {
 			skeleton := fit.SkeletonAt(item, here.Item(i))
 			seen[skeleton]++
@@ -115,7 +115,7 @@ func (s *scrubber) shorten(items []any, here schema.Variant, put func(any)) []an
 // object scrubs each member. Of a map it keeps one member of each skeleton, or more if
 // the judgement needs them, under made-up keys.
 func (s *scrubber) object(object map[string]any, here schema.Variant, atTop bool) bool {
-	keptSkeletons := map[string]bool{}
+	keptSkeletons := map[fit.Skeleton]bool{}
 	for i, name := range jsonv.Keys(object) {
 		member := object[name]
 		below := here.Member(name)

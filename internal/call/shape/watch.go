@@ -13,9 +13,15 @@ const agreed = 2
 // A Watch names the very result at which a tool's answers change, where Samples judge a run as a whole.
 // It needs no pin, and its memory is bounded. The zero value is ready for use.
 type Watch struct {
-	byCall  map[string]*watched
+	byCall  map[uint64]*watched
 	counter counter
+	// counted says how often each outline has been counted under each key, by a hash of the two.
+	counted map[uint64]int
+	outline []byte // of the latest result; it is kept for its room
 }
+
+// maxCounted bounds Watch.counted, which only saves work.
+const maxCounted = 20_000
 
 type watched struct {
 	top tally
@@ -23,13 +29,24 @@ type watched struct {
 	departed, varies bool
 }
 
-// Observe says how a result departs from the earlier ones under the same key, or is "".
-func (w *Watch) Observe(key string, result any) string {
+// Observe says how a result, which is valid JSON, departs from the earlier ones under the same key, or is "".
+func (w *Watch) Observe(key uint64, result string) string {
+	var err error
+	if w.outline, err = jsonv.AppendOutline(w.outline[:0], result); err != nil || result == "null" {
+		return ""
+	}
 	of := w.watched(key)
 	if of == nil || of.varies {
 		return ""
 	}
-	change := of.top.departure(result)
+	// Once an outline has been agreed on, it can neither depart from the tally nor add to it.
+	id := jsonv.Mix(key, jsonv.HashBytes(w.outline))
+	if w.counted[id] == agreed {
+		of.varies = of.departed
+		return ""
+	}
+	outline, _ := jsonv.Decode(w.outline)
+	change := of.top.departure(outline)
 	switch {
 	case change != nil:
 		of.departed = true
@@ -37,23 +54,34 @@ func (w *Watch) Observe(key string, result any) string {
 	case of.departed:
 		of.varies = true
 	default:
-		w.counter.result++
-		w.counter.count(&of.top, result, 0)
+		w.count(of, id, outline)
 	}
 	return ""
 }
 
+func (w *Watch) count(of *watched, id uint64, outline any) {
+	w.counter.result++
+	w.counter.count(&of.top, outline, 0)
+	if len(w.counted) == maxCounted {
+		clear(w.counted)
+	}
+	w.counted[id]++
+}
+
 // watched returns what is known under a key, or nil if there is no room for a new one.
-func (w *Watch) watched(key string) *watched {
+func (w *Watch) watched(key uint64) *watched {
 	if w.byCall == nil {
-		w.byCall = map[string]*watched{}
+		w.byCall = map[uint64]*watched{}
+		w.counted = map[uint64]int{}
 		w.counter.weight = 1
 	}
-	if w.byCall[key] == nil && !w.counter.isFull() {
-		w.counter.places += 1 + len(key)/64 // a long key takes the room of several places
-		w.byCall[key] = &watched{}
+	of := w.byCall[key]
+	if of == nil && !w.counter.isFull() {
+		w.counter.places++
+		of = &watched{}
+		w.byCall[key] = of
 	}
-	return w.byCall[key]
+	return of
 }
 
 // A departure words a change, given the name of the place that was examined. Few results have

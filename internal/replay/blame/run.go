@@ -3,7 +3,6 @@ package blame
 import (
 	"cmp"
 	"fmt"
-	"hash/maphash"
 	"slices"
 	"strings"
 
@@ -94,7 +93,7 @@ func (t *Tracker) fail(r *run, c *Call, why *cause, here position) {
 		}
 	}
 	if f.faulty != nil || f.Layer == Environment && c.Decoded.JSON != nil {
-		f.others = t.hashArguments(c, f.faulty)
+		f.others = hashArguments(c, f.faulty)
 	}
 	// A run that carried on after one outage did not give up at the first.
 	persisted := slices.ContainsFunc(r.failures, func(other failure) bool { return other.Layer == Environment })
@@ -130,19 +129,19 @@ func (r *run) countRepair(here position) {
 }
 
 // succeed forgets the failures that a successful call makes up for.
-func (t *Tracker) succeed(r *run, c *Call) {
+func (r *run) succeed(c *Call) {
 	delete(r.repairs, c.Tool)
 	r.failures = slices.DeleteFunc(r.failures, func(f failure) bool {
-		return f.Tool == c.Tool && (f.others == 0 || f.others == t.hashArguments(c, f.faulty))
+		return f.Tool == c.Tool && (f.others == 0 || f.others == hashArguments(c, f.faulty))
 	})
 }
 
 // hashArguments hashes c's arguments in any order, apart from those named.
-func (t *Tracker) hashArguments(c *Call, except []string) uint64 {
+func hashArguments(c *Call, except []string) uint64 {
 	sum := uint64(1)
 	for name, value := range jsonv.At[map[string]any](c.Decoded.JSON) {
 		if !slices.Contains(except, name) {
-			sum += maphash.String(t.seed, name+" "+jsonv.Key(value))
+			sum += jsonv.Mix(jsonv.HashString(name), jsonv.Hash(value))
 		}
 	}
 	return sum
@@ -182,14 +181,15 @@ func (t *Tracker) stepOf(c *Call, why *cause) step {
 	if c.Arguments == "" {
 		return step{}
 	}
-	arguments := c.Arguments
+	arguments := jsonv.HashString(c.Arguments)
 	if c.Decoded.JSON != nil {
-		arguments = jsonv.Key(c.Decoded.JSON)
+		arguments = jsonv.Hash(c.Decoded.JSON)
 	}
+	tool := jsonv.Mix(jsonv.HashString(c.Server), jsonv.HashString(c.Tool))
 	polling := slices.ContainsFunc(t.config.Polling, func(pattern string) bool { return text.Glob(pattern, c.Tool) })
 	return step{
-		call:       maphash.String(t.seed, c.Server+" "+c.Tool+" "+arguments),
-		outcome:    maphash.String(t.seed, c.Result) + uint64(c.Outcome),
+		call:       jsonv.Mix(tool, arguments),
+		outcome:    jsonv.HashString(c.Result) + uint64(c.Outcome),
 		repeatable: polling || why != nil && why.retryable,
 	}
 }

@@ -2,7 +2,6 @@ package blame
 
 import (
 	"container/list"
-	"hash/maphash"
 	"slices"
 	"strings"
 
@@ -35,8 +34,8 @@ type Call struct {
 	MisfitsPin bool
 	// ResultMisfit says how its structured result fails, if no version's output schema allows it.
 	ResultMisfit string
-	// UntypedResult is the JSON that it gave back, if no output schema speaks of that.
-	UntypedResult any
+	// UntypedResult is the JSON text that it gave back, if no output schema speaks of that.
+	UntypedResult string
 }
 
 // Contracts are the versions of the server whose calls are followed.
@@ -54,7 +53,6 @@ type Tracker struct {
 	contracts Contracts
 	config    config.Replay
 	budgeted  []string // the patterns of config.Budgets, in order
-	seed      maphash.Seed
 	results   shape.Watch
 
 	open  map[string]*list.Element // by the run's id
@@ -74,7 +72,6 @@ func NewTracker(contracts Contracts, settings config.Replay) *Tracker {
 		contracts: contracts,
 		config:    settings,
 		budgeted:  jsonv.Keys(settings.Budgets),
-		seed:      maphash.MakeSeed(),
 		open:      map[string]*list.Element{},
 		ended:     Runs{Layers: map[Layer]int{}, List: []Run{}},
 	}
@@ -107,7 +104,7 @@ func (t *Tracker) Add(c *Call) {
 			r.countRepair(here)
 		}
 	case c.Outcome == trace.Succeeded:
-		t.succeed(r, c)
+		r.succeed(c)
 	}
 	change := t.resultChange(c)
 	if change != "" {
@@ -176,12 +173,13 @@ func (t *Tracker) resultChange(c *Call) string {
 	if c.ResultMisfit != "" {
 		return "answered in a shape that no version allows: " + c.ResultMisfit
 	}
-	if c.UntypedResult == nil || c.Arguments == "" {
+	if c.UntypedResult == "" || c.Arguments == "" {
 		return ""
 	}
 	// Arguments with another skeleton may rightly get another shape of result.
 	pinned := t.contracts.Lists[t.contracts.Pin][c.Tool]
-	change := t.results.Observe(c.Tool+c.Decoded.Skeleton(fit.History{pinned}), c.UntypedResult)
+	kind := jsonv.Mix(jsonv.HashString(c.Tool), c.Decoded.Skeleton(fit.History{pinned}))
+	change := t.results.Observe(kind, c.UntypedResult)
 	if change == "" {
 		return ""
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpdrift/mcpdrift/contract/tool"
+	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 )
 
 // objectIn returns the JSON object that a value is, or that its text spells in JSON or
@@ -45,7 +46,7 @@ func fromPython(repr string) string {
 		out = gjson.AppendJSONString(out, value)
 		repr = rest
 	}
-	if !isJSON(string(out)) {
+	if !jsonv.Valid(string(out)) {
 		return ""
 	}
 	return string(out)

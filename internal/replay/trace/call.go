@@ -47,6 +47,8 @@ type Call struct {
 	File       string
 	Line       int
 
+	parts resultParts // of Result, once the call is handed over; several stages ask for them
+
 	vantages vantages // who recorded it
 	session  string   // the MCP session
 	modelID  string   // the model's id for the call

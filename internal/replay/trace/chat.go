@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/call/fault"
 )
 
@@ -28,35 +29,35 @@ func (c *chat) forget(call *Call) {
 // readChatRecord reads o if it is a tool call or a tool's result, in Anthropic's Messages
 // or OpenAI's Chat Completions or Responses form. It reports whether o was one.
 func (f *file) readChatRecord(o object) bool {
-	if session := o.get("sessionId", "session_id").Str; session != "" && o.get("message").IsObject() {
+	if session := o.text("sessionId", "session_id"); session != "" && o.get("message").IsObject() {
 		f.chat.session = strings.Clone(session)
 	}
-	kind := o.get("type").Str
-	role := o.get("role").Str
+	kind := o.text("type")
+	role := o.text("role")
 	function := o.get("function", "function_call")
 	switch {
 	case kind == "tool_use" || kind == "mcp_tool_use":
-		f.chatCall(o.get("id").Str, o.get("server_name").Str, o.get("name").Str, o.get("input"))
+		f.chatCall(o.text("id"), o.text("server_name"), o.text("name"), o.get("input"))
 	case kind == "function_call":
-		server := serverInNamespace(o.get("namespace").Str)
-		f.chatCall(o.get("call_id", "id").Str, server, o.get("name").Str, o.get("arguments"))
-	case kind == "tool_call" && o.get("args").Exists(): // LangChain's, in another's message
+		server := serverInNamespace(o.text("namespace"))
+		f.chatCall(o.text("call_id", "id"), server, o.text("name"), o.get("arguments"))
+	case kind == "tool_call" && o.has("args"): // LangChain's, in another's message
 		f.readLangChainCall(o)
 	case kind == "mcp_call":
 		f.readHostedCall(o)
 	case function.Get("arguments").Exists():
 		name := function.Get("name").Str
-		f.chatCall(cmp.Or(o.get("id").Str, name), "", name, function.Get("arguments"))
+		f.chatCall(cmp.Or(o.text("id"), name), "", name, function.Get("arguments"))
 	case kind == "tool_result" || kind == "mcp_tool_result":
 		outcome := Succeeded
 		if o.get("is_error").Type == gjson.True {
 			outcome = Failed
 		}
-		f.chatResult(o.get("tool_use_id").Str, o.get("content"), outcome)
+		f.chatResult(o.text("tool_use_id"), o.get("content"), outcome)
 	case kind == "function_call_output":
-		f.chatResult(o.get("call_id").Str, o.get("output"), Unrecorded)
-	case (role == "tool" || role == "function") && o.get("tool_call_id", "name").Exists():
-		f.chatResult(o.get("tool_call_id", "name").Str, o.get("content"), Unrecorded)
+		f.chatResult(o.text("call_id"), o.get("output"), Unrecorded)
+	case (role == "tool" || role == "function") && o.has("tool_call_id", "name"):
+		f.chatResult(o.text("tool_call_id", "name"), o.get("content"), Unrecorded)
 	default:
 		return false
 	}
@@ -74,8 +75,8 @@ func serverInNamespace(namespace string) string {
 
 // readHostedCall reads a call that OpenAI made itself, whose one record also has its outcome.
 func (f *file) readHostedCall(o object) {
-	id := o.get("id").Str
-	f.chatCall(id, o.get("server_label").Str, o.get("name").Str, o.get("arguments"))
+	id := o.text("id")
+	f.chatCall(id, o.text("server_label"), o.text("name"), o.get("arguments"))
 	if failure := o.get("error"); failure.Type != gjson.Null {
 		f.chatResult(id, failure, Failed)
 	} else if output := o.get("output"); output.Type != gjson.Null {
@@ -160,5 +161,5 @@ func isWholeResult(said string) bool {
 	if !strings.HasPrefix(said, "{") {
 		return false
 	}
-	return (strings.Contains(said, `"structuredContent"`) || strings.Contains(said, `"isError"`)) && isJSON(said)
+	return (strings.Contains(said, `"structuredContent"`) || strings.Contains(said, `"isError"`)) && jsonv.Valid(said)
 }

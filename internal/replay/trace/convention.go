@@ -22,22 +22,22 @@ type toolSpan struct {
 
 // readToolSpan returns the call that a span describes, if it describes one.
 func readToolSpan(span, attributes object) (toolSpan, bool) {
-	method := attributes.get("mcp.method.name").Str
-	isGenAI := method == callMethod || method == "" && attributes.get("gen_ai.operation.name").Str == executeTool
+	method := attributes.text("mcp.method.name")
+	isGenAI := method == callMethod || method == "" && attributes.text("gen_ai.operation.name") == executeTool
 	switch {
-	case isGenAI && attributes.get("gen_ai.tool.call.arguments").Exists():
+	case isGenAI && attributes.has("gen_ai.tool.call.arguments"):
 		return readGenAISpan(span, attributes), true
-	case attributes.get("traceloop.span.kind").Str == "tool":
+	case attributes.text("traceloop.span.kind") == "tool":
 		return readOpenLLMetrySpan(attributes), true
-	case isGenAI, span.get("name").Str == "running tool": // Pydantic AI's older name
+	case isGenAI, span.text("name") == "running tool": // Pydantic AI's older name
 		described := readGenAISpan(span, attributes)
 		return described, described.tool != "(merged tools)" // Google ADK's summary of parallel calls
-	case strings.EqualFold(attributes.get("openinference.span.kind").Str, "TOOL"):
+	case strings.EqualFold(attributes.text("openinference.span.kind"), "TOOL"):
 		return readOpenInferenceSpan(span, attributes), true
-	case attributes.get("ai.toolCall.name").Exists(): // Vercel's AI SDK
+	case attributes.has("ai.toolCall.name"): // Vercel's AI SDK
 		return toolSpan{
-			tool:      attributes.get("ai.toolCall.name").Str,
-			modelID:   attributes.get("ai.toolCall.id").Str,
+			tool:      attributes.text("ai.toolCall.name"),
+			modelID:   attributes.text("ai.toolCall.id"),
 			arguments: attributes.get("ai.toolCall.args", "ai.toolCall.input"),
 			result:    attributes.get("ai.toolCall.result", "ai.toolCall.output"),
 		}, true
@@ -48,8 +48,8 @@ func readToolSpan(span, attributes object) (toolSpan, bool) {
 // readGenAISpan reads OpenTelemetry's own attributes, and those that Pydantic AI and Google ADK have in their place.
 func readGenAISpan(span, attributes object) toolSpan {
 	described := toolSpan{
-		tool:      cmp.Or(attributes.get("gen_ai.tool.name", "mcp.tool.name").Str, toolInSpanName(span)),
-		modelID:   attributes.get("gen_ai.tool.call.id").Str,
+		tool:      cmp.Or(attributes.text("gen_ai.tool.name", "mcp.tool.name"), toolInSpanName(span)),
+		modelID:   attributes.text("gen_ai.tool.call.id"),
 		arguments: attributes.get("gen_ai.tool.call.arguments", "tool_arguments"),
 		result:    attributes.get("gen_ai.tool.call.result", "tool_response"),
 	}
@@ -68,7 +68,7 @@ func readGenAISpan(span, attributes object) toolSpan {
 
 // toolInSpanName reads a name such as "tools/call search".
 func toolInSpanName(span object) string {
-	operation, tool, _ := strings.Cut(span.get("name").Str, " ")
+	operation, tool, _ := strings.Cut(span.text("name"), " ")
 	if operation != callMethod && operation != executeTool {
 		return ""
 	}
@@ -77,14 +77,14 @@ func toolInSpanName(span object) string {
 
 func readOpenInferenceSpan(span, attributes object) toolSpan {
 	described := toolSpan{
-		tool:      cmp.Or(attributes.get("tool.name").Str, span.get("name").Str),
-		modelID:   attributes.get("tool.id", "tool_call.id").Str,
+		tool:      cmp.Or(attributes.text("tool.name"), span.text("name")),
+		modelID:   attributes.text("tool.id", "tool_call.id"),
 		arguments: attributes.get("input.value"),
 		result:    attributes.get("output.value"),
 	}
 	// The LangChain instrumentation, which always adds metadata, writes {"path": "/a"} as /a.
 	input := described.arguments
-	fromLangChain := attributes.get("metadata").Exists() || strings.Contains(described.result.Str, `"tool_call_id"`)
+	fromLangChain := attributes.has("metadata") || strings.Contains(described.result.Str, `"tool_call_id"`)
 	isWithheld := input.Str == "__REDACTED__"
 	described.lone = fromLangChain && input.Type == gjson.String && !strings.HasPrefix(input.Str, "{") && !isWithheld
 	return described
@@ -95,7 +95,7 @@ func readOpenLLMetrySpan(attributes object) toolSpan {
 	input := embeddedJSON(attributes.get("traceloop.entity.input"))
 	output := embeddedJSON(attributes.get("traceloop.entity.output"))
 	described := toolSpan{
-		tool:      attributes.get("traceloop.entity.name", "gen_ai.tool.name").Str,
+		tool:      attributes.text("traceloop.entity.name", "gen_ai.tool.name"),
 		arguments: input,
 		result:    output,
 	}

@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 )
 
 var (
@@ -130,7 +132,7 @@ func (d *document) readObject(depth int) error {
 	d.recordEnd = d.fed
 	d.line = line
 	if record.Len() > 0 {
-		d.readValue(new(cursor("{"+strings.TrimSuffix(record.String(), ",")+"}")), depth)
+		d.readValue(jsonv.NewCursor("{"+strings.TrimSuffix(record.String(), ",")+"}"), depth)
 	}
 	return nil
 }

@@ -3,6 +3,8 @@ package trace
 import (
 	"cmp"
 	"strings"
+
+	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 )
 
 // Claude Code cuts each value of an event's input at 512 characters, and the whole near 4,000.
@@ -13,21 +15,21 @@ const (
 
 // isToolResultEvent reports whether a log record is Claude Code's tool_result event.
 func isToolResultEvent(record, attributes object) bool {
-	body := cursor(record.get("body").Raw)
-	name := cmp.Or(attributes.get("event.name").Str, record.get("eventName").Str, body.anyValue(0).Str)
+	body := anyValue(jsonv.NewCursor(record.written("body")), 0)
+	name := cmp.Or(attributes.text("event.name"), record.text("eventName"), textIn(body))
 	return strings.TrimPrefix(name, "claude_code.") == "tool_result"
 }
 
 func readToolResultEvent(record, attributes object) *Call {
 	details := embeddedJSON(attributes.get("tool_parameters"))
 	c := &Call{
-		Tool:     cmp.Or(details.Get("mcp_tool_name").Str, attributes.get("mcp_tool_name", "tool_name").Str),
-		Server:   cmp.Or(details.Get("mcp_server_name").Str, attributes.get("mcp_server_name").Str),
+		Tool:     cmp.Or(details.Get("mcp_tool_name").Str, attributes.text("mcp_tool_name", "tool_name")),
+		Server:   cmp.Or(details.Get("mcp_server_name").Str, attributes.text("mcp_server_name")),
 		Outcome:  Succeeded,
-		Run:      attributes.get("prompt.id", "session.id").Str,
-		Trace:    record.get("traceId", "trace_id").Str,
+		Run:      attributes.text("prompt.id", "session.id"),
+		Trace:    record.text("traceId", "trace_id"),
 		Start:    record.get("timeUnixNano", "time_unix_nano").Int(),
-		modelID:  attributes.get("tool_use_id").Str,
+		modelID:  attributes.text("tool_use_id"),
 		vantages: framework,
 	}
 	switch {
@@ -41,7 +43,7 @@ func readToolResultEvent(record, attributes object) *Call {
 		c.Clip = eventValueCut
 	}
 	if success := attributes.get("success"); success.Exists() && !success.Bool() {
-		c.fail(attributes.get("error_type").Str, attributes.get("error").Str)
+		c.fail(attributes.text("error_type"), attributes.text("error"))
 	}
 	return c
 }

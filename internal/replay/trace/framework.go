@@ -19,7 +19,7 @@ func (c *Call) answerFromFramework(recorded gjson.Result, flagged Outcome) {
 		return
 	}
 	if message, ok := toolMessageIn(result); ok {
-		c.modelID = cmp.Or(c.modelID, message.get("tool_call_id").Str)
+		c.modelID = cmp.Or(c.modelID, message.text("tool_call_id"))
 		result, flagged = resultOfToolMessage(message)
 	} else if isTextBlock(result) { // the OpenAI Agents SDK drops the list around it, and isError
 		result = gjson.Parse("[" + result.Raw + "]")
@@ -56,17 +56,17 @@ func toolResult(content, structured gjson.Result, isError bool) gjson.Result {
 func (f *file) readAgentsSpan(span object) {
 	f.recognised = true
 	data := appendMembers(nil, span.get("span_data"))
-	if data.get("type").Str != "function" {
+	if data.text("type") != "function" {
 		return
 	}
 	c := &Call{
-		Tool:      data.get("name").Str,
+		Tool:      data.text("name"),
 		Server:    embeddedJSON(data.get("mcp_data")).Get("server").Str,
 		Arguments: objectIn(data.get("input")),
-		Run:       span.get("trace_id").Str,
-		Trace:     span.get("trace_id").Str,
-		Span:      span.get("id").Str,
-		Parent:    span.get("parent_id").Str,
+		Run:       span.text("trace_id"),
+		Trace:     span.text("trace_id"),
+		Span:      span.text("id"),
+		Parent:    span.text("parent_id"),
 		Start:     nanoseconds(span.get("started_at")),
 		End:       nanoseconds(span.get("ended_at")),
 		vantages:  framework,

@@ -4,14 +4,12 @@ import (
 	"bufio"
 	"bytes"
 	"compress/gzip"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 )
 
@@ -148,7 +146,7 @@ func (l *lines) skip() error {
 // isWholeRecord reports whether the current line is a record by itself, and no part
 // of a document that began above it.
 func (l *lines) isWholeRecord() bool {
-	if !strings.HasPrefix(l.text, "{") || !isJSON(l.text) {
+	if !strings.HasPrefix(l.text, "{") || !jsonv.Valid(l.text) {
 		return false
 	}
 	ahead, _ := l.in.Peek(64)
@@ -156,14 +154,7 @@ func (l *lines) isWholeRecord() bool {
 	return len(ahead) == 0 || !strings.ContainsRune("]},", rune(ahead[0]))
 }
 
-// isJSON reports whether s is one JSON value. The faster check recurses, so it
-// gets only text too short to nest deeply.
-func isJSON(s string) bool {
-	if len(s) <= 64<<10 {
-		return gjson.Valid(s)
-	}
-	return json.Valid([]byte(s))
-}
-
 // isJSONContainer reports whether s, which is trimmed, is a JSON object or array.
-func isJSONContainer(s string) bool { return s != "" && (s[0] == '{' || s[0] == '[') && isJSON(s) }
+func isJSONContainer(s string) bool {
+	return s != "" && (s[0] == '{' || s[0] == '[') && jsonv.Valid(s)
+}

@@ -11,12 +11,12 @@ import (
 // messageFields returns the fields of what may be a LangChain message, which is written
 // in three ways: as a constructor with its kwargs, as a type with its data, or flat.
 func messageFields(o object) object {
-	switch kind := o.get("type").Str; {
-	case kind == "constructor" && o.get("lc").Exists():
+	switch kind := o.text("type"); {
+	case kind == "constructor" && o.has("lc"):
 		return appendMembers(nil, o.get("kwargs"))
 	case isMessageType(kind) && o.get("data").IsObject():
 		return appendMembers(nil, o.get("data"))
-	case isMessageType(kind) && o.get("content").Exists():
+	case isMessageType(kind) && o.has("content"):
 		return o
 	}
 	return nil
@@ -46,7 +46,7 @@ func (f *file) readLangChainMessage(o object) bool {
 }
 
 func (f *file) readLangChainCall(call object) {
-	f.chatCall(call.get("id").Str, "", call.get("name").Str, call.get("args"))
+	f.chatCall(call.text("id"), "", call.text("name"), call.get("args"))
 }
 
 // toolMessageIn returns the fields of the ToolMessage that a recorded result is, or has as its output.
@@ -58,7 +58,7 @@ func toolMessageIn(result gjson.Result) (object, bool) {
 		result = output
 	}
 	message := messageFields(appendMembers(nil, result))
-	return message, message.get("tool_call_id").Exists()
+	return message, message.has("tool_call_id")
 }
 
 // resultOfToolMessage returns the tools/call result that LangChain's MCP adapters made a
@@ -69,7 +69,7 @@ func resultOfToolMessage(message object) (gjson.Result, Outcome) {
 	if artifact.IsArray() {
 		structured = artifact.Get(`#(type=="mcp_structured_content").data`)
 	}
-	failed := message.get("status").Str == "error"
+	failed := message.text("status") == "error"
 	result := toolResult(message.get("content"), structured, failed)
 	switch {
 	case failed:
@@ -90,7 +90,7 @@ func (f *file) readLangSmithRun(run object, depth int) {
 		f.unreadable(f.line, errors.New("its runs are nested too deep"))
 		return
 	}
-	if run.get("run_type").Str == "tool" {
+	if run.text("run_type") == "tool" {
 		f.hold(readToolRun(run))
 	}
 	for _, child := range run.get("child_runs").Array() {
@@ -100,18 +100,18 @@ func (f *file) readLangSmithRun(run object, depth int) {
 
 func readToolRun(run object) *Call {
 	c := &Call{
-		Tool:      run.get("name").Str,
+		Tool:      run.text("name"),
 		Arguments: objectIn(run.get("inputs")),
-		Trace:     run.get("trace_id").Str,
-		Span:      run.get("id").Str,
-		Parent:    run.get("parent_run_id").Str,
+		Trace:     run.text("trace_id"),
+		Span:      run.text("id"),
+		Parent:    run.text("parent_run_id"),
 		Start:     nanoseconds(run.get("start_time")),
 		End:       nanoseconds(run.get("end_time")),
 		vantages:  framework,
 	}
 	c.Run = cmp.Or(c.Trace, c.Parent, c.Span)
 	outputs := run.get("outputs")
-	switch failure := run.get("error").Str; {
+	switch failure := run.text("error"); {
 	case failure != "":
 		c.fail("", failure)
 	case outputs.Get("output").Exists():

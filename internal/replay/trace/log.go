@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonrpc"
+	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 )
 
 // A connection is a Wire whose messages are in a file. It is one run, unless
@@ -118,7 +119,7 @@ func (f *file) readLoggedMessage(conn *connection, body string, way direction) {
 	// What follows the JSON is the logger's own.
 	message := gjson.Get("["+body, "0")
 	switch {
-	case message.Type != gjson.JSON || !isJSON(message.Raw):
+	case message.Type != gjson.JSON || !jsonv.Valid(message.Raw):
 		// The log cuts long replies, such as lists; only those to tool calls are missed.
 		_, answersCall := conn.pending.Get(jsonrpc.Key(gjson.Get(body, "id")))
 		if way != toClient || answersCall {
@@ -134,14 +135,16 @@ func (f *file) readLoggedMessage(conn *connection, body string, way direction) {
 // parseSummary reads a message that was logged without its content, as in
 // `method="tools/call" id=3 params` or `id=3 error`.
 func parseSummary(body string) jsonrpc.Message {
-	var found object
+	var m jsonrpc.Message
 	for field := range strings.FieldsSeq(body[:min(len(body), maxLogPrefix)]) {
-		name, value, _ := strings.Cut(field, "=")
-		if name == "method" || name == "id" {
-			found = append(found, member{name, gjson.Parse(value)})
-		} else if strings.HasPrefix(name, "error") {
-			found = append(found, member{"error", gjson.Parse("{}")})
+		switch name, value, _ := strings.Cut(field, "="); {
+		case name == "method" && m.Method == "":
+			m.Method = gjson.Parse(value).Str
+		case name == "id" && !m.ID.Exists():
+			m.ID = gjson.Parse(value)
+		case strings.HasPrefix(name, "error"):
+			m.Error = gjson.Parse("{}")
 		}
 	}
-	return messageOf(found)
+	return m
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 )
 
 // A Reader turns files into calls. It hands each call over once, however many
@@ -63,6 +65,9 @@ func (r *Reader) Close() { r.release(0) }
 
 // handOver passes on a call of which all that will be known is known.
 func (r *Reader) handOver(c *Call) {
+	if c.Outcome == Succeeded {
+		c.parts = c.resultParts()
+	}
 	c.uncoverError()
 	r.Call(c)
 }
@@ -117,7 +122,7 @@ func (f *file) readLine() error {
 		return nil
 	case f.isLog || !startsRecord(text):
 		f.readLogLine(text)
-	case l.continues || !isJSON(text):
+	case l.continues || !jsonv.Valid(text):
 		return f.readDocument()
 	case !utf8.ValidString(text):
 		f.unreadable(f.line, errEncoding)
@@ -125,7 +130,7 @@ func (f *file) readLine() error {
 		if text[0] == '[' {
 			f.chat.startConversation()
 		}
-		f.readValue(new(cursor(text)), 0)
+		f.readValue(jsonv.NewCursor(text), 0)
 	}
 	return l.skip()
 }

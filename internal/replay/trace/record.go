@@ -1,6 +1,10 @@
 package trace
 
-import "github.com/tidwall/gjson"
+import (
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
+)
 
 // maxDepth is how many wrappers a record may lie in.
 const maxDepth = 12
@@ -30,39 +34,39 @@ func (f *file) enterList(key string) {
 }
 
 // readValue looks for records in the next value.
-func (f *file) readValue(c *cursor, depth int) {
+func (f *file) readValue(c *jsonv.Cursor, depth int) {
 	switch {
 	case depth > maxDepth:
-		c.skip()
-	case c.enter('['):
-		for c.more() {
-			if c.peek() == '[' { // a list of conversations
+		c.Skip()
+	case c.Enter('['):
+		for c.More() {
+			if c.Peek() == '[' { // a list of conversations
 				f.chat.startConversation()
 			}
 			f.readValue(c, depth+1)
 		}
-	case c.enter('{'):
+	case c.Enter('{'):
 		f.readMembers(c, depth)
 	default:
-		c.skip()
+		c.Skip()
 	}
 }
 
 // readMembers reads the rest of an object: its long lists, and then its other members as one record.
-func (f *file) readMembers(c *cursor, depth int) {
+func (f *file) readMembers(c *jsonv.Cursor, depth int) {
 	o := make(object, 0, 12)
-	for c.more() {
-		key := c.text()
+	for c.More() {
+		key := c.Text()
 		switch {
 		case holdsLongList(key):
 			f.enterList(key)
 			f.readValue(c, depth+1)
 		case key == resourceKey:
-			f.resource = c.skip()
+			f.resource = c.Skip()
 		case len(o) < maxMembers:
-			o = append(o, member{key, c.value()})
+			o = append(o, member{key, c.Skip()})
 		default:
-			c.skip()
+			c.Skip()
 		}
 	}
 	if len(o) > 0 {
@@ -74,7 +78,7 @@ func (f *file) readMembers(c *cursor, depth int) {
 func (f *file) readRecord(o object, depth int) {
 	switch {
 	case o.get("attributes").Type == gjson.JSON:
-		f.recognised = f.recognised || o.get("traceId", "trace_id", "timeUnixNano", "time_unix_nano").Exists()
+		f.recognised = f.recognised || o.has("traceId", "trace_id", "timeUnixNano", "time_unix_nano")
 		f.readSpan(o)
 	case o.get("run_type").Type == gjson.String:
 		f.readLangSmithRun(o, 0)
@@ -82,7 +86,7 @@ func (f *file) readRecord(o object, depth int) {
 		f.readAgentsSpan(o)
 	case isMessage(o):
 		f.connection("").handle(messageOf(o), unsure, 0)
-	case o.get("tool").Type == gjson.String && o.get("arguments").Exists():
+	case o.get("tool").Type == gjson.String && o.has("arguments"):
 		f.readSavedCall(o)
 	case f.readLangChainMessage(o) || f.readVercelPart(o) || f.readChatRecord(o):
 		f.recognised = true
@@ -98,8 +102,8 @@ func (f *file) readSavedCall(o object) {
 	c := &Call{
 		Source:    Connection,
 		StandIn:   true,
-		Tool:      o.get("tool").Str,
-		Arguments: o.get("arguments").Raw,
+		Tool:      o.text("tool"),
+		Arguments: o.written("arguments"),
 		Run:       f.newRun(),
 	}
 	f.begin(c)
@@ -109,13 +113,13 @@ func (f *file) readSavedCall(o object) {
 // unwrap looks for records in the members of a wrapper.
 func (f *file) unwrap(o object, depth int) {
 	for _, m := range o {
-		if m.key == "input" && m.value.IsArray() { // a request to OpenAI's Responses
+		if m.key == "input" && gjson.Parse(m.value).IsArray() { // a request to OpenAI's Responses
 			f.chat.startConversation()
 		}
 		switch m.key {
 		case "message", "msg", "content", "tool_calls", "choices", "input", "output",
 			"request", "response", "body", "payload", "data", "items", "trace", "runs", "parts", "values":
-			f.readValue(new(cursor(m.value.Raw)), depth+1)
+			f.readValue(jsonv.NewCursor(m.value), depth+1)
 		}
 	}
 }

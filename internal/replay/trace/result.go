@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"maps"
 	"strings"
 
@@ -32,10 +33,14 @@ func (c *Call) uncoverError() {
 	if c.Outcome != Succeeded || c.Result == "" {
 		return
 	}
-	result := gjson.Parse(c.Result)
-	said := fault.Disguised(textOf(result), nil)
-	if said == "" && result.IsObject() && strings.Contains(c.Result, `"structured`) {
-		said = fault.Disguised(c.structuredContent(result), nil)
+	parts := c.resultParts()
+	wording := parts.text
+	if parts.isObject && !parts.hasBlocks {
+		wording = c.Result
+	}
+	said := fault.Disguised(wording, nil)
+	if said == "" && parts.structured != wording && strings.Contains(c.Result, `"structured`) {
+		said = fault.Disguised(parts.structured, nil)
 	}
 	if said != "" {
 		c.fail(toolError, said[:min(len(said), maxError)])
@@ -49,90 +54,129 @@ func isErrorResult(result gjson.Result) bool {
 
 // textOf returns the text in a result, a list of content blocks or a string.
 func textOf(v gjson.Result) string {
-	blocks := v
+	content := v.Raw
 	if v.IsObject() {
-		blocks = v.Get("content")
+		content = v.Get("content").Raw
 	}
-	if !isContentList(blocks) {
-		return v.String()
+	if texts, ok := appendBlockTexts(nil, content); ok {
+		return strings.Join(texts, "\n")
 	}
-	var parts []string
-	for _, block := range blocks.ForEach {
-		parts = append(parts, block.Get("text").Str)
+	return v.String()
+}
+
+// appendBlockTexts adds the text of each block, if content is a list of MCP content blocks, or is empty.
+func appendBlockTexts(texts []string, content string) (_ []string, isList bool) {
+	c := jsonv.NewCursor(content)
+	if !c.Enter('[') {
+		return nil, false
 	}
-	return strings.Join(parts, "\n")
+	for c.More() {
+		var room [4]member
+		block := appendNextMembers(room[:0], c)
+		if len(texts) == 0 && !isBlockType(block.text("type")) {
+			return nil, false
+		}
+		texts = append(texts, block.text("text"))
+	}
+	return texts, true
 }
 
 // isContentList reports whether v is a list of MCP content blocks, or is empty.
 func isContentList(v gjson.Result) bool {
-	if !v.IsArray() {
-		return false
-	}
-	first := v.Get("0")
-	switch first.Get("type").Str {
+	c := jsonv.NewCursor(v.Raw)
+	return c.Enter('[') && (!c.More() || isBlockType(appendNextMembers(nil, c).text("type")))
+}
+
+func isBlockType(name string) bool {
+	switch name {
 	case "text", "input_text", "output_text", "image", "audio", "resource", "resource_link":
 		return true
 	}
-	return !first.Exists()
+	return false
+}
+
+// resultParts is a recorded result, taken apart.
+type resultParts struct {
+	isObject bool
+	// structured is the JSON of its structured content. Some frameworks record that
+	// alone, so it is the whole of an object that has no sign of being a result.
+	structured string
+	// content is the JSON of an object's member of that name, or of any other result.
+	content   string
+	hasBlocks bool // content is a list of blocks
+	// text is the text in content, and firstBlock that of its first block alone.
+	text, firstBlock string
+}
+
+// resultParts takes c's result apart, unless the Reader has done so.
+func (c *Call) resultParts() resultParts {
+	if c.parts != (resultParts{}) {
+		return c.parts
+	}
+	parts := resultParts{content: c.Result, isObject: gjson.Parse(c.Result).IsObject()}
+	var isResult bool
+	if parts.isObject {
+		parts.content, parts.structured, isResult = c.resultMembers()
+	}
+	var room [4]string
+	texts, hasBlocks := appendBlockTexts(room[:0], parts.content)
+	if !hasBlocks {
+		texts = append(room[:0], textOf(gjson.Parse(parts.content)))
+	}
+	parts.hasBlocks = hasBlocks
+	parts.text = strings.Join(texts, "\n")
+	if len(texts) > 0 {
+		parts.firstBlock = texts[0]
+	}
+	if parts.isObject && parts.structured == "" && !isResult && !hasBlocks {
+		parts.structured = c.Result
+	}
+	return parts
+}
+
+// resultMembers reads a result that is an object. isResult says that it has a sign of being that of a tools/call.
+func (c *Call) resultMembers() (content, structured string, isResult bool) {
+	isResult = c.Source == Connection
+	for key, value := range jsonv.Members(c.Result) {
+		switch key {
+		case "structuredContent", "structured_content":
+			// Python's serializers write an absent member as null.
+			if value != "null" || c.Source == Connection {
+				structured = cmp.Or(structured, value)
+			}
+			isResult = true
+		case "content":
+			content = cmp.Or(content, value)
+		case "tool_call_id", "isError", "raw_output": // the last is LlamaIndex's
+			isResult = true
+		}
+	}
+	return content, structured, isResult
 }
 
 // Output returns the JSON that a call gave back, or "" if it gave none. It is
 // structured if an output schema speaks of it, and not if it was found in text.
 func (c *Call) Output() (value string, structured bool) {
-	result := gjson.Parse(c.Result)
-	if c.Outcome != Succeeded || !result.Exists() || c.MadeUp() {
+	if c.Outcome != Succeeded || c.MadeUp() {
 		return "", false
 	}
-	if result.IsObject() {
-		if value := c.structuredContent(result); value != "" {
-			return value, true
-		}
-		result = result.Get("content")
+	parts := c.resultParts()
+	if parts.structured != "" {
+		return parts.structured, true
 	}
-	if text := strings.TrimSpace(textOf(result)); isJSONContainer(text) {
+	if text := strings.TrimSpace(parts.text); isJSONContainer(text) {
 		return text, false
 	}
 	return "", false
 }
 
-// structuredContent returns that of a tools/call result, or "" if it has none. Some
-// frameworks record that alone, so an object with no sign of being a result is returned whole.
-func (c *Call) structuredContent(recorded gjson.Result) string {
-	isResult := c.Source == Connection
-	for key, member := range recorded.ForEach {
-		switch key.Str {
-		case "structuredContent", "structured_content":
-			// Python's serializers write an absent member as null.
-			if member.Type != gjson.Null || c.Source == Connection {
-				return member.Raw
-			}
-			isResult = true
-		case "content":
-			isResult = isResult || isContentList(member)
-		case "tool_call_id", "isError", "raw_output": // the last is LlamaIndex's
-			isResult = true
-		}
-	}
-	if isResult {
-		return ""
-	}
-	return recorded.Raw
-}
-
 // Text returns the text that a call gave back, and that of its first block alone.
 func (c *Call) Text() (whole, firstBlock string) {
-	result := gjson.Parse(c.Result)
-	if result.IsObject() {
-		result = result.Get("content")
-		if result.Type != gjson.String && !isContentList(result) {
-			return "", ""
-		}
+	parts := c.resultParts()
+	if parts.isObject && !parts.hasBlocks && !strings.HasPrefix(parts.content, `"`) {
+		return "", ""
 	}
-	whole = textOf(result)
-	if isContentList(result) {
-		return whole, result.Get("0.text").Str
-	}
-	return whole, whole
+	return parts.text, parts.firstBlock
 }
 
 // IsCutJSON reports whether text begins as JSON does, and a recorder seems to have cut it short.

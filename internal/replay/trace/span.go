@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 )
 
 // The attributes that mcpdrift adds to OpenTelemetry's.
@@ -37,16 +39,16 @@ func (f *file) readSpan(span object) {
 	}
 	c := &Call{
 		Tool:      described.tool,
-		Trace:     span.get("traceId", "trace_id").Str,
-		Span:      span.get("spanId", "span_id").Str,
-		Parent:    span.get("parentSpanId", "parent_span_id").Str,
+		Trace:     span.text("traceId", "trace_id"),
+		Span:      span.text("spanId", "span_id"),
+		Parent:    span.text("parentSpanId", "parent_span_id"),
 		Start:     span.get("startTimeUnixNano", "start_time_unix_nano").Int(),
 		End:       span.get("endTimeUnixNano", "end_time_unix_nano").Int(),
 		modelID:   described.modelID,
 		vantages:  framework,
 		inSession: described.inSession,
 	}
-	if described.inSession || attributes.get("mcp.method.name").Str == callMethod {
+	if described.inSession || attributes.text("mcp.method.name") == callMethod {
 		f.readMCPAttributes(c, span, attributes)
 	}
 	c.takeArguments(described)
@@ -62,7 +64,7 @@ func (f *file) readSpan(span object) {
 	// A span with no parent is a trace to itself, so its session says more of the run.
 	c.Run = c.Trace
 	if c.Parent == "" {
-		c.Run = cmp.Or(attributes.get("gen_ai.conversation.id", "session.id").Str, c.session, c.Trace)
+		c.Run = cmp.Or(attributes.text("gen_ai.conversation.id", "session.id"), c.session, c.Trace)
 	}
 	f.hold(c)
 }
@@ -71,7 +73,7 @@ func (c *Call) takeArguments(described toolSpan) {
 	c.Arguments = objectIn(described.arguments)
 	switch {
 	case c.Arguments != "":
-	case c.vantages == proxy && isJSON(described.arguments.String()): // it records whatever was sent
+	case c.vantages == proxy && jsonv.Valid(described.arguments.String()): // it records whatever was sent
 		c.Arguments = described.arguments.String()
 	case described.lone:
 		c.loneArgument = described.arguments.Raw
@@ -82,17 +84,17 @@ func (c *Call) takeArguments(described toolSpan) {
 func (f *file) readMCPAttributes(c *Call, span, attributes object) {
 	c.Source = Telemetry
 	c.vantages = caller
-	c.Server = attributes.get(serverKey, "mcp.server.name").Str
-	c.Peer = attributes.get("server.address").Str
-	c.Version = attributes.get(versionKey).Str
-	c.Protocol = attributes.get("mcp.protocol.version").Str
+	c.Server = attributes.text(serverKey, "mcp.server.name")
+	c.Peer = attributes.text("server.address")
+	c.Version = attributes.text(versionKey)
+	c.Protocol = attributes.text("mcp.protocol.version")
 	c.Request = attributes.get("jsonrpc.request.id").String()
-	c.session = attributes.get("mcp.session.id").Str
+	c.session = attributes.text("mcp.session.id")
 	if isEnum(span.get("kind"), serverKind, "SERVER") {
 		var room [8]member
 		c.vantages = callee
-		c.Peer = appendAttributes(room[:0], gjson.Get(f.resource, "attributes")).get("service.name").Str
-	} else if attributes.get(formatKey).Exists() {
+		c.Peer = appendAttributes(room[:0], gjson.Get(f.resource, "attributes")).text("service.name")
+	} else if attributes.has(formatKey) {
 		c.vantages = proxy
 		c.Source = Connection
 	}
@@ -106,7 +108,7 @@ func isEnum(v gjson.Result, number int64, nameSuffix string) bool {
 // readStatus fails c if its span did.
 func readStatus(c *Call, span, attributes object) {
 	status := span.get("status")
-	if !attributes.get("error.type").Exists() && !isEnum(status.Get("code"), errorStatus, "ERROR") {
+	if !attributes.has("error.type") && !isEnum(status.Get("code"), errorStatus, "ERROR") {
 		return
 	}
 	message := cmp.Or(status.Get("message").Str, exceptionText(span))
@@ -120,8 +122,8 @@ func exceptionText(span object) string {
 	for _, event := range span.get("events").ForEach {
 		if event.Get("name").Str == "exception" {
 			attributes := appendAttributes(nil, event.Get("attributes"))
-			kind := attributes.get("exception.type").Str
-			return strings.TrimSpace(kind + " " + attributes.get("exception.message").Str)
+			kind := attributes.text("exception.type")
+			return strings.TrimSpace(kind + " " + attributes.text("exception.message"))
 		}
 	}
 	return ""
@@ -132,12 +134,12 @@ func appendAttributes(found object, v gjson.Result) object {
 	if v.IsObject() {
 		return appendMembers(found, v)
 	}
-	c := cursor(v.Raw)
-	if !c.enter('[') {
+	c := jsonv.NewCursor(v.Raw)
+	if !c.Enter('[') {
 		return found
 	}
-	for c.more() {
-		m := c.keyValue(0)
+	for c.More() {
+		m := keyValue(c, 0)
 		// Spans of model calls have thousands under llm.
 		if !strings.HasPrefix(m.key, "llm.") && len(found) < maxMembers {
 			found = append(found, m)
@@ -147,90 +149,91 @@ func appendAttributes(found object, v gjson.Result) object {
 }
 
 // keyValue reads an OTLP KeyValue.
-func (c *cursor) keyValue(depth int) member {
-	if !c.enter('{') {
-		c.skip()
+func keyValue(c *jsonv.Cursor, depth int) member {
+	if !c.Enter('{') {
+		c.Skip()
 		return member{}
 	}
-	m := member{value: gjson.Result{Raw: "null"}}
-	for c.more() {
-		switch c.text() {
+	m := member{value: "null"}
+	for c.More() {
+		switch c.Text() {
 		case "key":
-			m.key = c.text()
+			m.key = c.Text()
 		case "value":
-			m.value = c.anyValue(depth)
+			m.value = anyValue(c, depth)
 		default:
-			c.skip()
+			c.Skip()
 		}
 	}
 	return m
 }
 
 // anyValue reads an OTLP AnyValue as the JSON that it stands for.
-func (c *cursor) anyValue(depth int) gjson.Result {
-	if !c.enter('{') {
-		return c.value()
+func anyValue(c *jsonv.Cursor, depth int) string {
+	if !c.Enter('{') {
+		return c.Skip()
 	}
-	v := gjson.Result{Raw: "null"}
-	for c.more() {
-		switch c.text() {
+	v := "null"
+	for c.More() {
+		switch c.Text() {
 		case "arrayValue", "array_value":
-			v = c.container('[', ']', depth)
+			v = container(c, '[', ']', depth)
 		case "kvlistValue", "kvlist_value":
-			v = c.container('{', '}', depth)
+			v = container(c, '{', '}', depth)
 		case "intValue", "int_value", "doubleValue", "double_value":
-			v = unquoteNumber(c.value())
+			v = unquoteNumber(c.Skip())
 		default:
-			v = c.value()
+			v = c.Skip()
 		}
 	}
 	return v
 }
 
 // unquoteNumber undoes OTLP's writing of 64-bit numbers as strings.
-func unquoteNumber(v gjson.Result) gjson.Result {
-	if number := gjson.Parse(v.Str); number.Type == gjson.Number && isJSON(v.Str) {
-		return number
+func unquoteNumber(value string) string {
+	quoted := textIn(value)
+	if number := gjson.Parse(quoted); number.Type == gjson.Number && jsonv.Valid(quoted) {
+		return number.Raw
 	}
-	return v
+	return value
 }
 
 // maxValueDepth bounds the nesting of an AnyValue, since each level copies those below it.
 const maxValueDepth = 32
 
 // container reads an OTLP ArrayValue or KeyValueList, as the JSON array or object with
-// the given brackets. It gives nothing if any part is nested too deep.
-func (c *cursor) container(opening, closing byte, depth int) gjson.Result {
-	if depth > maxValueDepth || !c.enter('{') {
-		c.skip()
-		return gjson.Result{}
+// the given brackets. It gives "" if any part is nested too deep.
+func container(c *jsonv.Cursor, opening, closing byte, depth int) string {
+	if depth > maxValueDepth || !c.Enter('{') {
+		c.Skip()
+		return ""
 	}
 	text := []byte{opening}
 	whole := true
-	for c.more() {
-		if c.text() != "values" || !c.enter('[') {
-			c.skip()
+	for c.More() {
+		if c.Text() != "values" || !c.Enter('[') {
+			c.Skip()
 			continue
 		}
-		for c.more() {
+		for c.More() {
 			if len(text) > 1 {
 				text = append(text, ',')
 			}
 			var m member
 			if opening == '{' {
-				m = c.keyValue(depth + 1)
+				m = keyValue(c, depth+1)
 				text = append(gjson.AppendJSONString(text, m.key), ':')
 			} else {
-				m.value = c.anyValue(depth + 1)
+				m.value = anyValue(c, depth+1)
 			}
-			text = append(text, m.value.Raw...)
-			whole = whole && m.value.Exists()
+			text = append(text, m.value...)
+			whole = whole && m.value != ""
 		}
 	}
 	if !whole {
-		return gjson.Result{}
+		return ""
 	}
-	return gjson.Parse(string(append(text, closing)))
+	return string(append(text, closing))
 }
 
 // embeddedJSON returns the JSON that an attribute holds, as text or as structure.

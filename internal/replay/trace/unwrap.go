@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 )
 
@@ -35,7 +36,7 @@ func unwrap(recorded gjson.Result) (result gjson.Result, isCertain bool) {
 			converted = "[" + converted + "]"
 		}
 		blocks := gjson.Parse(converted)
-		return blocks, isJSON(converted) && blocks.Get("0").Exists() && isContentList(blocks)
+		return blocks, jsonv.Valid(converted) && blocks.Get("0").Exists() && isContentList(blocks)
 	}
 	return recorded, true
 }
@@ -50,7 +51,7 @@ func withoutTiming(recorded gjson.Result, opening string) (result gjson.Result, 
 		}
 		return gjson.Parse("[" + strings.Join(blocks, ",") + "]"), timing != "" && rest == ""
 	}
-	if blocks := gjson.Parse(rest); isJSON(rest) && blocks.Get("0").Exists() && isContentList(blocks) {
+	if blocks := gjson.Parse(rest); jsonv.Valid(rest) && blocks.Get("0").Exists() && isContentList(blocks) {
 		return blocks, timing != ""
 	}
 	return gjson.ParseBytes(gjson.AppendJSONString(nil, rest)), timing != ""

@@ -9,20 +9,20 @@ import (
 // readVercelPart reads o if it is a part of a message of Vercel's AI SDK that is
 // about a tool call, and reports whether it was.
 func (f *file) readVercelPart(o object) bool {
-	id := o.get("toolCallId").Str
+	id := o.text("toolCallId")
 	if id == "" {
 		return false
 	}
-	switch kind := o.get("type").Str; {
+	switch kind := o.text("type"); {
 	case kind == "tool-call":
-		f.chatCall(id, "", o.get("toolName").Str, o.get("input", "args"))
+		f.chatCall(id, "", o.text("toolName"), o.get("input", "args"))
 	case kind == "tool-result":
 		f.readVercelResult(id, o)
 	case kind == "tool-error":
 		f.chatResult(id, o.get("error"), Failed)
 	case kind == "dynamic-tool":
-		f.readVercelUIPart(id, o.get("toolName").Str, o)
-	case strings.HasPrefix(kind, "tool-") && o.get("state").Exists():
+		f.readVercelUIPart(id, o.text("toolName"), o)
+	case strings.HasPrefix(kind, "tool-") && o.has("state"):
 		f.readVercelUIPart(id, strings.TrimPrefix(kind, "tool-"), o)
 	default:
 		return false
@@ -49,7 +49,7 @@ func (f *file) readVercelResult(id string, o object) {
 
 // readVercelUIPart reads the one record in which a UIMessage keeps a call and its outcome.
 func (f *file) readVercelUIPart(id, tool string, o object) {
-	state := o.get("state").Str
+	state := o.text("state")
 	if state == "input-streaming" {
 		return // the arguments are not whole, and nothing was sent
 	}

@@ -214,15 +214,15 @@ type task struct {
 
 // note takes in a span that is not of a call.
 func (t *tasks) note(span, attributes object) {
-	isRoot := span.get("parentSpanId", "parent_span_id").Str == ""
-	if !isRoot || attributes.get("traceloop.span.kind").Str == "session" {
+	isRoot := span.text("parentSpanId", "parent_span_id") == ""
+	if !isRoot || attributes.text("traceloop.span.kind") == "session" {
 		return
 	}
 	if len(*t) == 4*maxHeld {
 		*t = slices.Delete(*t, 0, 2*maxHeld)
 	}
 	const longestID = 64
-	trace := span.get("traceId", "trace_id").Str
+	trace := span.text("traceId", "trace_id")
 	*t = append(*t, task{
 		trace: strings.Clone(trace[:min(len(trace), longestID)]),
 		start: span.get("startTimeUnixNano", "start_time_unix_nano").Int(),

@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonrpc"
+	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 )
 
 const callMethod = "tools/call"
@@ -56,14 +57,14 @@ func (w *Wire) end(c *Call, now int64) {
 
 // isMessage reports whether a record is JSON-RPC. Logs often leave "jsonrpc" out.
 func isMessage(o object) bool {
-	isResult := o.get("id").Exists() && o.get("result").IsObject()
-	return o.get("jsonrpc").Exists() || o.get("method").Str == callMethod || isResult
+	isResult := o.has("id") && o.get("result").IsObject()
+	return o.has("jsonrpc") || o.text("method") == callMethod || isResult
 }
 
 // messageOf is jsonrpc.Read for a record whose members have been found already.
 func messageOf(o object) jsonrpc.Message {
 	return jsonrpc.Message{
-		Method: o.get("method").Str,
+		Method: o.text("method"),
 		ID:     o.get("id"),
 		Params: o.get("params"),
 		Result: o.get("result"),
@@ -72,7 +73,7 @@ func messageOf(o object) jsonrpc.Message {
 }
 
 func (w *Wire) handleText(text string, way direction, now int64) {
-	if !isJSON(text) {
+	if !jsonv.Valid(text) {
 		return
 	}
 	for _, v := range gjson.Parse(text).Array() { // of one, unless it is a batch
@@ -134,10 +135,10 @@ func (w *Wire) forget(c *Call) {
 func (w *Wire) handleCall(m jsonrpc.Message, now int64) {
 	var room [8]member
 	params := appendMembers(room[:0], m.Params)
-	tool := params.get("name").Str
+	tool := params.text("name")
 	key := jsonrpc.Key(m.ID)
 	request := strings.TrimPrefix(key, `"`)
-	if params.get("inputResponses", "requestState").Exists() {
+	if params.has("inputResponses", "requestState") {
 		if c, ok := w.pending.Take(pausedKey(tool)); ok {
 			c.Request = request
 			w.await(key, c, now)
@@ -191,7 +192,7 @@ func (w *Wire) handleReply(m jsonrpc.Message, now int64) {
 		return
 	}
 	w.pending.Take(key)
-	resultType := result.get("resultType").Str
+	resultType := result.text("resultType")
 	switch {
 	case resultType == "input_required":
 		w.await(pausedKey(c.Tool), c, now)
@@ -200,7 +201,7 @@ func (w *Wire) handleReply(m jsonrpc.Message, now int64) {
 		// Failure would turn a code that is no number into 0.
 		message := cmp.Or(m.Error.Get("message").Str, m.Error.Str)
 		c.fail(m.Error.Get("code").String(), strings.TrimSpace(message+" "+m.Error.Get("data").String()))
-	case resultType == "task" || result.get("task").Exists():
+	case resultType == "task" || result.has("task"):
 		// The outcome comes later, by other methods.
 	default:
 		c.answer(m.Result)
@@ -211,7 +212,7 @@ func (w *Wire) handleReply(m jsonrpc.Message, now int64) {
 
 // isToolResult tells a tool's result from a client's, of which that of sampling has content too.
 func isToolResult(result object) bool {
-	return result.get("content", "structuredContent").IsArray() && !result.get("role").Exists()
+	return result.get("content", "structuredContent").IsArray() && !result.has("role")
 }
 
 // noteServerInfo reads the version in any result of a stateless server, or in that of the handshake.
@@ -220,6 +221,6 @@ func (w *Wire) noteServerInfo(result object) {
 		w.version = strings.Clone(info.Get("version").Str)
 	} else if info := result.get("serverInfo"); info.Exists() {
 		w.version = strings.Clone(info.Get("version").Str)
-		w.protocol = strings.Clone(result.get("protocolVersion").Str)
+		w.protocol = strings.Clone(result.text("protocolVersion"))
 	}
 }
