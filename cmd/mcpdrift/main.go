@@ -51,6 +51,8 @@ func run() int {
 	command := app.Command(args[0])
 	if slices.Contains(comparing, command) {
 		memory.FollowInput()
+	} else if command == replayCommand {
+		memory.FollowStream()
 	}
 	// Only a command that reaches servers, or is one, has anything to end before it goes.
 	if reachesServers(command) || command == serveCommand || mayInstall(args) {

@@ -121,8 +121,8 @@ func (r *replayer) take(queued queuedCall) {
 
 // The bounds on the calls that have been read and not yet judged.
 const (
-	queuedBatches = 16
-	batchBytes    = 256 << 10
+	queuedBatches = 32
+	batchBytes    = 64 << 10
 	largeBatch    = 1 << 20
 	callOverhead  = 500 // the bytes of a call apart from its arguments and result
 )

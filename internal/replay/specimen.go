@@ -51,6 +51,7 @@ func (s *specimens) add(c *recordedCall, versions fit.History) {
 		s.seen = map[specimenKey]bool{}
 	}
 	s.seen[key] = true
+	c.Detach()
 	s.calls = append(s.calls, c.Call.Call)
 	s.bytes += len(kind) + len(c.Arguments) + len(c.Result) + len(c.Error)
 }

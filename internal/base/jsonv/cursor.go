@@ -135,21 +135,24 @@ func Unquote(value string) string {
 var escaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 
 func unescape(s string) string {
-	out := make([]byte, 0, len(s))
-	for i := 0; i < len(s); i++ {
-		switch {
-		case s[i] != '\\':
-			out = append(out, s[i])
-		case s[i+1] != 'u':
-			i++
-			out = append(out, escaped[s[i]])
-		default:
-			r, size := escapedRune(s[i:])
-			i += size - 1
-			out = appendRune(out, r)
+	var out strings.Builder
+	out.Grow(len(s))
+	for {
+		i := strings.IndexByte(s, '\\')
+		if i < 0 {
+			out.WriteString(s)
+			return out.String()
 		}
+		out.WriteString(s[:i])
+		if s[i+1] != 'u' {
+			out.WriteByte(escaped[s[i+1]])
+			s = s[i+2:]
+			continue
+		}
+		r, size := escapedRune(s[i:])
+		writeRune(&out, r)
+		s = s[i+size:]
 	}
-	return string(out)
 }
 
 // escapedRune reads the \uXXXX that s starts with, and the one after it if the two are a pair.
@@ -168,10 +171,11 @@ func escapedRune(s string) (r rune, size int) {
 	return r, one
 }
 
-// appendRune keeps a lone surrogate in the generalized UTF-8 form that [Compact] turns back into an escape.
-func appendRune(b []byte, r rune) []byte {
+// writeRune keeps a lone surrogate in the generalized UTF-8 form that [Compact] turns back into an escape.
+func writeRune(out *strings.Builder, r rune) {
 	if utf16.IsSurrogate(r) {
-		return append(b, 0xED, byte(0x80|r>>6&0x3F), byte(0x80|r&0x3F))
+		out.Write([]byte{0xED, byte(0x80 | r>>6&0x3F), byte(0x80 | r&0x3F)})
+	} else {
+		out.WriteRune(r)
 	}
-	return utf8.AppendRune(b, r)
 }

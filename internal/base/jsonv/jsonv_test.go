@@ -34,6 +34,30 @@ func TestNumbersCompareByValue(t *testing.T) {
 	}
 }
 
+func TestHashesAgreeWithEqual(t *testing.T) {
+	values, _ := DecodeString(`[1, 1.0, "1", 10, true, "true", false, null, "null", "", [], {}, [[]], [{}], [null],
+		[1,2], [2,1], [[1],2], [1,[2]], {"a":1,"b":2}, {"b":2.0,"a":1}, {"a":2,"b":1}, {"a":"b"}, {"b":"a"}, ["a","b"]]`)
+	for _, a := range values.([]any) {
+		for _, b := range values.([]any) {
+			if (Hash(a) == Hash(b)) != Equal(a, b) {
+				t.Errorf("%s and %s", Compact(a), Compact(b))
+			}
+		}
+	}
+}
+
+func TestOutline(t *testing.T) {
+	for text, want := range map[string]string{
+		` { "a\"": "x\"]", "b": [ -1.5e3, false, null, [], {} ] } `: `{"a\"":"","b":[0,true,null,[],{}]}`,
+		`[{"id":1,"tags":["a","b"]},{"id":2,"tags":["c"]}]`:         `[{"id":0,"tags":[""]}]`,
+		`[1,2,"a","b",3]`: `[0,"",0]`,
+	} {
+		if got, err := AppendOutline(nil, text); err != nil || string(got) != want {
+			t.Errorf("%s: got %s, %v", text, got, err)
+		}
+	}
+}
+
 func TestUniqueKeepsTheFirstOfEqualValues(t *testing.T) {
 	v, _ := Decode([]byte(`[1.0,"1",1,{"a":[]},null,{"a":[]}]`))
 	if got := Compact(Unique(v.([]any))); got != `[1.0,"1",{"a":[]},null]` {
@@ -50,6 +74,9 @@ func TestErrors(t *testing.T) {
 		if _, err := Decode(nested(n)); !errors.Is(err, ErrDepth) {
 			t.Errorf("depth %d: %v", n, err)
 		}
+		if _, err := AppendOutline(nil, string(nested(n))); !errors.Is(err, ErrDepth) {
+			t.Errorf("outline of depth %d: %v", n, err)
+		}
 	}
 	if _, err := Decode([]byte("{\n\"a\": 1,\n}")); err == nil || !strings.HasPrefix(err.Error(), "line 3: ") {
 		t.Errorf("got %v", err)
@@ -60,8 +87,17 @@ func FuzzDecode(f *testing.F) {
 	f.Add([]byte(`{"a":[1,-2.5e3,true,false,null,{}],"b\u00e9":"\ud83d\ude00\n\/\ud800"}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		v, err := Decode(data)
+		if errors.Is(err, ErrDepth) {
+			return
+		}
+		if (err == nil) != json.Valid(data) {
+			t.Fatalf("%s: got %v, and encoding/json disagrees", data, err)
+		}
 		if err != nil {
 			return
+		}
+		if outline, err := AppendOutline(nil, string(data)); err != nil || !json.Valid(outline) {
+			t.Fatalf("%s has the outline %s (%v)", data, outline, err)
 		}
 		again, err := Decode(Indent(v))
 		if err != nil || !reflect.DeepEqual(v, again) {

@@ -7,6 +7,7 @@ package memory
 
 import (
 	"bytes"
+	"math"
 	"os"
 	"runtime/debug"
 	"runtime/metrics"
@@ -39,16 +40,24 @@ func NoteInput(data []byte) { input.Add(int64(len(data) - bytes.Count(data, []by
 
 // FollowInput paces the collector for the rest of the process, so it is for a
 // program's main to call. It leaves alone a collector that the user has set.
-func FollowInput() {
+func FollowInput() { follow(func(live int64) pace { return paceFor(input.Load(), live) }) }
+
+// FollowStream is FollowInput for a program that streams its input. That keeps little
+// alive, so by default the collector would run after every few megabytes.
+func FollowStream() {
+	follow(func(live int64) pace { return pace{percent: percentFor(live), limit: math.MaxInt64} })
+}
+
+// follow keeps the collector at the pace that is wanted for the bytes in use.
+func follow(wantedFor func(live int64) pace) {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
-	current := paceFor(0, 0)
+	current := wantedFor(0)
 	current.apply()
 	go func() {
 		for range time.Tick(interval) {
-			wanted := paceFor(input.Load(), liveHeap())
-			if wanted != current {
+			if wanted := wantedFor(liveHeap()); wanted != current {
 				wanted.apply()
 				current = wanted
 			}
@@ -65,11 +74,11 @@ type pace struct {
 // paceFor returns the pace for so many bytes of input, and of heap in use. The limit
 // gives way to a heap that is too large for it, or the collector would run without a pause.
 func paceFor(input, live int64) pace {
-	percent := 100 * room / max(live, 1)
-	return pace{
-		percent: int(min(max(percent, leastPercent), mostPercent)),
-		limit:   max(perInputByte*input+base, live+live/8),
-	}
+	return pace{percent: percentFor(live), limit: max(perInputByte*input+base, live+live/8)}
+}
+
+func percentFor(live int64) int {
+	return int(min(max(100*room/max(live, 1), leastPercent), mostPercent))
 }
 
 func (p pace) apply() {

@@ -80,7 +80,7 @@ func TestSkeleton(t *testing.T) {
 		a := decode(t, c.a).Skeleton(history)
 		b := decode(t, c.b).Skeleton(history)
 		if (a == b) != c.same {
-			t.Errorf("%s has the skeleton %s, and %s has %s", c.a, a, c.b, b)
+			t.Errorf("%s and %s: want the same skeleton: %v", c.a, c.b, c.same)
 		}
 	}
 }

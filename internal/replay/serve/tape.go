@@ -104,6 +104,7 @@ func (t *Tape) Add(c *trace.Call) error {
 	if !t.canGive(k, arguments) {
 		return nil
 	}
+	c.Detach()
 	t.count++
 	t.size += takeOverhead + 2*len(c.Arguments) + len(c.Result) + len(c.Error)
 	if t.size > maxTapeBytes {

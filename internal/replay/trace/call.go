@@ -101,9 +101,10 @@ func (c *Call) fail(code, message string) {
 	c.Error = message
 }
 
-// detach copies the call's texts into one allocation, so that it does not keep a whole line alive.
-func (c *Call) detach() {
+// Detach copies the call's texts into one allocation, so that it keeps nothing else alive, such as its whole line.
+func (c *Call) Detach() {
 	c.Error = c.Error[:min(len(c.Error), maxError)]
+	c.parts = resultParts{}
 	var b strings.Builder
 	b.Grow(c.size())
 	for _, s := range c.texts() {

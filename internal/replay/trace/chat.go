@@ -29,7 +29,7 @@ func (c *chat) forget(call *Call) {
 // readChatRecord reads o if it is a tool call or a tool's result, in Anthropic's Messages
 // or OpenAI's Chat Completions or Responses form. It reports whether o was one.
 func (f *file) readChatRecord(o object) bool {
-	if session := o.text("sessionId", "session_id"); session != "" && o.get("message").IsObject() {
+	if session := o.text("sessionId", "session_id"); session != "" && o.hasObject("message") {
 		f.chat.session = strings.Clone(session)
 	}
 	kind := o.text("type")

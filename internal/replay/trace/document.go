@@ -30,6 +30,8 @@ type document struct {
 // readDocument reads the document that starts at the current position. If it breaks
 // off, reading goes on at the line that showed this.
 func (f *file) readDocument() error {
+	f.inDocument = true
+	defer func() { f.inDocument = false }()
 	d := &document{file: f}
 	d.decoder = json.NewDecoder(d)
 	d.decoder.UseNumber()

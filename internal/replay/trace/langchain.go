@@ -14,7 +14,7 @@ func messageFields(o object) object {
 	switch kind := o.text("type"); {
 	case kind == "constructor" && o.has("lc"):
 		return appendMembers(nil, o.get("kwargs"))
-	case isMessageType(kind) && o.get("data").IsObject():
+	case isMessageType(kind) && o.hasObject("data"):
 		return appendMembers(nil, o.get("data"))
 	case isMessageType(kind) && o.has("content"):
 		return o

@@ -113,7 +113,7 @@ func isLogLevel(s string) bool {
 
 func (f *file) readLoggedMessage(conn *connection, body string, way direction) {
 	if strings.HasPrefix(body, "method=") || strings.HasPrefix(body, "id=") {
-		conn.handle(parseSummary(body), way, 0)
+		conn.handle(new(parseSummary(body)), way, 0)
 		return
 	}
 	// What follows the JSON is the logger's own.

@@ -26,7 +26,8 @@ const (
 	// quarters full, it holds nearly 400,000 calls.
 	generation = 1 << 21
 	// firstTable is the size to start with, so that a small trace never pays for the full tables.
-	firstTable = 1 << 16
+	firstTable = 1 << 15
+	growth     = 4
 	// scramble spreads the bits of a number over a word: it is 2^64 over the golden ratio.
 	scramble = 0x9E3779B97F4A7C15
 )
@@ -87,26 +88,34 @@ func (m *memory) mark(key, marks uint64) {
 	if m.count < len(m.young)/4*3 {
 		return
 	}
-	if m.older == nil {
-		m.growToFullSize()
-		return
+	switch {
+	case len(m.young) < generation:
+		m.young = m.young.grown()
+	case m.older == nil:
+		m.young, m.older = newTable(generation), m.young
+		m.count = 0
+	default:
+		m.young, m.older = m.older, m.young
+		clear(m.young)
+		m.count = 0
 	}
-	m.young, m.older = m.older, m.young
-	clear(m.young)
-	m.count = 0
 }
 
-func (m *memory) growToFullSize() {
-	small := m.young
-	both := make(table, 2*generation)
-	clear(both) // a page that is read before it is written takes two faults
-	m.young = both[:generation]
-	m.older = both[generation:]
-	for _, word := range small {
+func newTable(size int) table {
+	t := make(table, size)
+	clear(t) // a page that is read before it is written takes two faults
+	return t
+}
+
+// grown returns a larger table with the same words.
+func (t table) grown() table {
+	larger := newTable(min(growth*len(t), generation))
+	for _, word := range t {
 		if word != 0 {
-			*m.young.slot(word &^ markBits) = word
+			*larger.slot(word &^ markBits) = word
 		}
 	}
+	return larger
 }
 
 // seenBefore remembers key, and reports whether it was known already.

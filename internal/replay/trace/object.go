@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"strings"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
@@ -52,16 +53,27 @@ func (o object) written(keys ...string) string {
 // has reports whether o has one of the keys.
 func (o object) has(keys ...string) bool { return o.written(keys...) != "" }
 
+func (o object) hasObject(key string) bool { return strings.HasPrefix(o.written(key), "{") }
+func (o object) hasArray(key string) bool  { return strings.HasPrefix(o.written(key), "[") }
+func (o object) hasString(key string) bool { return strings.HasPrefix(o.written(key), `"`) }
+
 // get returns the value of the first of keys that o has.
-func (o object) get(keys ...string) gjson.Result { return gjson.Parse(o.written(keys...)) }
+func (o object) get(keys ...string) gjson.Result {
+	value := o.written(keys...)
+	if strings.HasPrefix(value, `"`) { // gjson is slow to undo escapes
+		return gjson.Result{Type: gjson.String, Raw: value, Str: textIn(value)}
+	}
+	return gjson.Parse(value)
+}
 
 // text returns that value if it is a string, and else "".
 func (o object) text(keys ...string) string { return textIn(o.written(keys...)) }
 
 // textIn returns the string that a JSON value is, or else "". A lone surrogate is replaced, as in a gjson.Result.
 func textIn(value string) string {
-	if text := jsonv.Unquote(value); utf8.ValidString(text) {
-		return text
+	text := jsonv.Unquote(value)
+	if hadEscapes := len(text) < len(value)-len(`""`); hadEscapes && !utf8.ValidString(text) {
+		return gjson.Parse(value).Str
 	}
-	return gjson.Parse(value).Str
+	return text
 }

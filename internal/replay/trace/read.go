@@ -85,6 +85,7 @@ type file struct {
 	lines          lines
 	line           int  // where the current record starts
 	lastUnreadable int  // a line's number
+	inDocument     bool // the current record is not one whole line
 	isLog          bool // it is a client's log, where most lines are not messages
 	recognised     bool // it has a record of a known format, if not of a call
 

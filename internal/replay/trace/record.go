@@ -77,21 +77,21 @@ func (f *file) readMembers(c *jsonv.Cursor, depth int) {
 // readRecord tells a record's format by the keys that each is known by.
 func (f *file) readRecord(o object, depth int) {
 	switch {
-	case o.get("attributes").Type == gjson.JSON:
+	case o.hasObject("attributes") || o.hasArray("attributes"):
 		f.recognised = f.recognised || o.has("traceId", "trace_id", "timeUnixNano", "time_unix_nano")
 		f.readSpan(o)
-	case o.get("run_type").Type == gjson.String:
+	case o.hasString("run_type"):
 		f.readLangSmithRun(o, 0)
-	case o.get("span_data").IsObject():
+	case o.hasObject("span_data"):
 		f.readAgentsSpan(o)
 	case isMessage(o):
-		f.connection("").handle(messageOf(o), unsure, 0)
-	case o.get("tool").Type == gjson.String && o.has("arguments"):
+		f.connection("").handle(new(messageOf(o)), unsure, 0)
+	case o.hasString("tool") && o.has("arguments"):
 		f.readSavedCall(o)
 	case f.readLangChainMessage(o) || f.readVercelPart(o) || f.readChatRecord(o):
 		f.recognised = true
 	default:
-		f.recognised = f.recognised || o.get("role").Type == gjson.String // a turn of a conversation
+		f.recognised = f.recognised || o.hasString("role") // a turn of a conversation
 		f.unwrap(o, depth)
 	}
 }

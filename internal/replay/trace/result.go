@@ -39,7 +39,7 @@ func (c *Call) uncoverError() {
 		wording = c.Result
 	}
 	said := fault.Disguised(wording, nil)
-	if said == "" && parts.structured != wording && strings.Contains(c.Result, `"structured`) {
+	if said == "" && parts.structured != wording {
 		said = fault.Disguised(parts.structured, nil)
 	}
 	if said != "" {
@@ -98,6 +98,8 @@ func isBlockType(name string) bool {
 // resultParts is a recorded result, taken apart.
 type resultParts struct {
 	isObject bool
+	isResult bool   // it has a member that marks the result of a tools/call, or comes from a connection
+	meta     string // the JSON of its _meta
 	// structured is the JSON of its structured content. Some frameworks record that
 	// alone, so it is the whole of an object that has no sign of being a result.
 	structured string
@@ -113,10 +115,9 @@ func (c *Call) resultParts() resultParts {
 	if c.parts != (resultParts{}) {
 		return c.parts
 	}
-	parts := resultParts{content: c.Result, isObject: gjson.Parse(c.Result).IsObject()}
-	var isResult bool
-	if parts.isObject {
-		parts.content, parts.structured, isResult = c.resultMembers()
+	parts := resultParts{content: c.Result}
+	if jsonv.NewCursor(c.Result).Peek() == '{' {
+		parts = c.resultMembers()
 	}
 	var room [4]string
 	texts, hasBlocks := appendBlockTexts(room[:0], parts.content)
@@ -128,30 +129,32 @@ func (c *Call) resultParts() resultParts {
 	if len(texts) > 0 {
 		parts.firstBlock = texts[0]
 	}
-	if parts.isObject && parts.structured == "" && !isResult && !hasBlocks {
+	if parts.isObject && !parts.isResult && !hasBlocks {
 		parts.structured = c.Result
 	}
 	return parts
 }
 
-// resultMembers reads a result that is an object. isResult says that it has a sign of being that of a tools/call.
-func (c *Call) resultMembers() (content, structured string, isResult bool) {
-	isResult = c.Source == Connection
+// resultMembers returns the parts that the members of a result give, which is an object.
+func (c *Call) resultMembers() resultParts {
+	parts := resultParts{isObject: true, isResult: c.Source == Connection}
 	for key, value := range jsonv.Members(c.Result) {
 		switch key {
 		case "structuredContent", "structured_content":
 			// Python's serializers write an absent member as null.
 			if value != "null" || c.Source == Connection {
-				structured = cmp.Or(structured, value)
+				parts.structured = cmp.Or(parts.structured, value)
 			}
-			isResult = true
+			parts.isResult = true
 		case "content":
-			content = cmp.Or(content, value)
+			parts.content = cmp.Or(parts.content, value)
+		case "_meta":
+			parts.meta = cmp.Or(parts.meta, value)
 		case "tool_call_id", "isError", "raw_output": // the last is LlamaIndex's
-			isResult = true
+			parts.isResult = true
 		}
 	}
-	return content, structured, isResult
+	return parts
 }
 
 // Output returns the JSON that a call gave back, or "" if it gave none. It is
@@ -193,7 +196,8 @@ const MadeUpKey = "mcpdrift/madeUp"
 
 // MadeUp reports whether c's result was invented, and so says nothing of the real server.
 func (c *Call) MadeUp() bool {
-	return strings.Contains(c.Result, "madeUp") && gjson.Get(c.Result, "_meta."+MadeUpKey).Bool()
+	meta := c.resultParts().meta
+	return meta != "" && gjson.Get(meta, MadeUpKey).Bool()
 }
 
 // ToolResult returns what was recorded of c's result as that of a tools/call, or nil if nothing was.

@@ -41,7 +41,7 @@ func (f *file) hold(c *Call) {
 	c.File = f.name
 	c.Line = f.line
 	c.Run = cmp.Or(c.Run, f.name)
-	c.detach()
+	c.Detach()
 	if f.Name != nil {
 		f.Name(c)
 	}
@@ -147,7 +147,7 @@ func (f *file) begin(c *Call) {
 	c.File = f.name
 	c.Line = f.line
 	c.open = true
-	c.detach()
+	f.detach(c)
 	f.queue = append(f.queue, c)
 	f.queuedBytes += len(c.Arguments)
 	f.drainQueue()
@@ -159,9 +159,19 @@ func (f *file) finish(c *Call) {
 		return
 	}
 	c.open = false
-	c.detach()
+	f.detach(c)
 	f.queuedBytes += len(c.Result)
 	f.drainQueue()
+}
+
+// shortLine is the length up to which a line costs less to keep alive than to copy from.
+const shortLine = 1 << 10
+
+// detach detaches a call from the current record, unless that is a short line.
+func (f *file) detach(c *Call) {
+	if f.inDocument || len(f.lines.text) > shortLine || len(c.Error) > maxError {
+		c.Detach()
+	}
 }
 
 // drainQueue hands over the answered calls at the head of the queue. While the queue

@@ -57,8 +57,7 @@ func (w *Wire) end(c *Call, now int64) {
 
 // isMessage reports whether a record is JSON-RPC. Logs often leave "jsonrpc" out.
 func isMessage(o object) bool {
-	isResult := o.has("id") && o.get("result").IsObject()
-	return o.has("jsonrpc") || o.text("method") == callMethod || isResult
+	return o.has("jsonrpc") || o.text("method") == callMethod || o.has("id") && o.hasObject("result")
 }
 
 // messageOf is jsonrpc.Read for a record whose members have been found already.
@@ -78,11 +77,11 @@ func (w *Wire) handleText(text string, way direction, now int64) {
 	}
 	for _, v := range gjson.Parse(text).Array() { // of one, unless it is a batch
 		m, _ := jsonrpc.Read(v)
-		w.handle(m, way, now)
+		w.handle(&m, way, now)
 	}
 }
 
-func (w *Wire) handle(m jsonrpc.Message, way direction, now int64) {
+func (w *Wire) handle(m *jsonrpc.Message, way direction, now int64) {
 	if m.IsReply() {
 		if way != toServer {
 			w.handleReply(m, now)
@@ -132,7 +131,7 @@ func (w *Wire) forget(c *Call) {
 	}
 }
 
-func (w *Wire) handleCall(m jsonrpc.Message, now int64) {
+func (w *Wire) handleCall(m *jsonrpc.Message, now int64) {
 	var room [8]member
 	params := appendMembers(room[:0], m.Params)
 	tool := params.text("name")
@@ -178,7 +177,7 @@ func isHexID(s string, digits int) bool {
 	return len(s) == digits && strings.Trim(s, "0123456789abcdef") == "" && strings.Trim(s, "0") != ""
 }
 
-func (w *Wire) handleReply(m jsonrpc.Message, now int64) {
+func (w *Wire) handleReply(m *jsonrpc.Message, now int64) {
 	var room [8]member
 	result := appendMembers(room[:0], m.Result)
 	w.noteServerInfo(result)
@@ -217,6 +216,9 @@ func isToolResult(result object) bool {
 
 // noteServerInfo reads the version in any result of a stateless server, or in that of the handshake.
 func (w *Wire) noteServerInfo(result object) {
+	if !result.has("_meta", "serverInfo") {
+		return
+	}
 	if info := result.get("_meta").Get(`io\.modelcontextprotocol/serverInfo`); info.Exists() {
 		w.version = strings.Clone(info.Get("version").Str)
 	} else if info := result.get("serverInfo"); info.Exists() {
