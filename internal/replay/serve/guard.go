@@ -37,6 +37,8 @@ type guard struct {
 	endErr   error
 	wake     chan struct{} // holds a token while the judge has work
 
+	unannounced map[string]bool // the lists that have changed; only the judge uses it
+
 	mu            sync.Mutex
 	asker         mcp.Asker
 	openings      map[string]bool         // by id, while they await replies: true for initialize
@@ -68,7 +70,7 @@ func newGuard(ctx context.Context, l *Live, pipe *mcp.Pipe, policy rules.Policy)
 	g := &guard{
 		Pipe: pipe, Live: l, policy: policy, tap: pipe.Tap(),
 		toClient: make(chan mcp.Incoming, 64), ended: make(chan struct{}), wake: make(chan struct{}, 1),
-		openings: map[string]bool{}, subscriptions: map[string]gjson.Result{},
+		openings: map[string]bool{}, subscriptions: map[string]gjson.Result{}, unannounced: map[string]bool{},
 	}
 	go g.readServer(ctx)
 	go g.judgeOnDemand(ctx)
@@ -248,21 +250,33 @@ func (g *guard) judgeAgain(ctx context.Context, last *judgement, on basis) *judg
 	}
 	g.mu.Lock()
 	g.current = j
-	subscriptions := slices.Collect(maps.Values(g.subscriptions))
 	g.mu.Unlock()
 	for _, list := range j.listsChangedSince(earlier) {
+		g.unannounced[list] = true
+	}
+	g.announce(ctx, on.asker)
+	return j
+}
+
+// announce tells the client of each list that has changed. A stateless client is told once it has subscribed.
+func (g *guard) announce(ctx context.Context, client mcp.Asker) {
+	g.mu.Lock()
+	subscriptions := slices.Collect(maps.Values(g.subscriptions))
+	g.mu.Unlock()
+	for _, list := range jsonv.Keys(g.unannounced) {
 		notice := object{"jsonrpc": jsonrpc.Version, "method": "notifications/" + list + "/list_changed"}
-		if contract.EraOf(on.asker.Revision) == contract.Handshake {
+		if contract.EraOf(client.Revision) == contract.Handshake {
 			g.tell(ctx, mcp.Incoming{Data: jsonrpc.Encode(notice)})
+			delete(g.unannounced, list)
 		}
 		for _, granted := range subscriptions {
 			if granted.Get("notifications." + list + "ListChanged").Bool() {
 				notice["params"] = object{"_meta": jsonrpc.Raw(granted.Get("_meta"))}
 				g.tell(ctx, mcp.Incoming{Data: jsonrpc.Encode(notice)})
+				delete(g.unannounced, list)
 			}
 		}
 	}
-	return j
 }
 
 func (g *guard) judge(ctx context.Context, earlier *offer, on basis) *judgement {

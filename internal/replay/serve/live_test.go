@@ -255,6 +255,22 @@ func TestLiveAnnouncesAChangeMadeBeforeItCouldListen(t *testing.T) {
 	}
 }
 
+func TestLiveAnnouncesAChangeFoundBeforeTheClientHadSubscribed(t *testing.T) {
+	t.Parallel()
+	v := newVendor(t, true)
+	v.deaf.Add(1)
+	log := new(sharedLog)
+	a := newAgent(t, v.url, rules.Policy{}, Options{Stderr: log})
+	a.expectTools("get peek put")
+	v.set("put", needsID)
+	for log.count("the tool put is held back") == 0 { // until the judgement's lifetime has ended
+		time.Sleep(100 * time.Millisecond)
+		a.expectCall("get", "1", "done")
+	}
+	v.deaf.Done()
+	a.await("notice", a.changes)
+}
+
 func TestLiveTakesAProgressTokenThatIsInUse(t *testing.T) {
 	a := newAgent(t, newVendor(t, false).url, rules.Policy{}, Options{HTTP: "0", Stderr: io.Discard})
 	var calling sync.WaitGroup
