@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
+	"github.com/mcpdrift/mcpdrift/internal/config/launch"
 	"github.com/mcpdrift/mcpdrift/internal/config/vars"
 	"github.com/mcpdrift/mcpdrift/internal/secret"
 )
@@ -37,10 +38,14 @@ type slot struct {
 // protect replaces every literal credential in s. If its settings are private, as those are that
 // git does not hold yet, it also replaces whatever is not plainly harmless.
 func (n *envNamer) protect(s *Server) {
+	names := append(launch.Names(s.Command, s.Args), s.Name)
+	if len(s.TokenCommand) > 0 {
+		names = append(names, launch.Names(s.TokenCommand[0], s.TokenCommand[1:])...)
+	}
 	hide := func(at slot, setting string) string {
 		setting = n.hide(at, setting)
 		if s.isPrivate {
-			setting = n.withhold(at, setting)
+			setting = n.withhold(at, setting, names)
 		}
 		return setting
 	}
@@ -116,7 +121,8 @@ func (n *envNamer) hide(at slot, setting string) string {
 }
 
 // withhold returns a setting with a variable for each part that is not plainly harmless.
-func (n *envNamer) withhold(at slot, setting string) string {
+// The names are words that are known to be none of the server's secrets.
+func (n *envNamer) withhold(at slot, setting string, names []string) string {
 	template, err := vars.Parse(setting)
 	if err != nil {
 		return setting // it is refused when the config is read back
@@ -129,7 +135,7 @@ func (n *envNamer) withhold(at slot, setting string) string {
 			flat.WriteString(secret.Blank)
 		}
 	}
-	doubts := secret.Doubts(at.name, flat.String())
+	doubts := secret.Doubts(at.name, flat.String(), names...)
 	var safe vars.Template
 	offset := 0 // of the part, in flat
 	for _, part := range template {

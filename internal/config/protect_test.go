@@ -38,6 +38,11 @@ func TestOrdinaryLaunchesAreWrittenAsTheyAre(t *testing.T) {
 		`deno run --allow-net=api.example.com npm:@acme/notes@2 C:\Users\Ada\Notes --config={"port":3000,"tags":["a"]}`,
 		"docker run -u 1000:1000 -e PROJECT_KEY=PLAT acme/mcp --role-arn arn:aws:iam::905857683317:role/reader",
 		"npx mcp-remote https://mcp.example.com/v1/sse?read_only=true postgresql://ada@localhost:5432/notes_dev",
+		"npx -y notes-server 8931 launch --http 8931 -transport stdio -v", "uvx notes==1.2 serve --log-level chatty",
+		"python3 -m notes stdio", "uv --directory notes run notes", "npm run --silent notes", "cargo run -q --bin notes",
+		"docker run --rm -i --network backend -v cache:/cache -e DEBUG mcp/notes", "docker compose run --rm notes",
+		"docker mcp gateway run", "dotnet run --project Notes", "op run -- npx -y notes", "env PORT=8931 bunx notes@1.2",
+		"npx mcp-remote https://gitmcp.io/acme/notes https://api.example.com/api/v2/s/mcp/readonly",
 	} {
 		words := strings.Fields(line)
 		addresses = append(addresses, Address{Command: words[0], Args: words[1:]})
@@ -72,7 +77,7 @@ func TestNoCredentialIsWritten(t *testing.T) {
 		}
 		return data
 	}
-	words := strings.Fields("ripple canvas orbit lunar fossil tunnel gravel mango velvet copper anchor pilot")
+	words := strings.Fields("rocket canvas orbit lunar fossil tunnel gravel mango velvet copper anchor pilot")
 	word := func() string { return words[source.IntN(len(words))] }
 	kinds := []func() string{
 		func() string { return hex.EncodeToString(random(8 + source.IntN(24))) },
@@ -83,8 +88,17 @@ func TestNoCredentialIsWritten(t *testing.T) {
 		func() string { return fmt.Sprintf("T%s%dzz", word(), 100+source.IntN(90000)) },
 		func() string { return fmt.Sprintf("%s%d", word(), 1990+source.IntN(40)) },
 		func() string { return word() + "!" + word() },
+		word,
+		func() string { return strings.ToUpper(word()) },
+		func() string { return fmt.Sprintf("W%s@%d", word(), 1+source.IntN(9)) },
+		func() string { return word() + "-" + word() + "-" + word() },
+		func() string { return word() + "." + word() },
 	}
 	args := func(words ...string) Address { return Address{Command: "c", Args: words} }
+	line := func(line string) Address {
+		words := strings.Fields(line)
+		return Address{Command: words[0], Args: words[1:]}
+	}
 	env := func(value string) Address { return Address{Command: "c", Env: map[string]string{"ACME": value}} }
 	for range 30 {
 		var credentials []string
@@ -95,16 +109,23 @@ func TestNoCredentialIsWritten(t *testing.T) {
 			mustWithhold(t, c,
 				args(c), args("--acme", c), args("-p"+c), args("-e", "ACME="+c), args("--user", "admin:"+c),
 				args("jdbc:oracle:thin:scott/"+c+"@db:1521/x"), args("-c", "exec server --acme "+c+" --quiet"),
-				args("--config", `{"a": [{"b": "`+c+`"}], "n": 1}`), env(c), env("/"+c), env("Server=db;Acme="+c+";Ssl=true"),
+				args("--config", `{"a": [{"b": "`+c+`"}], "n": 1}`), env(c), env("Server=db;Acme="+c+";Ssl=true"),
 				env("${PREFIX}:"+c), env("redis://:"+c+"@db"), Address{URL: "https://a.example/mcp?v=1&acme=" + c},
-				Address{URL: "https://a.example/" + c + "/mcp"},
+				Address{URL: "https://a.example/" + c + "/mcp"}, Address{URL: "https://" + c + "@a.example"},
+				line("npx -y pkg "+c), line("uv run python -m pkg --acme "+c), line("cargo run -- "+c), line("yarn start "+c),
+				line("docker run --rm -e ACME="+c+" image"), line("docker run -i image "+c), line("c --lang node --acme "+c),
+				line("env ACME="+c+" node x.js"), line("c --auth-header "+c), line("c --redis-auth "+c),
+				Address{Command: "sh", Args: []string{"-c", "cd app && npx pkg " + c}},
 				Address{URL: "https://a.example", Headers: map[string]string{"X-Acme": "Scheme " + c}})
 		}
 		for _, c := range []string{base64.StdEncoding.EncodeToString(random(30)), word() + " " + strings.Join(words, " ")} {
 			mustWithhold(t, c, args(c), args("--acme="+c), env(c))
 		}
 		c := word()
-		mustWithhold(t, c, args("-p", c), args("--pin", c), args("-u", "admin:"+c), args("scott/"+c+"@db"))
+		mustWithhold(t, c, args("-p", c), args("--pin", c), args("-u", "admin:"+c), args("scott/"+c+"@db"), args("scott/"+c))
+		mustWithhold(t, c+"1990", env("/"+c+"1990"))
+		pin := fmt.Sprint(4101 + source.IntN(99))
+		mustWithhold(t, pin, env(pin), args("--acme", pin))
 	}
 	s, _ := protected(env("${ACME:-" + token + "}"))
 	equal(t, s.Env["ACME"], "${ACME}")

@@ -1,8 +1,10 @@
 package secret
 
 import (
+	"math/bits"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -21,10 +23,12 @@ const Blank = "\x00"
 type Span struct{ Start, End int }
 
 // Doubts returns, in order, the parts of a setting's value that are not plainly harmless. Switches,
-// small numbers, flags, paths, packages, hosts and plain words are harmless, unless the name hints
-// at a credential. A URL, JSON, a connection string and a line for a shell are judged part by part.
-func Doubts(name, value string) []Span {
-	j := judge{value: value}
+// quantities, flags, paths and hosts are harmless, unless the name hints at a credential. Any word
+// could be a password, so it is harmless only if something vouches for it: the setting's name, a file
+// that it names, [ordinaryWords], or the caller, who lists the words that it knows to be names.
+// A URL, JSON, a connection string and a line for a shell are judged part by part.
+func Doubts(name, value string, names ...string) []Span {
+	j := judge{value: value, names: names}
 	j.setting(name, Span{0, len(value)}, 0)
 	return j.doubts
 }
@@ -32,6 +36,7 @@ func Doubts(name, value string) []Span {
 // A judge gathers the doubts about one value.
 type judge struct {
 	value  string
+	names  []string
 	doubts []Span
 }
 
@@ -57,7 +62,7 @@ func (j *judge) fields(at Span, separators string) []Span {
 
 const (
 	deepestSetting = 8 // how far settings may nest in one another
-	shortestSecret = 4 // a PIN
+	shortestSecret = 3
 )
 
 // setting judges a part of the value that goes by a name.
@@ -83,7 +88,7 @@ func (j *judge) setting(name string, at Span, depth int) {
 	case listOfPairs().MatchString(s):
 		j.arguments(j.fields(at, ","), depth)
 	default:
-		j.atom(role, at)
+		j.atom(name, role, at)
 	}
 }
 
@@ -91,7 +96,7 @@ var (
 	urlStart         = text.LazyRegexp(`^[\w+:.-]+://`)
 	connectionString = text.LazyRegexp(`^[A-Za-z][\w ]*=[^;]*;`)
 	listOfPairs      = text.LazyRegexp(`^(?:[\w.-]+=)?[\w.-]+(?:,[\w.-]+=[\w.-]+)+$`)
-	shellFlag        = text.LazyRegexp(`^(?i:-l?c|-command)$`)
+	shellFlag        = text.LazyRegexp(`^(?i:-l?c|-?command)$`)
 	optionInLine     = text.LazyRegexp(`(?:^|\s)(?:--?[A-Za-z]|[A-Za-z_]+=|\$\()`)
 	// frameOfVariables matches "Bearer ${TOKEN}" and "user:${PASSWORD}".
 	frameOfVariables = text.LazyRegexp(`^(?:[A-Za-z-]+ )?(?:[A-Za-z_-]+[:=])?\x00[^\pL\pN]*$`)
@@ -140,9 +145,17 @@ func (j *judge) json(name string, value gjson.Result, offset, depth int) {
 
 // url takes the scheme and the host for harmless, and judges the user, each segment and each parameter.
 func (j *judge) url(at Span, depth int) {
-	at.Start += len(urlStart().FindString(j.text(at)))
+	scheme := urlStart().FindString(j.text(at))
+	// On the web a path may be all that guards a server. Elsewhere it names a database, a file or a repository.
+	pathIsName := !webScheme().MatchString(scheme) || forge().MatchString(j.text(at))
+	at.Start += len(scheme)
 	if login := urlLogin().FindString(j.text(at)); login != "" && !hostAndPort().MatchString(login) {
-		j.login(Span{at.Start, at.Start + len(login) - len("@")}, ":")
+		user := Span{at.Start, at.Start + len(login) - len("@")}
+		if pathIsName || strings.Contains(login, ":") {
+			j.login(user, ":")
+		} else {
+			j.doubtUnless(false, user) // a user alone is how a token is sent
+		}
 		at.Start += len(login)
 	}
 	for i, part := range j.fields(at, "/?&;#") {
@@ -154,7 +167,8 @@ func (j *judge) url(at Span, depth int) {
 			j.doubtUnless(hosts().MatchString(name) && !hasLongToken(name), part)
 		default:
 			name = packageVersion().ReplaceAllString(strings.ReplaceAll(name, "%20", "-"), "")
-			j.doubtUnless(!isPair && isPackage(name), part)
+			isExplained := pathIsName && j.value[part.Start-1] == '/'
+			j.doubtUnless(!isPair && isPackage(name) && (isExplained || j.isVouchedFor(name)), part)
 		}
 	}
 }
@@ -164,6 +178,8 @@ var (
 	urlLogin    = text.LazyRegexp(`^[^/?#:]*(?::.*)?@`)
 	hostAndPort = text.LazyRegexp(`^[^:@]*:\d+[/?]`)
 	hosts       = text.LazyRegexp(`^[\w.,:\[\]\x00-]+$`)
+	webScheme   = text.LazyRegexp(`^(?i:http|ws)`)
+	forge       = text.LazyRegexp(`^https://(?:github\.com|raw\.githubusercontent\.com|gitlab\.com|gitmcp\.io)/`)
 )
 
 // login judges a user's name, and doubts whatever follows the first of the separators.
@@ -186,7 +202,7 @@ var (
 )
 
 // atom judges a value that has no named parts.
-func (j *judge) atom(role role, at Span) {
+func (j *judge) atom(name string, role role, at Span) {
 	s := j.text(at)
 	login := loginBeforeHost().FindStringSubmatch(packageVersion().ReplaceAllString(s, ""))
 	switch {
@@ -195,13 +211,18 @@ func (j *judge) atom(role role, at Span) {
 		host := Span{at.Start + len(login[0]), at.End}
 		j.doubtUnless(isName(j.text(host)), host)
 	case role == holdsUser && !userAndGroup().MatchString(s):
-		j.login(at, ":/%")
+		j.login(at, ":/%,;| ")
 	case role == holdsID:
 		j.doubtUnless(madeOf(s, nameCharacters+".,:/@ "+Blank), at)
 	case role == holdsName:
 		j.doubtUnless(isName(versionRange().ReplaceAllString(s, "")), at)
+	case slices.Contains(j.names, s) && !strings.Contains(s, " "):
+		j.doubtUnless(isName(versionRange().ReplaceAllString(packageVersion().ReplaceAllString(s, ""), "")), at)
+	case mayBePIN(s):
+		isPort := name == "argument" || strings.HasPrefix(name, "-") && isOrdinary(name)
+		j.doubtUnless(isPort, at)
 	default:
-		isDoubtful := func(item Span) bool { return !isPlain(j.text(item), role) }
+		isDoubtful := func(item Span) bool { return !j.isPlain(strings.TrimSpace(j.text(item)), role) }
 		items := j.fields(Span{at.Start, at.End - len(packageVersion().FindString(s))}, ",:"+Blank)
 		j.doubtUnless(!slices.ContainsFunc(items, isDoubtful), at)
 	}
@@ -228,7 +249,12 @@ var (
 	nameWords = strings.Fields(`server hostname database db catalog schema table collection index bucket cluster namespace
 		context profile warehouse role repo repository branch org organization workspace environment stage zone location
 		level transport locale language timezone tz tools toolsets title agent description image package from with
-		port size bytes ms seconds count tokens rows interval`)
+		port size bytes ms seconds count tokens rows interval width height depth listen bind addr log debug accept folder
+		directory root config browser device viewport engine driver dialect protocol network platform theme lang country
+		currency dataset queue topic channel team owner site app service deployment preset caps features categories
+		modules services groups tags labels include exclude allow deny origins hosts domains dirs paths files`)
+	// vagueWords are propertyWords that may as well end the name of the credential itself, as in AUTH_HEADER.
+	vagueWords = strings.Fields(`header field param var prompt`)
 	// placeWords stand before an "id" or a "ref" that says where, and lets nobody in.
 	placeWords = strings.Fields(`tenant project workspace account org organization team subscription client database page
 		channel guild folder drive zone site space board base cloud user group customer property spreadsheet`)
@@ -250,6 +276,8 @@ func roleOf(name string) role {
 		return holdsUser
 	case last == "key" && slices.Contains(lookupWords, qualifier):
 		return holdsName
+	case slices.Contains(vagueWords, last):
+		return holdsAnything
 	case !isID && (slices.Contains(propertyWords, last) || slices.Contains(nameWords, last)):
 		return holdsName
 	case slices.ContainsFunc(words, isHint):
@@ -272,7 +300,7 @@ func isPlainPath(s string, role role) bool {
 	}
 	segments := strings.FieldsFunc(s[len(start):], func(r rune) bool { return r == '/' || r == '\\' })
 	if start == "/" && len(segments) < 2 {
-		return role != holdsSecret && isPlain(s[1:], holdsAnything)
+		return role != holdsSecret && mayBeWords(s[1:])
 	}
 	isOdd := func(segment string) bool {
 		isDigest := segment == strings.ToLower(segment) && role != holdsSecret // as in a package manager's store
@@ -286,7 +314,7 @@ var (
 	// chosenWord matches the ways in which people make a password of a word.
 	chosenWord = text.LazyRegexp(`\pL{4}\d{3}`, `\p{Lu}\p{Ll}{3,}\d\d`, `\p{Lu}.*\p{Ll}\d+\p{Ll}`, `\p{Lu}\d\p{Ll}{2}`)
 	// quantity matches a small number, a round one, a version or an address, with any unit.
-	quantity = text.LazyRegexp(`^-?(?:\d{1,5}|\d{1,7}000|v?\d{1,4}(?:[.-]\d{1,4})+)[A-Za-z%]{0,3}$`)
+	quantity = text.LazyRegexp(`^-?(?:\d{1,5}|\d{1,7}000|v?\d{1,4}(?:[.-]\d{1,4})+)(?:[A-Za-z%]{0,2}|[KMG]iB|sec|min)$`)
 	// toolWord matches the words with digits that are known from command lines.
 	toolWord = text.LazyRegexp(`^(?:python|sqlite|oauth)\d$`, `^-Xm[sx]\d+[kmgKMG]$`)
 	// versionRange matches the end of a requirement such as mcp>=1.2.
@@ -322,28 +350,37 @@ func isPackage(s string) bool {
 }
 
 // isPlain reports whether a value is harmless although no name explains it.
-func isPlain(s string, role role) bool {
-	s = versionRange().ReplaceAllString(strings.TrimSpace(s), "")
-	parts := strings.FieldsFunc(s, isPunctuation)
+func (j *judge) isPlain(s string, role role) bool {
 	switch {
 	case quantity().MatchString(s) || toolWord().MatchString(s) || len(s) > 1 && isPlainPath(s, role):
 		return true
 	case shellVariable().MatchString(s):
 		return isName(strings.Trim(s, "$%{}"))
-	case !isPackage(s):
-		return false
-	case len(parts) == 1: // "debug" and "k8s", but not "hunter2"
-		const longestWithDigit = 5
-		return role != mayHoldPassword && (len(parts[0]) <= longestWithDigit || !strings.ContainsAny(s, digits))
 	}
-	return !isPassphrase(s, parts)
+	return isPackage(s) && j.isVouchedFor(s) && (role != mayHoldPassword || strings.ContainsFunc(s, isPunctuation))
 }
 
-// isPassphrase reports whether s may be a row of unrelated words or codes, and not a flag, a variable, a file or a package.
-func isPassphrase(s string, parts []string) bool {
-	const fewestWords = 4
-	isVariable := madeOf(s, capitals+digits+"_")
-	isPlace := strings.ContainsAny(s, `/\@.`) && !strings.Contains(s, " ")
-	isServer := hasAny(parts, []string{"mcp", "server"})
-	return len(parts) >= fewestWords && !strings.HasPrefix(s, "--") && !isVariable && !isPlace && !isServer
+// isVouchedFor reports whether more than its shape says that a word is no password.
+func (j *judge) isVouchedFor(word string) bool {
+	if slices.Contains(j.names, word) || isOrdinary(word) || selfEvident().MatchString(word) {
+		return true
+	}
+	_, err := os.Stat(word)
+	return err == nil
+}
+
+// mayBePIN reports whether s is a number of four or five digits, and not a round one in base ten or two.
+func mayBePIN(s string) bool {
+	n, err := strconv.ParseUint(s, 10, 64)
+	return err == nil && (len(s) == 4 || len(s) == 5) && (n == 0 || n%100 != 0 && bits.OnesCount64(n) > 1)
+}
+
+// mayBeWords reports whether s reads as up to three words, such as "k8s" or "read-only", but not "hunter2".
+func mayBeWords(s string) bool {
+	const mostWords, longestWithDigit = 3, 5
+	parts := strings.FieldsFunc(s, isPunctuation)
+	if len(parts) == 1 && len(s) > longestWithDigit && strings.ContainsAny(s, digits) {
+		return false
+	}
+	return isPackage(s) && len(parts) <= mostWords
 }

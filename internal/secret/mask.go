@@ -99,7 +99,7 @@ func (m *Masker) Offer(name, value string) {
 	// Under a name such as MNEMONIC or --user, a doubtful value is masked too, unless it may be a word.
 	if role := roleOf(name); role == holdsSecret && !IsCredentialName(name) || role == holdsUser {
 		for _, doubt := range Doubts(name, value) {
-			if part := value[doubt.Start:doubt.End]; len(part) >= 8 && !isPlain(part, holdsAnything) {
+			if part := value[doubt.Start:doubt.End]; len(part) >= 8 && !mayBeWords(part) && Doubts("", part) != nil {
 				m.Add(name, part)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
+	"github.com/mcpdrift/mcpdrift/internal/base/text"
 )
 
 // InSetting returns the credentials in a variable, header or argument, as they
@@ -74,8 +75,14 @@ func isCredential(name, value string) bool {
 
 // isLoginMethod reports whether a setting picks a way to log in, as DB_AUTH=kerberos does.
 func isLoginMethod(name, value string) bool {
-	return lastWord(name) == "auth" && madeOf(value, alphabet+"-_.")
+	isOther := func(word string) bool { return !slices.Contains(loginMethodWords, word) }
+	return lastWord(name) == "auth" && madeOf(value, alphabet+"-_.") && !slices.ContainsFunc(text.Words(value), isOther)
 }
+
+var loginMethodWords = strings.Fields(`account ad adc anonymous api apikey auto aws az azcli azure basic bearer browser
+	cert certificate cli client code cookie credentials device digest disabled enabled entra env external externalbrowser
+	gcloud gh github google gssapi header iam id identity integrated interactive jwt kerberos key keypair ldap local
+	managed mtls ntlm oauth oidc optional pair pat plain required saml scram service sql ssh sso tls token windows`)
 
 func isSwitch(value string) bool {
 	switches := []string{"", "true", "false", "0", "1", "yes", "no", "on", "off", "none", "oauth", "oauth2", "default"}
@@ -162,7 +169,7 @@ func cutName(arg string) (name, value string, ok bool) {
 	rest := arg[end:]
 	switch rest[0] {
 	case '=':
-		ok = !madeOf(rest, "=") // or else it is base64's padding
+		ok = !madeOf(rest, "=") && versionRange().FindString(rest) != rest // as in base64's padding, and notes==1.2
 	case ':':
 		// A colon also comes before a port, an image's tag or the rest of a URL.
 		ok = strings.HasPrefix(rest, ": ") || IsCredentialName(name) && !strings.HasPrefix(rest, "://")
