@@ -27,6 +27,9 @@ func (s *Snapshot) Listed() *Snapshot {
 func (s *Snapshot) AddCatalog(tools []Item) {
 	s.Tools = append(s.Tools, tools...)
 	slices.SortStableFunc(s.Tools, func(a, b Item) int { return cmp.Compare(a.Name, b.Name) })
+	if s.OtherEra != nil {
+		s.OtherEra.AddCatalog(tools)
+	}
 }
 
 // unmarkServed keeps a server from passing a listed tool off as one that no client sees.

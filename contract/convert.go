@@ -53,5 +53,11 @@ func (s *Snapshot) Converted() (*Snapshot, error) {
 			return nil, fmt.Errorf("in the mode %s, %w", name, err)
 		}
 	}
+	if s.OtherEra != nil {
+		var err error
+		if converted.OtherEra, err = s.OtherEra.Converted(); err != nil {
+			return nil, fmt.Errorf("in the other era, %w", err)
+		}
+	}
 	return &converted, nil
 }

@@ -1,6 +1,9 @@
 package contract
 
 import (
+	"cmp"
+	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
@@ -21,7 +24,10 @@ const (
 // ErasKey is the key of a snapshot's Eras in a contract file.
 const ErasKey = "protocolEras"
 
-const firstStatelessRevision = "2026-07-28"
+const (
+	lastHandshakeRevision  = "2025-11-25"
+	firstStatelessRevision = "2026-07-28"
+)
 
 // EraOf returns the era of a protocol revision, such as "2025-11-25".
 func EraOf(revision string) Era {
@@ -41,6 +47,65 @@ func (s *Snapshot) KnownEras() []Era {
 		return []Era{EraOf(s.Protocol)}
 	}
 	return s.Eras
+}
+
+// SetOtherEra keeps what the server offered in its other era, unless that is what the snapshot has.
+func (s *Snapshot) SetOtherEra(other *Snapshot) {
+	isSame := func(a, b Item) bool { return jsonv.Equal(a.Value, b.Value) }
+	isSameList := func(a, b List) bool { return slices.EqualFunc(*a.Items, *b.Items, isSame) }
+	if !slices.EqualFunc(s.Lists(), other.Lists(), isSameList) || !reflect.DeepEqual(s.Instructions, other.Instructions) {
+		s.OtherEra = s.otherEraOffering(other)
+	}
+}
+
+// otherEraOffering returns an OtherEra for s. It has only the lists and instructions of its own, since the rest
+// differs between eras by the protocol's design.
+func (s *Snapshot) otherEraOffering(offer *Snapshot) *Snapshot {
+	other := Snapshot{Server: s.Server, Capabilities: s.Capabilities, Protocol: firstStatelessRevision}
+	if EraOf(s.Protocol) == Stateless {
+		other.Protocol = lastHandshakeRevision
+	}
+	return other.offering(offer)
+}
+
+// offering returns s with the lists and instructions of offer.
+func (s Snapshot) offering(offer *Snapshot) *Snapshot {
+	s.Instructions = offer.Instructions
+	for i, list := range s.Lists() {
+		*list.Items = *offer.Lists()[i].Items
+	}
+	return &s
+}
+
+// inEra returns what a client that prefers the era of a revision was offered.
+func (s *Snapshot) inEra(revision string) *Snapshot {
+	if s.OtherEra != nil && revision != "" && EraOf(s.OtherEra.Protocol) == EraOf(revision) {
+		return s.OtherEra
+	}
+	return s
+}
+
+// AlignEras returns two snapshots in whose AllModes an era is on both sides or on neither, so that
+// what each era offers is compared with what its clients had. Only a new mode's may stand alone.
+func AlignEras(old, new *Snapshot) (alignedOld, alignedNew *Snapshot) {
+	if old == nil || new == nil || !old.HasModes() && !new.HasModes() {
+		return old, new
+	}
+	alignedOld = old.offering(old.inEra(new.Protocol))
+	alignedOld.OtherEra = nil
+	alignedNew = new.offering(new)
+	if new.OtherEra != nil || old.OtherEra != nil && len(new.Eras) > 1 {
+		alignedNew.OtherEra = new.otherEraOffering(cmp.Or(new.OtherEra, new))
+		alignedOld.OtherEra = new.otherEraOffering(old.inEra(alignedNew.OtherEra.Protocol))
+	}
+	alignedOld.Modes = maps.Clone(old.Modes)
+	alignedNew.Modes = maps.Clone(new.Modes)
+	for name, mode := range new.Modes {
+		if old.Modes[name] != nil {
+			alignedOld.Modes[name], alignedNew.Modes[name] = AlignEras(old.Modes[name], mode)
+		}
+	}
+	return alignedOld, alignedNew
 }
 
 // takeEras moves a list of eras from doc to the snapshot. Anything else under that key is left in doc.

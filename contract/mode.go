@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
@@ -26,21 +27,42 @@ type Mode struct {
 	*Snapshot
 }
 
-// AllModes returns the snapshot itself, less its modes, and then each of those in order.
+// eraMark stands between a mode's name and an era, in the name of that mode's OtherEra.
+const eraMark = "@"
+
+// SplitMode returns the config's mode that a name from AllModes stands for, and the era if it is that mode's other one.
+func SplitMode(name string) (mode string, era Era) {
+	mode, other, _ := strings.Cut(name, eraMark)
+	return mode, Era(other)
+}
+
+// HasModes reports whether AllModes gives more than the snapshot itself.
+func (s *Snapshot) HasModes() bool { return s != nil && (len(s.Modes) > 0 || s.OtherEra != nil) }
+
+// AllModes returns the snapshot itself, and then its modes and other eras in order. None has any of its own.
 func (s *Snapshot) AllModes() []Mode {
-	alone := *s
-	alone.Modes = nil
-	modes := []Mode{{Name: DefaultMode, Snapshot: &alone}}
-	for _, name := range jsonv.Keys(s.Modes) {
-		modes = append(modes, Mode{Name: name, Snapshot: s.Modes[name]})
+	var modes []Mode
+	add := func(name string, alone Snapshot) {
+		other := alone.OtherEra
+		alone.Modes = nil
+		alone.OtherEra = nil
+		modes = append(modes, Mode{Name: name, Snapshot: &alone})
+		if other != nil {
+			modes = append(modes, Mode{Name: name + eraMark + string(EraOf(other.Protocol)), Snapshot: other})
+		}
 	}
+	add(DefaultMode, *s)
+	for name, mode := range s.Modes {
+		add(name, *cmp.Or(mode, &Snapshot{}))
+	}
+	slices.SortFunc(modes[1:], func(a, b Mode) int { return cmp.Compare(a.Name, b.Name) })
 	return modes
 }
 
 // Union returns the snapshot with every item that any of its modes has. Of items
 // that share a name, it has the first mode's. Without modes, it returns the snapshot itself.
 func (s *Snapshot) Union() *Snapshot {
-	if s == nil || len(s.Modes) == 0 {
+	if !s.HasModes() {
 		return s
 	}
 	modes := s.AllModes()
@@ -156,11 +178,24 @@ func (p *parser) addModes(contract map[string]any) error {
 	}
 	for _, name := range jsonv.Keys(documents) {
 		mode, err := p.readMode(jsonv.At[map[string]any](documents[name]), contract, earlier)
-		if err = cmp.Or(CheckModeName(name), err); err != nil {
+		if err = cmp.Or(p.addMode(name, mode), err); err != nil {
 			return fmt.Errorf("the mode %q %w; restore the file or pin again", text.Clip(name, 80), err)
 		}
-		p.Modes[name] = mode
 		remember(Mode{Name: name, Snapshot: mode})
+	}
+	return nil
+}
+
+// addMode puts a mode where its name says. A mode's other era comes after the mode.
+func (p *parser) addMode(name string, mode *Snapshot) error {
+	switch owner, era := SplitMode(name); {
+	case era != "" && owner == DefaultMode:
+		p.OtherEra = mode
+	case era != "" && p.Modes[owner] != nil:
+		p.Modes[owner].OtherEra = mode
+	default:
+		p.Modes[name] = mode
+		return CheckModeName(name)
 	}
 	return nil
 }

@@ -39,6 +39,9 @@ type Snapshot struct {
 
 	// Modes holds what the server offers when it is started in further ways, by their names. They have none of their own.
 	Modes map[string]*Snapshot
+	// OtherEra holds what the server offers in the era that is not Protocol's, if that differs. It is
+	// stored and compared as a mode is, under a name such as "default@handshake".
+	OtherEra *Snapshot
 
 	extra map[string]any // keys of a contract that this release does not know
 }
@@ -117,7 +120,7 @@ func (s *Snapshot) Bytes() []byte {
 	}
 	doc := s.document()
 	version := FormatVersion
-	if len(s.Modes) > 0 {
+	if s.HasModes() {
 		doc[modesKey] = s.modeDocuments(doc)
 		version = formatWithModes
 	}

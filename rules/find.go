@@ -80,7 +80,8 @@ func find(ctx context.Context, old, new *contract.Snapshot, p Policy) Step {
 		return Step{Found: unreadable(errors.New("the old snapshot is nil"))}
 	}
 	var step Step
-	if new != nil && new.Modes != nil && len(old.Modes)+len(new.Modes) > 0 {
+	old, new = contract.AlignEras(old, new)
+	if new.HasModes() || new != nil && new.Modes != nil && len(old.Modes) > 0 {
 		step = findInModes(ctx, old, new, p)
 	} else {
 		step = findInMode(ctx, old, contract.Mode{Name: contract.DefaultMode, Snapshot: new}, p)
@@ -119,13 +120,13 @@ func findInMode(ctx context.Context, old *contract.Snapshot, mode contract.Mode,
 
 	new = s.redact(new)
 	step.recordAdditions(new)
-	step.Found = slices.Concat(leaks, withoutEchoes(step.Found, leaks), p.Limits[mode.Name].exceededBy(old, new))
+	step.Found = slices.Concat(leaks, withoutEchoes(step.Found, leaks), p.limitsOf(mode).exceededBy(old, new))
 	return step
 }
 
 // alone returns a snapshot without its further modes.
 func alone(s *contract.Snapshot) *contract.Snapshot {
-	if s == nil || s.Modes == nil {
+	if s == nil || s.Modes == nil && s.OtherEra == nil {
 		return s
 	}
 	return s.AllModes()[0].Snapshot
@@ -143,7 +144,7 @@ func Defects(ctx context.Context, snapshot *contract.Snapshot, p Policy) ([]Find
 			s := newScanner(p)
 			leaks := s.scan(mode.Snapshot)
 			list := s.redact(mode.Snapshot)
-			pastLimits := p.Limits[mode.Name].exceededBy(&contract.Snapshot{}, list)
+			pastLimits := p.limitsOf(mode).exceededBy(&contract.Snapshot{}, list)
 			return slices.Concat(leaks, withoutEchoes(allDefects(list, p), leaks), pastLimits)
 		})), nil
 	})

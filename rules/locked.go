@@ -61,20 +61,28 @@ type difference struct {
 
 // differencesInModes returns those of each mode, less any that an earlier mode has too.
 func differencesInModes(pinned, live *contract.Snapshot, masks []Mask) []difference {
-	all := differences(masked(alone(pinned), masks), masked(alone(live), masks))
-	if live.Modes == nil {
-		return all
+	pinned, live = contract.AlignEras(pinned, live)
+	modesOf := func(s *contract.Snapshot) map[string]*contract.Snapshot {
+		modes := map[string]*contract.Snapshot{}
+		for _, mode := range s.AllModes()[1:] {
+			if owner, _ := contract.SplitMode(mode.Name); live.Modes != nil || owner == contract.DefaultMode {
+				modes[mode.Name] = masked(mode.Snapshot, masks)
+			}
+		}
+		return modes
 	}
+	all := differences(masked(alone(pinned), masks), masked(alone(live), masks))
 	isKnown := map[string]bool{}
 	for _, d := range all {
 		isKnown[d.name] = true
 	}
-	for _, mode := range unionOfKeys(pinned.Modes, live.Modes) {
-		if pinned.Modes[mode] == nil || live.Modes[mode] == nil {
+	before, after := modesOf(pinned), modesOf(live)
+	for _, mode := range unionOfKeys(before, after) {
+		if before[mode] == nil || after[mode] == nil {
 			all = append(all, difference{name: "the mode " + mode})
 			continue
 		}
-		for _, d := range differences(masked(pinned.Modes[mode], masks), masked(live.Modes[mode], masks)) {
+		for _, d := range differences(before[mode], after[mode]) {
 			if !isKnown[d.name] {
 				isKnown[d.name] = true
 				all = append(all, difference{name: d.name + " of the mode " + mode, fields: d.fields})

@@ -65,6 +65,11 @@ type Limits struct {
 	MaxTokens int  // 0 for no limit
 }
 
+func (p Policy) limitsOf(mode contract.Mode) Limits {
+	name, _ := contract.SplitMode(mode.Name)
+	return p.Limits[name]
+}
+
 // Tokens estimates what the parts of a list that reach a model cost it.
 func Tokens(list *contract.Snapshot) int {
 	total := 0
@@ -139,19 +144,39 @@ func findInModes(ctx context.Context, old, new *contract.Snapshot, p Policy) Ste
 		defects := slices.DeleteFunc(step.Found, func(f Finding) bool { return f.Change != nil || f.bump() != noBump })
 		return Step{Found: defects, new: step.new}
 	})
+	dropEchoesInEras(modes, steps)
 	merged := mergeModes(modes, steps)
 
-	for _, mode := range modes {
-		if before[mode.Name] == nil {
-			merged.addDrift(modeAdded.Finding("", "", "new mode "+shown(mode.Name), mode.Name))
+	for _, name := range jsonv.Keys(new.Modes) {
+		if before[name] == nil {
+			merged.addDrift(modeAdded.Finding("", "", "new mode "+shown(name), name))
 		}
 	}
 	for _, name := range jsonv.Keys(old.Modes) {
-		if new.Modes[name] == nil {
+		if new.Modes != nil && new.Modes[name] == nil {
 			merged.addDrift(modeRemoved.Finding("", "", "the mode "+shown(name)+" is gone", name))
 		}
 	}
 	return merged
+}
+
+// dropEchoesInEras drops what a mode's other era has short of a break, where the mode has a finding of that rule
+// too. Text that differs on every start, such as a time, would else be reported twice.
+func dropEchoesInEras(modes []contract.Mode, steps []Step) {
+	type kind struct{ mode, rule, tool, path string }
+	isFound := map[kind]bool{}
+	for i, mode := range modes {
+		owner, era := contract.SplitMode(mode.Name)
+		if era == "" {
+			for _, f := range slices.Concat(steps[i].Found, steps[i].Masked) {
+				isFound[kind{owner, f.Rule, f.Tool, f.Path}] = true
+			}
+			continue
+		}
+		isEcho := func(f Finding) bool { return isFound[kind{owner, f.Rule, f.Tool, f.Path}] }
+		steps[i].Masked = slices.DeleteFunc(steps[i].Masked, isEcho)
+		steps[i].Found = slices.DeleteFunc(steps[i].Found, func(f Finding) bool { return f.Severity != Breaking && isEcho(f) })
+	}
 }
 
 func (s *Step) addDrift(f Finding) {
@@ -206,14 +231,21 @@ func mergeFindings(modes []contract.Mode, found [][]Finding) []Finding {
 	}
 	var merged []Finding
 	places := map[string]int{} // by id
+	total := 0                 // of the config's modes
 	for i, mode := range modes {
+		owner, era := contract.SplitMode(mode.Name)
+		if era == "" {
+			total++
+		}
 		for _, f := range uniqueByID(found[i]) {
 			if _, isKnown := places[f.ID]; !isKnown {
 				places[f.ID] = len(merged)
 				merged = append(merged, f)
 			}
 			first := &merged[places[f.ID]]
-			first.Modes = append(first.Modes, mode.Name)
+			if !slices.Contains(first.Modes, owner) { // an era is named only for what is its own
+				first.Modes = append(first.Modes, mode.Name)
+			}
 			first.Doubtful = first.Doubtful && f.Doubtful
 		}
 	}
@@ -221,9 +253,17 @@ func mergeFindings(modes []contract.Mode, found [][]Finding) []Finding {
 		if f.Modes[0] != contract.DefaultMode {
 			merged[i].ID = fingerprint(append([]string{f.ID}, f.Modes...))
 		}
-		where := inModes(f.Modes, len(modes))
+		_, era := contract.SplitMode(f.Modes[0])
+		where := inModes(f.Modes, total)
+		switch {
+		case total == 1 && era == "":
+			merged[i].Modes = nil
+			continue
+		case total == 1:
+			where = "(in the " + string(era) + " era)"
+		}
 		merged[i].Message += " " + where
-		if len(f.Modes) < len(modes) {
+		if len(f.Modes) < total || era != "" {
 			merged[i].Caveat = strings.TrimSpace(f.Caveat + " " + where)
 		}
 	}

@@ -157,7 +157,7 @@ func (p *pinner) contents() string {
 	if len(p.list.Modes) == 0 {
 		return tools
 	}
-	return tools + " of " + text.Count(len(p.list.AllModes()), "mode")
+	return tools + " of " + text.Count(1+len(p.list.Modes), "mode")
 }
 
 // save writes the contract, and tells the outcome where it went.

@@ -20,7 +20,7 @@ func otherEra(era contract.Era) contract.Era {
 	return contract.Handshake
 }
 
-// AddEras reads the server in the other protocol era too, and sets the Eras and Departures of
+// AddEras reads the server in the other protocol era too, and sets the Eras, OtherEra and Departures of
 // snapshot, which the session has read. The target must have EveryEra. It may have to stop a
 // child to start another, so only Close may follow it. An error is an *Error.
 func (s *Session) AddEras(ctx context.Context, snapshot *contract.Snapshot) error {
@@ -74,6 +74,7 @@ func (s *Session) readOtherEra(
 	}
 	lists, err := second.Snapshot(ctx, first.Resources != nil)
 	if err == nil {
+		first.SetOtherEra(lists)
 		return true, append(second.departures(), second.differences(lists, first)...), nil
 	}
 	failure, _ = errors.AsType[*Error](err)
