@@ -91,9 +91,9 @@ func TestServeListsARealServerExactly(t *testing.T) {
 	everything := filepath.Join(testenv.NPM(t, pkg+"@2026.8.31"), "node_modules", pkg, "dist", "index.js")
 	f := folder{T: t, dir: t.TempDir()}
 	mcpdrift := testenv.Build(t, program)
-	f.expect(0, "", mcpdrift, "pin", "real", "--as", "1", "--", "node", everything)
-	f.expect(0, "", mcpdrift, "pin", "copy", "--as", "1", "--", mcpdrift, "serve", "real")
-	pinned, _ := os.ReadFile(filepath.Join(f.dir, "contracts", "real", "1.json"))
+	f.expect(0, "", mcpdrift, "pin", "stable", "--as", "1", "--", "node", everything)
+	f.expect(0, "", mcpdrift, "pin", "copy", "--as", "1", "--", mcpdrift, "serve", "stable")
+	pinned, _ := os.ReadFile(filepath.Join(f.dir, "contracts", "stable", "1.json"))
 	copied, _ := os.ReadFile(filepath.Join(f.dir, "contracts", "copy", "1.json"))
 	if len(pinned) == 0 || !bytes.Equal(pinned, copied) {
 		t.Errorf("the stand-in's contract differs:\n%s", copied)

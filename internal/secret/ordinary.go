@@ -34,10 +34,11 @@ func isOrdinary(s string) bool {
 
 // selfEvident matches the words whose form says what they are.
 var selfEvident = text.LazyRegexp(
-	`^(?:--\pL[\w.-]*|-\pL{1,3})$`, // a flag; a longer one with one dash may be -pPASSWORD
-	`^@[\w.-]+/[\w.-]+$`,           // a package in a scope
-	`^[\w./-]*\bmcp\b[\w./-]*$`,    // a server's name
-	`^v\d+(?:alpha|beta)?\d*$`,     // the version of an API
+	`^(?:--\pL[\w.-]*|-\pL{1,3})$`,  // a flag; a longer one with one dash may be -pPASSWORD
+	`^-[a-oq-z][a-z]*(?:-[a-z]+)+$`, // a flag of several words, as Go programs take them
+	`^@[\w.-]+/[\w.-]+$`,            // a package in a scope
+	`^[\w./-]*\bmcp\b[\w./-]*$`,     // a server's name
+	`^v\d+(?:alpha|beta)?\d*$`,      // the version of an API
 	// A file or a host, by its ending.
 	`^[^ ]+\.(?:[a-z]{2}|mjs|cjs|mts|jar|dll|exe|php|jsonc?|ya?ml|toml|ini|conf|xml|env|txt|csv|log|sql|sqlite3?|duckdb|`+
 		`sock|pem|git|csproj|html|com|org|net|dev|app|cloud|local|internal|example)$`,
