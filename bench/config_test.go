@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
-	"github.com/mcpdrift/mcpdrift/internal/base/testenv"
 )
 
 // BenchmarkGrowthOfConfig shows how cost follows the size of the YAML that is read or written.
@@ -56,8 +55,7 @@ func halfDescribedServer(b *testing.B, dir string, n int) {
 		fmt.Fprintf(&surface, "  get_%d:\n    evidence: documented\n", i)
 	}
 	writeText(b, dir, "untouched.yaml", surface.String())
-	server := testenv.Build(b, "./bench/testdata/readers")
-	new(meter).run(b, dir, mcpdrift(b), "pin", "readers", "--", server, fmt.Sprint(n))
+	new(meter).run(b, dir, mcpdrift(b), "pin", "readers", "--", readers(b), fmt.Sprint(n))
 }
 
 func restoreSurface(b *testing.B, dir string) {

@@ -5,6 +5,7 @@ package bench
 import (
 	"bytes"
 	"context"
+	"flag"
 	"io"
 	"os"
 	"os/exec"
@@ -22,7 +23,14 @@ import (
 
 type object = map[string]any
 
-func mcpdrift(b *testing.B) string { return testenv.Build(b, "./cmd/mcpdrift") }
+var built = flag.String("mcpdrift", "", "the absolute path of a build to measure, in place of this source's")
+
+func mcpdrift(b *testing.B) string {
+	if *built != "" {
+		return *built
+	}
+	return testenv.Build(b, "./cmd/mcpdrift")
+}
 
 // A meter collects the time and peak memory of runs of one program.
 type meter struct {

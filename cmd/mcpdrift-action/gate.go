@@ -100,7 +100,9 @@ func (o occasion) isUnreleased(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	// Where nothing is ever tagged, no later run would enforce the step.
-	releases, err := history.ReadReleases(ctx, ".")
+	git := history.NewReader(ctx)
+	defer git.Close()
+	releases, err := git.Releases(".")
 	if errors.Is(err, history.ErrShallow) {
 		return false, nil
 	}

@@ -54,7 +54,7 @@ func Accept(
 		return nil, err
 	}
 	return eachOutcome(p, servers, func(s *config.Server) report.Server {
-		pinning := newPinner(newTimeline(ctx, p, git, s), PinOptions{As: cmp.Or(o.As, saved.Package.Version)}, saved.Snapshot)
+		pinning := newPinner(newTimeline(p, git, s), PinOptions{As: cmp.Or(o.As, saved.Package.Version)}, saved.Snapshot)
 		return (&accepter{pinner: pinning, reason: o.Reason, base: base}).accept(ctx)
 	}), nil
 }
@@ -189,7 +189,7 @@ func (a *accepter) stepFrom(ctx context.Context, base *server.Revision) (compari
 	if err != nil {
 		return c, err
 	}
-	widened := widenings(ctx, a.project, a.entry, from.snapshot, a.list)
+	widened := a.widenings(ctx, from.snapshot, a.list)
 	c.step.Found = slices.Concat(c.step.Found, calls.Findings(from.snapshot.Union(), a.list.Union()), widened)
 	return c, nil
 }

@@ -35,10 +35,8 @@ func loadBaseline(store contract.Store, name string) (baseline, error) {
 }
 
 func loadFrom(base *server.Revision, folder history.Folder) (baseline, error) {
-	pin, err := loadBaseline(folder.Store, folder.Name)
-	pin.at = base
-	pin.folder = folder
-	return pin, err
+	snapshot, label, err := folder.Baseline()
+	return baseline{snapshot: snapshot, label: label, at: base, folder: folder}, err
 }
 
 // config returns the config of the baseline's revision, and the server's entry in it. Either may be nil.

@@ -66,7 +66,7 @@ func Servers(ctx context.Context, p *server.Project, selection server.Selection,
 	}
 
 	readings := each(p, run.plans, func(pl *plan) *reading { return read(ctx, pl) })
-	repo := newRepository(ctx, p, readings)
+	repo := newRepository(ctx, p, git, readings)
 
 	gathered := each(p, readings, func(r *reading) *gathering { return find(ctx, r, repo) })
 	absent := run.absentServers(ctx, repo)

@@ -47,7 +47,7 @@ func compareSources(ctx context.Context, p *server.Project, old, new server.Sour
 	}
 	git := p.Git(ctx)
 	defer git.Close()
-	t := newTimeline(ctx, p, git, p.Entry(name))
+	t := newTimeline(p, git, p.Entry(name))
 	if tag, isReleased := git.TagOf(t.entry, new.Label); isReleased {
 		policy = t.policyOn(tag.Date, history.TagsPrefix+tag.String())
 	}

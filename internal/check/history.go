@@ -120,7 +120,7 @@ func pinPast(ctx context.Context, p *server.Project, git *server.Git, s *config.
 	if err != nil {
 		return nil, err
 	}
-	releases, err := newTimeline(ctx, p, git, s).releasesToTakeIn(ctx, pub, most)
+	releases, err := newTimeline(p, git, s).releasesToTakeIn(ctx, pub, most)
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +135,7 @@ func pinPast(ctx context.Context, p *server.Project, git *server.Git, s *config.
 	var failures []error
 	for _, past := range lists {
 		notes = append(notes, past.passedOver.notes("The step to "+past.Version)...)
-		outcome := newPinner(newTimeline(ctx, p, git, s), PinOptions{As: past.Version, KeepBaseline: true}, past.List).pin(ctx)
+		outcome := newPinner(newTimeline(p, git, s), PinOptions{As: past.Version, KeepBaseline: true}, past.List).pin(ctx)
 		if outcome.Error != nil {
 			failures = append(failures, fmt.Errorf("%s: %s", pub.Package.At(past.Version), outcome.Error.Message))
 			continue
@@ -178,7 +178,10 @@ func readLoggedPast(ctx context.Context, p *server.Project, git *server.Git, ref
 		return logged, err
 	}
 	var err error
-	logged.Past, err = git.Past(ctx, p.Entry(ref))
+	logged.Past, err = git.Past(p.Entry(ref))
+	if err == nil {
+		err = logged.AddTags()
+	}
 	if err != nil || most == 0 {
 		return logged, err
 	}
@@ -186,7 +189,7 @@ func readLoggedPast(ctx context.Context, p *server.Project, git *server.Git, ref
 	if err != nil {
 		return logged, err
 	}
-	releases, err := newTimeline(ctx, p, git, p.Entry(ref)).releasesToTakeIn(ctx, pub, most)
+	releases, err := newTimeline(p, git, p.Entry(ref)).releasesToTakeIn(ctx, pub, most)
 	if err != nil {
 		return logged, err
 	}

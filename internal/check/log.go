@@ -37,7 +37,7 @@ func Log(ctx context.Context, p *server.Project, ref string, o LogOptions) (repo
 	}
 	name := logged.name
 	past := logged.Past
-	t := newTimeline(ctx, p, git, p.Entry(name))
+	t := newTimeline(p, git, p.Entry(name))
 	t.past = func() (*history.Past, error) { return past, nil }
 	past.KeepReleasesOf(t.tags())
 	pins := past.Pins

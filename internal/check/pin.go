@@ -39,7 +39,7 @@ func Pin(ctx context.Context, p *server.Project, selection server.Selection, o P
 	git := p.Git(ctx)
 	defer git.Close()
 	pinLive := func(s *config.Server) report.Server {
-		outcome := newPinner(newTimeline(ctx, p, git, s), o, nil).pin(ctx)
+		outcome := newPinner(newTimeline(p, git, s), o, nil).pin(ctx)
 		if selection.Address != nil && outcome.Error == nil && p.Config.Server(s.Name) == nil {
 			notes, err := config.Add(p.ConfigPath, s.Name, *selection.Address)
 			outcome.Notes = append(outcome.Notes, notes...)
@@ -86,7 +86,7 @@ func PinSaved(ctx context.Context, p *server.Project, name, ref string, o PinOpt
 	git := p.Git(ctx)
 	defer git.Close()
 	return eachOutcome(p, servers, func(s *config.Server) report.Server {
-		return newPinner(newTimeline(ctx, p, git, s), o, source.Snapshot).pin(ctx)
+		return newPinner(newTimeline(p, git, s), o, source.Snapshot).pin(ctx)
 	}), nil
 }
 

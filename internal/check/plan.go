@@ -177,7 +177,7 @@ func (p planner) formerBases(plans []*plan) ([]formerBase, error) {
 
 func (p planner) plan(ctx context.Context, s *config.Server) *plan {
 	pl := &plan{project: p.project, entry: s, given: p.saved, locked: p.Locked, repeat: p.Repeat}
-	pl.timeline = newTimeline(ctx, p.project, p.git, s)
+	pl.timeline = newTimeline(p.project, p.git, s)
 	if p.Save != "" {
 		pl.saveTo = filepath.Join(p.Save, s.Name+".json")
 	}

@@ -33,7 +33,7 @@ func Published(ctx context.Context, p *server.Project, selection server.Selectio
 	git := p.Git(ctx)
 	defer git.Close()
 	return eachOutcome(p, servers, func(s *config.Server) report.Server {
-		return newTimeline(ctx, p, git, s).checkPublished(ctx)
+		return newTimeline(p, git, s).checkPublished(ctx)
 	}), nil
 }
 

@@ -100,14 +100,14 @@ type unread struct {
 	err   error
 }
 
-func newRepository(ctx context.Context, p *server.Project, readings []*reading) *repository {
+func newRepository(ctx context.Context, p *server.Project, git *server.Git, readings []*reading) *repository {
 	steps := map[string]refs.Step{}
 	for _, r := range readings {
 		if r.failure == nil && r.followsReferences() {
 			steps[r.entry.Name] = r.referenceStep()
 		}
 	}
-	scan := func() (*refs.Index, error) { return refs.Scan(ctx, p, steps) }
+	scan := func() (*refs.Index, error) { return refs.Scan(ctx, p, git, steps) }
 	return &repository{index: sync.OnceValues(func() (*refs.Index, error) { return cancellable.Do(ctx, scan) })}
 }
 

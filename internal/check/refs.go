@@ -10,7 +10,6 @@ import (
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/internal/accepted"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
-	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/internal/refs"
 	"github.com/mcpdrift/mcpdrift/internal/report"
 	"github.com/mcpdrift/mcpdrift/internal/server"
@@ -40,7 +39,9 @@ func Refs(ctx context.Context, p *server.Project, options RefsOptions) ([]report
 		return nil, err
 	}
 	steps := map[string]refs.Step{names[0]: {To: against.Snapshot}}
-	index, err := refs.Scan(ctx, p, steps)
+	git := p.Git(ctx)
+	defer git.Close()
+	index, err := refs.Scan(ctx, p, git, steps)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +52,7 @@ func Refs(ctx context.Context, p *server.Project, options RefsOptions) ([]report
 		fixed, fixErr = index.Fix(names, func(name string) rules.Policy { return p.Policy(p.Entry(name), nil) })
 	}
 	if len(fixed) > 0 {
-		index, err = refs.Scan(ctx, p, steps)
+		index, err = refs.Scan(ctx, p, git, steps)
 		if err != nil {
 			return nil, err
 		}
@@ -149,11 +150,12 @@ func storedAcceptances(store contract.Store, name string) ([]rules.Acceptance, e
 
 // widenings returns what the repository's clients newly permit, if a server's list takes the place of another.
 // There are none if the files cannot be read, as outside git. A check then says so, and nothing is accepted unseen.
-func widenings(ctx context.Context, p *server.Project, s *config.Server, from, to *contract.Snapshot) []rules.Finding {
-	if !followsReferences(p.Config, s) {
+func (t *timeline) widenings(ctx context.Context, from, to *contract.Snapshot) []rules.Finding {
+	s := t.entry
+	if !followsReferences(t.project.Config, s) {
 		return nil
 	}
-	index, err := refs.Scan(ctx, p, map[string]refs.Step{s.Name: {From: from, To: to}})
+	index, err := refs.Scan(ctx, t.project, t.git, map[string]refs.Step{s.Name: {From: from, To: to}})
 	if err != nil {
 		return nil
 	}

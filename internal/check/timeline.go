@@ -36,11 +36,11 @@ type pastRelease struct {
 	tag *history.Release
 }
 
-func newTimeline(ctx context.Context, p *server.Project, git *server.Git, s *config.Server) *timeline {
+func newTimeline(p *server.Project, git *server.Git, s *config.Server) *timeline {
 	t := &timeline{project: p, git: git, entry: s, refused: map[string]bool{}}
 	t.stored, _ = p.Store.Versions(s.Name) // loading the baseline reports a store that cannot be read
 	t.past = sync.OnceValues(func() (*history.Past, error) {
-		past, err := git.Past(ctx, s)
+		past, err := git.Past(s)
 		if errors.Is(err, contract.ErrNotPinned) {
 			return &history.Past{}, nil
 		}
@@ -98,6 +98,10 @@ func (t *timeline) withUntagged(tags history.Releases, next *release.Version) ([
 		return next != nil && label.Stable() && followsTags && label.LessThan(next.Version)
 	}
 	if next == nil || len(tags) > 0 && !slices.ContainsFunc(release.Among(t.stored...), isBetween) {
+		return releases, nil
+	}
+	// The past is dear, and most servers have no such label. If the labels cannot be read, the past says why.
+	if labels, err := t.git.Labels(t.entry); err == nil && !slices.ContainsFunc(release.Among(labels...), isBetween) {
 		return releases, nil
 	}
 	past, err := t.past()
@@ -298,6 +302,9 @@ func (t *timeline) policyOn(day time.Time, ref string) rules.Policy {
 // deprecations returns the periods of the server's past up to a policy's moment, and notes on any gaps in them.
 func (t *timeline) deprecations(p rules.Policy) ([]rules.Period, []string, error) {
 	past, err := t.past()
+	if err == nil {
+		err = past.AddTags()
+	}
 	if err != nil {
 		return nil, nil, err
 	}

@@ -3,7 +3,6 @@
 package history
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -39,28 +38,21 @@ type Base struct {
 	elsewhere func() ([]Folder, error)
 }
 
-// An Archive reads a project's contracts as of any ref, through one git process. It is safe for concurrent use.
+// An Archive reads a project's contracts as of any ref. It is safe for concurrent use.
 type Archive struct {
 	at     Location
-	repo   repository
+	repo   *repository
 	folder string // of the contracts, from the repository's root
 }
 
-// OpenArchive finds the repository that speaks of a project's contracts. The archive must be closed.
-func OpenArchive(ctx context.Context, at Location) (*Archive, error) {
-	repo, folder, err := at.repository(ctx)
-	if err != nil {
-		return nil, err
-	}
-	repo.batch, err = repo.startBatch()
+// Archive finds the repository that speaks of a project's contracts.
+func (r *Reader) Archive(at Location) (*Archive, error) {
+	repo, folder, err := at.repository(r)
 	if err != nil {
 		return nil, err
 	}
 	return &Archive{at: at, repo: repo, folder: folder}, nil
 }
-
-// Close ends the archive's process. Its bases cannot be read afterwards.
-func (a *Archive) Close() { a.repo.batch.close() }
 
 // Base returns the contracts that the project had at a git ref.
 func (a *Archive) Base(ref string) (*Base, error) {
@@ -153,7 +145,7 @@ func (a *Archive) CommitsOf(file string) []string {
 // deepen says how a shallow clone becomes a whole one.
 const deepen = "run: git fetch --unshallow (or check out with fetch-depth: 0)"
 
-func (r repository) unknownRef(ref string) error {
+func (r *repository) unknownRef(ref string) error {
 	branch := strings.TrimPrefix(ref, "origin/")
 	if shallow, _ := r.isShallow(); shallow {
 		fetch := fmt.Sprintf("git fetch --depth=1 origin %s:refs/remotes/origin/%[1]s", branch)
@@ -166,25 +158,25 @@ func (r repository) unknownRef(ref string) error {
 //
 // That is the project's own wherever its commits say what the contracts were, even through a
 // link or a submodule: another repository's "main" may well be what is checked out now.
-func (at Location) repository(ctx context.Context) (repository, string, error) {
+func (at Location) repository(r *Reader) (*repository, string, error) {
 	existing, missing, err := splitAtMissing(at.Contracts)
 	if err != nil {
-		return repository{}, "", err
+		return nil, "", err
 	}
-	holder, prefix, err := enclosing(ctx, existing)
-	project, folder, inProject := at.inProject(ctx)
+	holder, prefix, err := r.enclosing(existing)
+	project, folder, inProject := at.inProject(r)
 	switch {
-	case inProject && (err != nil || holder.dir == project.dir || project.tracksWayTo(folder)):
+	case inProject && (err != nil || holder == project || project.tracksWayTo(folder)):
 		return project, folder, nil
 	case err != nil:
-		return repository{}, "", fmt.Errorf("reading a ref needs git, and %s inside a repository: %w", at.Contracts, err)
+		return nil, "", fmt.Errorf("reading a ref needs git, and %s inside a repository: %w", at.Contracts, err)
 	}
 	return holder, path.Join(prefix, missing), nil
 }
 
 // inProject returns the repository of the project's home, and the contracts' path in it as it is spelt.
-func (at Location) inProject(ctx context.Context) (repo repository, folder string, ok bool) {
-	repo, home, err := enclosing(ctx, at.Home)
+func (at Location) inProject(r *Reader) (repo *repository, folder string, ok bool) {
+	repo, home, err := r.enclosing(at.Home)
 	if err != nil {
 		return repo, "", false
 	}
@@ -194,7 +186,7 @@ func (at Location) inProject(ctx context.Context) (repo repository, folder strin
 }
 
 // tracksWayTo reports whether the index has a link or a submodule at a folder or above it.
-func (r repository) tracksWayTo(folder string) bool {
+func (r *repository) tracksWayTo(folder string) bool {
 	for ; folder != "."; folder = path.Dir(folder) {
 		if _, err := r.git("rev-parse", "--verify", "--quiet", ":0:"+folder); err == nil {
 			return true

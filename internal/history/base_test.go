@@ -11,18 +11,16 @@ import (
 func (c *checkout) location() Location { return Location{Home: c.dir, Contracts: c.store().Dir} }
 
 func (c *checkout) base(ref string) (*Base, error) {
-	archive, err := OpenArchive(c.Context(), c.location())
+	archive, err := c.reader().Archive(c.location())
 	if err != nil {
 		return nil, err
 	}
-	c.Cleanup(archive.Close)
 	return archive.Base(ref)
 }
 
 func (c *checkout) mergeBase(ref string) (string, error) {
-	archive, err := OpenArchive(c.Context(), c.location())
+	archive, err := c.reader().Archive(c.location())
 	c.must(err)
-	defer archive.Close()
 	return archive.MergeBase(ref)
 }
 

@@ -18,10 +18,16 @@ func IsCommittable(ctx context.Context, dir, path string) bool {
 	if err != nil || !filepath.IsLocal(fromTop) {
 		return false
 	}
-	repo := repository{ctx: ctx, dir: top}
+	return !isIgnored(ctx, top, fromTop)
+}
+
+// isIgnored reports whether git ignores any of a path from a folder. It asks afresh, since the path may just have been written.
+func isIgnored(ctx context.Context, dir, path string) bool {
+	git := NewReader(ctx)
+	defer git.Close()
 	// Without git, nothing is ignored.
-	ignored, _ := repo.paths("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", fromTop)
-	return len(ignored) == 0
+	ignored, _ := git.in(dir).paths("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", path)
+	return len(ignored) > 0
 }
 
 // RefuseIgnored returns an error that names those of some files that git ignores. A command calls it for
@@ -29,10 +35,7 @@ func IsCommittable(ctx context.Context, dir, path string) bool {
 func RefuseIgnored(ctx context.Context, files ...string) error {
 	var ignored []string
 	for _, file := range files {
-		repo := repository{ctx: ctx, dir: filepath.Dir(file)}
-		// Without git, nothing is ignored.
-		found, _ := repo.paths("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", filepath.Base(file))
-		if len(found) > 0 {
+		if isIgnored(ctx, filepath.Dir(file), filepath.Base(file)) {
 			ignored = append(ignored, filepath.ToSlash(file))
 		}
 	}

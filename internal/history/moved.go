@@ -20,6 +20,29 @@ type Folder struct {
 	Moved, Foreign bool
 }
 
+// Baseline is [contract.Store.Load] of the folder's baseline. All the commits
+// that have one file give the same snapshot, which must not be changed.
+func (f Folder) Baseline() (*contract.Snapshot, string, error) {
+	if files, isInCommit := f.tree(); isInCommit {
+		if pin, err := files.baseline(); err == nil {
+			return pin.Snapshot, pin.Label, nil
+		}
+	}
+	return f.Store.Load(f.Name, "") // whose error names the ref
+}
+
+// IsEmpty reports whether a base's folder has no contract.
+func (f Folder) IsEmpty() bool {
+	files, _ := f.tree()
+	_, err := files.labels()
+	return errors.Is(err, contract.ErrNotPinned)
+}
+
+func (f Folder) tree() (files tree, isInCommit bool) {
+	files, isInCommit = f.Store.FS.(tree)
+	return files.at(path.Join(files.folder, f.Name)), isInCommit
+}
+
 // String names the folder as REF:PATH.
 func (f Folder) String() string { return path.Join(filepath.ToSlash(f.Store.Dir), f.Name) }
 
@@ -27,8 +50,8 @@ func (f Folder) String() string { return path.Join(filepath.ToSlash(f.Store.Dir)
 // If there was none, loading from the result gives [contract.ErrNotPinned].
 func (b *Base) Find(name string) (Folder, error) {
 	inPlace := Folder{Store: b.Store, Name: name}
-	if _, err := b.Versions(name); !errors.Is(err, contract.ErrNotPinned) {
-		return inPlace, err
+	if !inPlace.IsEmpty() {
+		return inPlace, nil
 	}
 	folders, err := b.Folders()
 	if err != nil {

@@ -2,42 +2,63 @@ package history
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"os/exec"
 	"sync"
 )
 
-// A batch reads many objects through one git process.
+// A batch reads many objects through one git process, which starts when the first is asked for.
 type batch struct {
+	command func(args ...string) *exec.Cmd
+
 	mu      sync.Mutex
 	process *exec.Cmd
 	queries io.WriteCloser
 	answers *bufio.Reader
+	err     error // why nothing can be read
 }
 
-func (r repository) startBatch() (*batch, error) {
-	process := r.command("cat-file", "--batch")
+func (b *batch) start() error {
+	process := b.command("cat-file", "--batch")
 	queries, err := process.StdinPipe()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	answers, err := process.StdoutPipe()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return &batch{process: process, queries: queries, answers: bufio.NewReader(answers)}, process.Start()
+	if err := process.Start(); err != nil {
+		return err
+	}
+	b.process = process
+	b.queries = queries
+	b.answers = bufio.NewReader(answers)
+	return nil
 }
 
 func (b *batch) close() {
-	b.queries.Close()
-	_ = b.process.Wait() // a failure has already failed a read
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.process != nil {
+		b.queries.Close()
+		_ = b.process.Wait() // a failure has already failed a read
+	}
+	b.err = errors.New("its reader is closed")
 }
 
-// read returns the object of a kind that a name leads to, and its id.
+// read returns the object of a kind that a name leads to, and its id. A commit stands for its tree.
 func (b *batch) read(kind, name string) (id string, content []byte, err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if b.process == nil && b.err == nil {
+		b.err = b.start()
+	}
+	if b.err != nil {
+		return "", nil, fmt.Errorf("git cat-file: %w", b.err)
+	}
 	if _, err := fmt.Fprintf(b.queries, "%s^{%s}\n", name, kind); err != nil {
 		return "", nil, fmt.Errorf("git cat-file: %w", err)
 	}
@@ -56,11 +77,8 @@ func (b *batch) read(kind, name string) (id string, content []byte, err error) {
 	return id, content[:size], nil
 }
 
-// object returns the content of a blob or a tree. A commit stands for its tree.
-func (r repository) object(kind, id string) ([]byte, error) {
-	if r.batch != nil {
-		_, content, err := r.batch.read(kind, id)
-		return content, err
-	}
-	return r.git("cat-file", kind, id)
+// object returns the content of a blob or a tree.
+func (r *repository) object(kind, id string) ([]byte, error) {
+	_, content, err := r.batch.read(kind, id)
+	return content, err
 }

@@ -1,13 +1,9 @@
 package history
 
 import (
-	"context"
-	"crypto/sha256"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"time"
 
@@ -21,7 +17,9 @@ type Past struct {
 	// Gaps are sentences on what could not be read, such as the commits that a shallow clone lacks.
 	Gaps []string
 
-	seen map[string]bool // the files that the folder has had
+	trail   trail
+	hasTags bool
+	seen    map[string]bool // the files that the folder has had
 }
 
 // A Pin is one contract that a server has had.
@@ -36,12 +34,12 @@ type Pin struct {
 	// Commit brought the pin to this branch, at Date. Both are zero if it is not committed.
 	Commit string
 	Date   time.Time
-	// Tags are those at which it was the baseline, oldest first.
+	// Tags are those at which it was the baseline, oldest first, once [Past.AddTags] has read them.
 	Tags []Tag
 	// Added names the files that came into the server's folder with it, with slashes.
 	Added []string
 
-	content digest
+	content *content
 }
 
 // A Tag is a git tag.
@@ -49,9 +47,6 @@ type Tag struct {
 	Name string
 	Date time.Time // when it was made; for a lightweight tag, when its commit was
 }
-
-// A digest identifies a contract but for its protocol eras, however its file is laid out.
-type digest [sha256.Size]byte
 
 // Ref returns what names the pin after "NAME@": its label, or "git:COMMIT" once a later pin has replaced its file.
 func (p Pin) Ref() string {
@@ -69,7 +64,7 @@ const abbreviated = 10
 
 // is reports whether two pins are the same contract. One that records no protocol eras agrees with any.
 func (p Pin) is(other Pin) bool {
-	if p.Label != other.Label || p.content != other.content {
+	if p.Label != other.Label || p.content != other.content && p.content.digest() != other.content.digest() {
 		return false
 	}
 	ours := p.Snapshot.Eras
@@ -77,23 +72,25 @@ func (p Pin) is(other Pin) bool {
 	return ours == nil || theirs == nil || slices.Equal(ours, theirs)
 }
 
-// ReadPast returns a server's past, from its stored versions and the commits that lead to HEAD by
+// Past returns a server's past, from its stored versions and the commits that lead to HEAD by
 // first parents. They go on under its former names, latest first. Outside git it has the stored versions alone.
 // The errors are those of [contract.Store.Load].
-func ReadPast(ctx context.Context, store contract.Store, name string, formerNames ...string) (*Past, error) {
+func (r *Reader) Past(store contract.Store, name string, formerNames ...string) (*Past, error) {
 	now, err := readWorkingTree(store, name)
 	if err != nil {
 		return nil, err
 	}
 	past := &Past{}
-	if err := past.readCommits(ctx, filepath.Join(store.Dir, name), formerNames); err != nil {
-		return nil, fmt.Errorf("the history of %s cannot be read: %w", name, err)
+	past.trail, err = r.trail(store, name, formerNames)
+	if err != nil {
+		return nil, err
 	}
+	past.addCommits()
 	past.add(now)
 	for _, version := range now.versions {
 		past.Pins[past.last(version.is)].Stored = true
 	}
-	return past, nil
+	return past, r.ctx.Err()
 }
 
 // A state is a server's folder at one time.
@@ -113,17 +110,13 @@ func readWorkingTree(store contract.Store, name string) (state, error) {
 		if err != nil {
 			return state{}, err
 		}
-		now.versions = append(now.versions, newPin(label, snapshot))
+		now.versions = append(now.versions, newPin(label, newContent(snapshot)))
 	}
 	now.files, err = listFiles(os.DirFS(filepath.Join(store.Dir, name)))
 	return now, err
 }
 
-func newPin(label string, snapshot *contract.Snapshot) Pin {
-	withoutEras := *snapshot
-	withoutEras.Eras = nil
-	return Pin{Label: label, Snapshot: snapshot, content: sha256.Sum256(withoutEras.Bytes())}
-}
+func newPin(label string, c *content) Pin { return Pin{Label: label, Snapshot: c.snapshot, content: c} }
 
 func listFiles(folder fs.FS) ([]string, error) {
 	var files []string
@@ -190,18 +183,4 @@ func (p *Past) last(matches func(Pin) bool) int {
 		}
 	}
 	return -1
-}
-
-// shareTools makes a snapshot use an earlier one's values for the tools that did not change,
-// so that memory grows with the changes and not with the number of commits.
-func shareTools(snapshot, earlier *contract.Snapshot) {
-	known := map[string]contract.Item{}
-	for _, tool := range earlier.Tools {
-		known[tool.Name] = tool
-	}
-	for i, tool := range snapshot.Tools {
-		if reflect.DeepEqual(known[tool.Name], tool) {
-			snapshot.Tools[i] = known[tool.Name]
-		}
-	}
 }

@@ -14,8 +14,9 @@ import (
 // wantPast checks the past, each pin written as "LABEL TOOL [dayN] [stored] [TAG...]".
 func (c *checkout) wantPast(want ...string) *Past {
 	c.Helper()
-	past, err := ReadPast(c.Context(), c.store(), "s")
+	past, err := c.reader().Past(c.store(), "s")
 	c.must(err)
+	c.must(past.AddTags())
 	var got []string
 	for _, pin := range past.Pins {
 		words := []string{pin.Label, pin.Snapshot.Tools[0].Name}
@@ -84,7 +85,7 @@ func TestRecordingErasIsNoStep(t *testing.T) {
 
 func TestPastWithoutCommits(t *testing.T) {
 	for _, c := range []*checkout{newCheckout(t), {TB: t, dir: t.TempDir()}} {
-		if _, err := ReadPast(t.Context(), c.store(), "s"); !errors.Is(err, contract.ErrNotPinned) {
+		if _, err := c.reader().Past(c.store(), "s"); !errors.Is(err, contract.ErrNotPinned) {
 			t.Errorf("with no pin, the error is %v", err)
 		}
 		c.pin("1", "a")
@@ -168,26 +169,4 @@ func TestPastInAHook(t *testing.T) {
 	c.release("1", "b")
 	t.Setenv("GIT_DIR", c.path(".git"))
 	c.wantPast("1 a day1", "1 b day2 stored")
-}
-
-// BenchmarkPast reads 500 tagged commits, each of which changes one of 50 tools.
-func BenchmarkPast(b *testing.B) {
-	c := newCheckout(b)
-	c.pin("1", "a")
-	tools := make([]string, 50)
-	const tool = `{"name": "t%d", "description": "%d %s", "inputSchema": {"type": "object"}}`
-	for i := range 500 + len(tools) {
-		tools[i%len(tools)] = fmt.Sprintf(tool, i%len(tools), i, strings.Repeat("word ", 200))
-		if i >= len(tools) {
-			c.write("contracts/s/1.json", "["+strings.Join(tools, ",")+"]")
-			c.commit()
-			c.git("tag", fmt.Sprint("v", i))
-		}
-	}
-	for b.Loop() {
-		past, err := ReadPast(b.Context(), c.store(), "s")
-		if err != nil || len(past.Pins) != 500 {
-			b.Fatal(past, err)
-		}
-	}
 }

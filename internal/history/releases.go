@@ -1,7 +1,6 @@
 package history
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"strconv"
@@ -29,10 +28,13 @@ type Release struct {
 // Releases are the releases of a repository, lowest version first.
 type Releases []Release
 
-// ReadReleases returns the releases of the repository that holds dir, on any branch. A tag such as v1,
+// Releases returns the releases of the repository that holds dir, on any branch. A tag such as v1,
 // which moves along with v1.4.2, is none. Where tags may be missing, it returns an error beside those that it has.
-func ReadReleases(ctx context.Context, dir string) (Releases, error) {
-	repo := repository{ctx: ctx, dir: dir}
+func (r *Reader) Releases(dir string) (Releases, error) {
+	repo, _, err := r.enclosing(dir)
+	if err != nil {
+		return nil, err
+	}
 	shallow, err := repo.isShallow()
 	if err != nil {
 		return nil, err
@@ -58,7 +60,7 @@ func ReadReleases(ctx context.Context, dir string) (Releases, error) {
 }
 
 // releases returns those among the tags that pass the filters.
-func (r repository) releases(filters ...string) (Releases, error) {
+func (r *repository) releases(filters ...string) (Releases, error) {
 	const format = "--format=%(refname:lstrip=2) 0%(creatordate:unix) %(objectname) %(*objectname)"
 	listing, err := r.git(slices.Concat([]string{"for-each-ref", format}, filters, []string{"refs/tags"})...)
 	var all Releases
@@ -78,7 +80,7 @@ func (r repository) releases(filters ...string) (Releases, error) {
 }
 
 // checkFetchesTags refuses a clone made with --no-tags, in which every release would pass for the first.
-func (r repository) checkFetchesTags() error {
+func (r *repository) checkFetchesTags() error {
 	if option, _ := r.line("config", "remote.origin.tagOpt"); option == "--no-tags" {
 		return errors.New("this clone was made without tags; run: git config --unset remote.origin.tagOpt && git fetch")
 	}

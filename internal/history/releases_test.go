@@ -39,7 +39,7 @@ func version(t *testing.T, name string) release.Version {
 func TestAServersReleases(t *testing.T) {
 	c := taggedCheckout(t)
 	c.git("tag", "v1.0.10.post1")
-	releases, err := ReadReleases(t.Context(), c.dir)
+	releases, err := c.reader().Releases(c.dir)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,7 +66,7 @@ func TestAShallowCloneHasNoKnownReleases(t *testing.T) {
 	c := taggedCheckout(t)
 	clone := t.TempDir()
 	c.git("clone", "-q", "--depth=1", "file://"+c.dir, clone)
-	if _, err := ReadReleases(t.Context(), clone); !errors.Is(err, ErrShallow) {
+	if _, err := c.reader().Releases(clone); !errors.Is(err, ErrShallow) {
 		t.Errorf("got %v", err)
 	}
 }

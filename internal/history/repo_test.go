@@ -48,6 +48,13 @@ func (c *checkout) must(err error) {
 	}
 }
 
+// reader returns one that has read nothing yet.
+func (c *checkout) reader() *Reader {
+	reader := NewReader(c.Context())
+	c.Cleanup(reader.Close)
+	return reader
+}
+
 func (c *checkout) path(name string) string { return filepath.Join(c.dir, name) }
 
 func (c *checkout) store() contract.Store { return contract.Store{Dir: c.path(c.contracts)} }

@@ -9,39 +9,44 @@ import (
 	"github.com/mcpdrift/mcpdrift/internal/base/release"
 )
 
-// addTags gives each tag to the pin that was the baseline there. It goes by content, since a release is
+// AddTags gives each tag to the committed pin that was the baseline there. It goes by content, since a release is
 // often tagged on a branch that is merged afterwards. If that merge was a squash, the tag is not in the
 // history of HEAD. Such a tag counts only for a pin that has no other.
-func (p *Past) addTags(reader *commitReader, changes []change) error {
-	if err := p.addTagsWhere("--merged=HEAD", reader, changes, func(*Pin) bool { return true }); err != nil {
+func (p *Past) AddTags() error {
+	if p.trail.repo == nil || p.hasTags {
+		return nil
+	}
+	p.hasTags = true
+	if err := p.addTagsWhere("--merged=HEAD", func(*Pin) bool { return true }); err != nil {
 		return err
 	}
-	return p.addTagsWhere("--no-merged=HEAD", reader, changes, func(pin *Pin) bool { return len(pin.Tags) == 0 })
+	return p.addTagsWhere("--no-merged=HEAD", func(pin *Pin) bool { return len(pin.Tags) == 0 })
 }
 
-func (p *Past) addTagsWhere(filter string, reader *commitReader, changes []change, takes func(*Pin) bool) error {
+func (p *Past) addTagsWhere(filter string, takes func(*Pin) bool) error {
+	repo := p.trail.repo
 	const format = "--format=%(refname:lstrip=2) %(creatordate:unix) %(objectname)"
-	listing, err := reader.repo.git("for-each-ref", filter, "--sort=v:refname", "--sort=creatordate", format, "refs/tags")
+	listing, err := repo.git("for-each-ref", filter, "--sort=v:refname", "--sort=creatordate", format, "refs/tags")
 	if err != nil {
 		return err
 	}
-	folders := foldersOf(changes)
+	folders := foldersOf(p.trail.changes)
 	for line := range strings.Lines(string(listing)) {
 		var name, object string
 		var seconds int64
 		if _, err := fmt.Sscan(line, &name, &seconds, &object); err != nil {
 			continue // a tag with no date, as some converters write
 		}
-		baseline, found := reader.baseline(object, folders)
+		baseline, found := repo.baselineAt(object, folders)
 		if !found {
 			continue
 		}
-		pin := p.pinAt(reader.repo, object, baseline)
+		pin := p.pinAt(object, baseline)
 		if pin != nil && takes(pin) {
 			pin.Tags = append(pin.Tags, Tag{Name: name, Date: time.Unix(seconds, 0).UTC()})
 		}
 	}
-	return nil
+	return repo.reader.ctx.Err()
 }
 
 // foldersOf returns the places that a server's folder has had, latest first.
@@ -53,12 +58,11 @@ func foldersOf(changes []change) []string {
 	return slices.Compact(folders)
 }
 
-// baseline returns the baseline at a tag, from the first of the folders that has one.
-func (r *commitReader) baseline(tag string, folders []string) (baseline Pin, found bool) {
+// baselineAt returns the baseline at a tag, from the first of the folders that has one.
+func (r *repository) baselineAt(tag string, folders []string) (baseline Pin, found bool) {
 	for _, folder := range folders {
-		versions, err := r.versions(r.repo.tree(tag, folder))
-		if err == nil {
-			return versions[len(versions)-1], true
+		if baseline, err := r.tree(tag, folder).baseline(); err == nil {
+			return baseline, true
 		}
 	}
 	return Pin{}, false
@@ -66,20 +70,21 @@ func (r *commitReader) baseline(tag string, folders []string) (baseline Pin, fou
 
 // pinAt returns the pin that a tag's baseline is, or nil. A contract that was
 // reverted to stands in the past twice, and then ancestry decides.
-func (p *Past) pinAt(repo repository, tag string, baseline Pin) *Pin {
-	first := slices.IndexFunc(p.Pins, baseline.is)
+func (p *Past) pinAt(tag string, baseline Pin) *Pin {
+	isIt := func(pin Pin) bool { return pin.Commit != "" && pin.is(baseline) }
+	first := slices.IndexFunc(p.Pins, isIt)
 	if first < 0 {
 		return nil
 	}
 	for i := len(p.Pins) - 1; i > first; i-- {
-		if p.Pins[i].is(baseline) && repo.isAncestor(p.Pins[i].Commit, tag) {
+		if isIt(p.Pins[i]) && p.trail.repo.isAncestor(p.Pins[i].Commit, tag) {
 			return &p.Pins[i]
 		}
 	}
 	return &p.Pins[first]
 }
 
-func (r repository) isAncestor(commit, of string) bool {
+func (r *repository) isAncestor(commit, of string) bool {
 	_, err := r.git("merge-base", "--is-ancestor", commit, of)
 	return err == nil
 }

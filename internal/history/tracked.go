@@ -1,7 +1,6 @@
 package history
 
 import (
-	"context"
 	"path/filepath"
 	"slices"
 )
@@ -11,26 +10,24 @@ type Tracked struct {
 	Root   string   // the top folder of the checkout
 	Folder string   // the folder that was asked about, from Root
 	Files  []string // from Root, with slashes, sorted
+
+	repo *repository
 }
 
-// ListTracked returns the files of the whole repository that holds a folder.
-func ListTracked(ctx context.Context, dir string) (Tracked, error) {
-	repo, folder, err := enclosing(ctx, dir)
+// Tracked returns the files of the whole repository that holds a folder.
+func (r *Reader) Tracked(dir string) (Tracked, error) {
+	repo, folder, err := r.enclosing(dir)
 	if err != nil {
 		return Tracked{}, err
 	}
 	files, err := repo.paths("ls-files", "-z")
 	// A file in conflict is listed once for each side.
-	return Tracked{Root: repo.dir, Folder: folder, Files: slices.Compact(files)}, err
+	return Tracked{Root: repo.dir, Folder: folder, Files: slices.Compact(files), repo: repo}, err
 }
 
 // ListUntracked returns the files of a checkout that git neither tracks nor ignores, as Files would give them.
-func (t Tracked) ListUntracked(ctx context.Context) ([]string, error) {
-	repo, _, err := enclosing(ctx, t.Root)
-	if err != nil {
-		return nil, err
-	}
-	return repo.paths("ls-files", "-z", "--others", "--exclude-standard")
+func (t Tracked) ListUntracked() ([]string, error) {
+	return t.repo.paths("ls-files", "-z", "--others", "--exclude-standard")
 }
 
 // PathOf returns a path as Files would give it, or "" if it does not exist.

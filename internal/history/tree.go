@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -29,14 +28,18 @@ const maxLinks = 40
 // and lists folders. It follows symbolic links and enters submodules, as they were
 // in that commit. A failure of git never reads as a missing file.
 type tree struct {
-	repo     repository
-	commit   string
-	folder   string    // from the repository's root
-	listings *sync.Map // of the folders read so far, by object
+	repo   *repository
+	commit string
+	folder string // from the repository's root
 }
 
-func (r repository) tree(commit, folder string) tree {
-	return tree{repo: r, commit: commit, folder: folder, listings: new(sync.Map)}
+func (r *repository) tree(commit, folder string) tree {
+	return tree{repo: r, commit: commit, folder: folder}
+}
+
+// root returns the top folder of a commit.
+func (r *repository) root(commit string) entry {
+	return entry{repo: r, name: ".", mode: folderMode, object: commit}
 }
 
 // at returns another folder of the same commit.
@@ -47,7 +50,7 @@ func (t tree) at(folder string) tree {
 
 // An entry is a file, folder, link or submodule in a commit.
 type entry struct {
-	repo   repository // that has the object
+	repo   *repository // that has the object
 	name   string
 	mode   string
 	object string
@@ -68,13 +71,13 @@ func (t tree) find(name string) (entry, error) {
 
 // walk follows a path from the root. At a symbolic link it stops, and returns the path to take instead.
 func (t tree) walk(wanted string) (found entry, redirect string, err error) {
-	found = entry{repo: t.repo, name: ".", mode: folderMode, object: t.commit}
+	found = t.repo.root(t.commit)
 	if wanted == "." {
 		return found, "", nil
 	}
 	steps := strings.Split(wanted, "/")
 	for i, step := range steps {
-		listing, err := t.list(found)
+		listing, err := found.list()
 		if err != nil {
 			return entry{}, "", err
 		}
@@ -90,7 +93,7 @@ func (t tree) walk(wanted string) (found entry, redirect string, err error) {
 			}
 			return entry{}, path.Join(target, path.Join(steps[i+1:]...)), nil
 		case submoduleMode:
-			found.repo = repository{ctx: t.repo.ctx, dir: filepath.Join(t.repo.dir, walked)}
+			found.repo = t.repo.reader.in(filepath.Join(t.repo.dir, walked))
 		}
 	}
 	return found, "", nil
@@ -110,27 +113,37 @@ func (e entry) linkTarget(at string) (string, error) {
 	return target, nil
 }
 
-// list returns the entries of a folder by name. A file has none.
-func (t tree) list(folder entry) (map[string]entry, error) {
-	if !folder.IsDir() {
-		return nil, nil
+// inPlace returns the entries of the tree's folder by name. As git's own paths do, it leaves links and submodules unfollowed.
+func (t tree) inPlace() (map[string]entry, error) {
+	listing, err := t.repo.root(t.commit).list()
+	if t.folder == "." {
+		return listing, err
 	}
-	if known, ok := t.listings.Load(folder.object); ok {
-		return known.(map[string]entry), nil
-	}
-	content, err := folder.repo.object("tree", folder.object)
-	if err != nil && folder.mode == submoduleMode {
-		const advice = "check it out, and run there: git fetch origin"
-		return nil, fmt.Errorf("the submodule %s lacks the commit %s; %s %[2]s", folder.name, folder.object, advice)
-	}
-	if err != nil {
-		return nil, err
-	}
-	listing, err := folder.children(content)
-	if err == nil {
-		t.listings.Store(folder.object, listing)
+	for step := range strings.SplitSeq(t.folder, "/") {
+		if listing[step].mode != folderMode {
+			return nil, err
+		}
+		listing, err = listing[step].list()
 	}
 	return listing, err
+}
+
+// list returns the entries of a folder by name, which must not be changed. A file has none.
+func (e entry) list() (map[string]entry, error) {
+	if !e.IsDir() {
+		return nil, nil
+	}
+	return e.repo.listings.Get(e.object, func() (map[string]entry, error) {
+		content, err := e.repo.object("tree", e.object)
+		if err != nil && e.mode == submoduleMode {
+			const advice = "check it out, and run there: git fetch origin"
+			return nil, fmt.Errorf("the submodule %s lacks the commit %s; %s %[2]s", e.name, e.object, advice)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return e.children(content)
+	})
 }
 
 // children reads a folder's tree object. Each entry is "MODE NAME", a zero byte and the object's id in binary.
@@ -165,7 +178,7 @@ func (t tree) ReadDir(name string) ([]fs.DirEntry, error) {
 	if err != nil {
 		return nil, err
 	}
-	listing, err := t.list(folder)
+	listing, err := folder.list()
 	var entries []fs.DirEntry
 	for _, name := range slices.Sorted(maps.Keys(listing)) {
 		entries = append(entries, fs.FileInfoToDirEntry(listing[name]))

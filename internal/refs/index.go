@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -52,9 +51,9 @@ type Step struct {
 var ErrNoFiles = errors.New("there are no files to read; git add your files, or widen references in the config")
 
 // Scan reads the tracked text of the project's repository. The steps are by server.
-func Scan(ctx context.Context, p *server.Project, steps map[string]Step) (*Index, error) {
+func Scan(ctx context.Context, p *server.Project, git *server.Git, steps map[string]Step) (*Index, error) {
 	x := &Index{servers: map[string]*pinned{}, references: map[string][]reference{}, omitted: map[omission]int{}}
-	if err := x.chooseFiles(ctx, p); err != nil {
+	if err := x.chooseFiles(p, git); err != nil {
 		return nil, err
 	}
 	// Every server is read, whichever are asked about: a name that one has lost may be another's.
@@ -64,7 +63,7 @@ func Scan(ctx context.Context, p *server.Project, steps map[string]Step) (*Index
 	}
 	names := ServerNames(p)
 	results := parallel.Map(names, func(name string) (r result) {
-		r.server, r.err = readPins(ctx, p, name, steps[name])
+		r.server, r.err = readPins(git, p.Entry(name), steps[name])
 		return r
 	})
 	var servers []*pinned
@@ -105,8 +104,8 @@ func ServerNames(p *server.Project) []string {
 	return names
 }
 
-func readPins(ctx context.Context, p *server.Project, name string, step Step) (*pinned, error) {
-	past, err := p.Past(ctx, name)
+func readPins(git *server.Git, entry *config.Server, step Step) (*pinned, error) {
+	past, err := git.Past(entry)
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +126,7 @@ func readPins(ctx context.Context, p *server.Project, name string, step Step) (*
 	if step.To != nil {
 		versions = append(versions, history.Version{Snapshot: step.To})
 	}
-	aliases := append([]string{name}, p.Entry(name).Replay.Names...)
+	aliases := append([]string{entry.Name}, entry.Replay.Names...)
 	if step.FormerName != "" && !slices.Contains(aliases, step.FormerName) {
 		aliases = append(aliases, step.FormerName)
 	}
@@ -140,8 +139,8 @@ func readPins(ctx context.Context, p *server.Project, name string, step Step) (*
 
 // chooseFiles lists the tracked files besides the config and the contracts, and chooses those to read.
 // It counts the untracked ones that would be read too.
-func (x *Index) chooseFiles(ctx context.Context, p *server.Project) error {
-	tracked, err := history.ListTracked(ctx, filepath.Dir(p.ConfigPath))
+func (x *Index) chooseFiles(p *server.Project, git *server.Git) error {
+	tracked, err := git.Tracked()
 	if err != nil {
 		return fmt.Errorf("references are looked for in the files that git tracks: %w", err)
 	}
@@ -164,7 +163,7 @@ func (x *Index) chooseFiles(ctx context.Context, p *server.Project) error {
 
 	x.local, _ = choose(localSettings(tracked), globs, tracked.Folder)
 
-	others, err := tracked.ListUntracked(ctx)
+	others, err := tracked.ListUntracked()
 	others = slices.DeleteFunc(others, func(file string) bool { return isOurs(file) || isAmong(x.local, file) })
 	others, _ = choose(others, globs, tracked.Folder)
 	if len(others) > 0 {

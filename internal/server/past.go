@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/internal/base/memo"
 	"github.com/mcpdrift/mcpdrift/internal/base/release"
 	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/internal/history"
@@ -21,50 +22,49 @@ import (
 func (p *Project) Past(ctx context.Context, name string) (*history.Past, error) {
 	git := p.Git(ctx)
 	defer git.Close()
-	return git.Past(ctx, p.Entry(name))
+	return git.Past(p.Entry(name))
 }
 
 // Past is [Project.Past]. It goes on under the names that the server had before.
-func (g *Git) Past(ctx context.Context, s *config.Server) (*history.Past, error) {
-	var formerNames []string
-	for _, former := range g.formerEntries(s) {
-		formerNames = append(formerNames, former.Name)
-	}
-	return history.ReadPast(ctx, g.project.Store, s.Name, formerNames...)
+func (g *Git) Past(s *config.Server) (*history.Past, error) {
+	return g.reader.Past(g.project.Store, s.Name, g.formerNames(s)...)
+}
+
+// Labels returns those of a server's past, as [history.Reader.Labels] does.
+func (g *Git) Labels(s *config.Server) ([]string, error) {
+	return g.reader.Labels(g.project.Store, s.Name, g.formerNames(s)...)
+}
+
+// Tracked returns the files of the project's repository.
+func (g *Git) Tracked() (history.Tracked, error) {
+	return g.reader.Tracked(filepath.Dir(g.project.ConfigPath))
 }
 
 // Git is the project's history, as the servers of one command share it. Nothing is read
 // until it is asked for, and then only once. It is safe for concurrent use.
 type Git struct {
-	// Releases returns the repository's releases, as [history.ReadReleases] does.
+	// Releases returns the repository's releases, as [history.Reader.Releases] does.
 	Releases func() (history.Releases, error)
 
 	project   *Project
+	reader    *history.Reader
 	archive   func() (*history.Archive, error)
-	opened    *history.Archive
 	configs   func() []*config.File
-	revisions sync.Map // of func() (*Revision, error), by ref
+	revisions memo.Map[string, *Revision] // by ref
 }
 
 // Git returns the project's history, which must be closed.
 func (p *Project) Git(ctx context.Context) *Git {
 	at := history.Location{Home: filepath.Dir(p.ConfigPath), Contracts: Relative(p.Store.Dir)}
-	g := &Git{project: p}
-	g.Releases = sync.OnceValues(func() (history.Releases, error) { return history.ReadReleases(ctx, at.Home) })
-	g.archive = sync.OnceValues(func() (_ *history.Archive, err error) {
-		g.opened, err = history.OpenArchive(ctx, at)
-		return g.opened, err
-	})
+	g := &Git{project: p, reader: history.NewReader(ctx)}
+	g.Releases = sync.OnceValues(func() (history.Releases, error) { return g.reader.Releases(at.Home) })
+	g.archive = sync.OnceValues(func() (*history.Archive, error) { return g.reader.Archive(at) })
 	g.configs = sync.OnceValue(g.readConfigs)
 	return g
 }
 
 // Close ends git's process. No revision can be read afterwards.
-func (g *Git) Close() {
-	if g.opened != nil {
-		g.opened.Close()
-	}
-}
+func (g *Git) Close() { g.reader.Close() }
 
 // A Revision is the project as of a git ref.
 type Revision struct {
@@ -77,7 +77,7 @@ type Revision struct {
 
 // At returns the project as of a ref.
 func (g *Git) At(ref string) (*Revision, error) {
-	open, _ := g.revisions.LoadOrStore(ref, sync.OnceValues(func() (*Revision, error) {
+	return g.revisions.Get(ref, func() (*Revision, error) {
 		archive, err := g.archive()
 		if err != nil {
 			return nil, err
@@ -88,8 +88,7 @@ func (g *Git) At(ref string) (*Revision, error) {
 		}
 		readConfig := func() (*config.File, error) { return configAt(base, g.project.ConfigPath) }
 		return &Revision{Base: base, Config: sync.OnceValues(readConfig), git: g}, nil
-	}))
-	return open.(func() (*Revision, error))()
+	})
 }
 
 // AtRelease returns the project as of a release's tag.
@@ -106,7 +105,8 @@ func (g *Git) AtReleaseOrFirstPin(r history.Release) (*Revision, error) {
 	if _, err := base.Config(); err == nil {
 		return base, nil
 	}
-	if commits := g.opened.CommitsOf(g.project.Store.Dir); len(commits) > 0 && len(base.Names) == 0 {
+	archive, _ := g.archive() // it gave the base
+	if commits := archive.CommitsOf(g.project.Store.Dir); len(commits) > 0 && len(base.Names) == 0 {
 		return g.At(commits[len(commits)-1])
 	}
 	return base, nil
@@ -173,18 +173,18 @@ func (p *Project) ReadPin(ctx context.Context, name, version string) (Source, er
 	}
 	released, tagErr := git.load(entry, history.TagsPrefix+tag.String(), "")
 	isStoredAlike := tagErr == nil && err == nil && bytes.Equal(released.Bytes(), snapshot.Bytes())
-	if tagErr != nil || isStoredAlike || err == nil && git.wasRecordedAfter(ctx, entry, tag, label) {
+	if tagErr != nil || isStoredAlike || err == nil && git.wasRecordedAfter(entry, tag, label) {
 		return stored, err
 	}
 	return Source{Snapshot: released, Name: name, Label: contract.Label(version)}, nil
 }
 
 // wasRecordedAfter reports whether a stored contract is missing from a tag and was never a baseline, as after --keep-baseline.
-func (g *Git) wasRecordedAfter(ctx context.Context, s *config.Server, tag history.Release, label string) bool {
+func (g *Git) wasRecordedAfter(s *config.Server, tag history.Release, label string) bool {
 	if _, err := g.load(s, history.TagsPrefix+tag.String(), label); err == nil {
 		return false
 	}
-	past, err := g.Past(ctx, s)
+	past, err := g.Past(s)
 	isIt := func(pin history.Pin) bool { return pin.Label == label && pin.Stored && pin.Backfilled }
 	return err == nil && slices.ContainsFunc(past.Pins, isIt)
 }

@@ -1,10 +1,8 @@
 package server
 
 import (
-	"errors"
 	"slices"
 
-	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/internal/base/release"
 	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/internal/history"
@@ -48,6 +46,14 @@ func (g *Git) formerEntries(s *config.Server) []*config.Server {
 	return slices.DeleteFunc(former, func(s *config.Server) bool { return g.project.Config.Server(s.Name) != nil })
 }
 
+func (g *Git) formerNames(s *config.Server) []string {
+	var names []string
+	for _, former := range g.formerEntries(s) {
+		names = append(names, former.Name)
+	}
+	return names
+}
+
 // Tags returns what tells a server's tags from others', among the repository's and any given.
 // Tags that name it as it used to be called are its own.
 func (g *Git) Tags(s *config.Server, given ...release.Version) release.Server {
@@ -71,14 +77,10 @@ func (g *Git) Tags(s *config.Server, given ...release.Version) release.Server {
 // config had comes first, since a rename may leave a folder behind. If there was none, loading from the result
 // gives [contract.ErrNotPinned].
 func (r *Revision) FolderOf(s *config.Server) (history.Folder, error) {
-	isEmpty := func(folder history.Folder) bool {
-		_, err := folder.Store.Versions(folder.Name)
-		return errors.Is(err, contract.ErrNotPinned)
-	}
 	file, _ := r.Config() // one that cannot be read has no servers
 	isConfigured := func(entry *config.Server) bool { return file.Server(entry.Name) != nil }
 	own, err := r.Find(s.Name)
-	if err != nil || isConfigured(s) && !isEmpty(own) {
+	if err != nil || isConfigured(s) && !own.IsEmpty() {
 		return own, err
 	}
 	entries := append([]*config.Server{s}, r.git.formerEntries(s)...)
@@ -86,7 +88,7 @@ func (r *Revision) FolderOf(s *config.Server) (history.Folder, error) {
 		entries = slices.Concat(entries[i:], entries[:i])
 	}
 	for _, entry := range entries {
-		if folder, err := r.Find(entry.Name); err != nil || !isEmpty(folder) {
+		if folder, err := r.Find(entry.Name); err != nil || !folder.IsEmpty() {
 			return folder, err
 		}
 	}
