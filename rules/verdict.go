@@ -3,6 +3,7 @@ package rules
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/mcpdrift/mcpdrift/contract"
 )
@@ -73,12 +74,23 @@ type News struct {
 	Breaking, Deprecated, Added, Changed []Finding
 }
 
+// forUsers returns the finding with its caveat as caveatForUsers has it.
+func (f Finding) forUsers() Finding {
+	if f.Change != nil && f.Change.Branch != "" {
+		c := change{Change: *f.Change}
+		f.Message = strings.Replace(f.Message, c.caveat(), c.caveatForUsers(), 1)
+		f.Caveat = strings.TrimSpace(strings.Replace(" "+f.Caveat, c.caveat(), c.caveatForUsers(), 1))
+	}
+	return f
+}
+
 // News sorts the verdict's changes for release notes. It leaves defects out. A change
 // that the policy turned off is among them, since the server's users still meet it.
 func (v Verdict) News() News {
 	var news News
 	for _, f := range slices.Concat(v.Findings, v.Silenced) {
 		r := byID()[f.Rule]
+		f = f.forUsers()
 		switch {
 		case r.ID == deprecated.ID:
 			news.Deprecated = append(news.Deprecated, f)

@@ -71,6 +71,21 @@ func (c *change) caveat() string {
 	return words
 }
 
+// tagLabel matches the label of a branch that one tag selects, such as {type: "page"}.
+var tagLabel = text.LazyRegexp(`^\{([\w$.-]+): ("[^"]*"|[\w.-]+)\}$`)
+
+// caveatForUsers is caveat for those who call the server. They know a branch by its tag, and not by the name
+// of its definition or the fields that we tell it by.
+func (c *change) caveatForUsers() string {
+	switch tag := tagLabel().FindStringSubmatch(c.Branch); {
+	case tag != nil && !c.Conditional:
+		return " when " + tag[1] + " is " + tag[2]
+	case c.caveat() != "":
+		return " in some cases"
+	}
+	return ""
+}
+
 // says words the change as its subject, then the predicate, then any caveat.
 func (c *change) says(predicate string) string { return c.subject() + " " + predicate + c.caveat() }
 

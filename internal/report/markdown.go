@@ -188,9 +188,12 @@ func wordsOf(line string) []string {
 	return append(words, fields[start:]...) // after a brace that never closes
 }
 
-// codeWord returns a word as code, with the comma or full stop that follows a name left outside.
+// codeWord returns a word as code, with the sentence's punctuation left outside.
 func codeWord(word string) string {
-	name := strings.TrimRight(word, ",.")
+	name := strings.TrimRight(word, ",.:;")
+	if !strings.Contains(name, "(") {
+		name = strings.TrimRight(name, ")")
+	}
 	if name == "" {
 		return code(word)
 	}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -8,6 +9,7 @@ import (
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/diff"
+	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/schema"
 	"github.com/mcpdrift/mcpdrift/internal/secret"
@@ -66,7 +68,7 @@ func (p *page) news(step Step) {
 	n.breaking(news.Breaking)
 	n.section("Deprecated", n.items(news.Deprecated, n.deprecation))
 	n.section("Added", n.items(withoutVagueWidenings(wholeToolsFirst(news.Added)), n.addition))
-	n.section("Changed", n.changes(news.Changed))
+	n.section("Changed", n.changes(withoutToldDefaults(news)))
 	if p.Len() == before {
 		p.paragraph("No changes for clients.")
 	}
@@ -156,6 +158,8 @@ func (n newsWriter) items(findings []rules.Finding, word func(rules.Finding) ite
 		it := alike.Key
 		c := newCause(alike.Items)
 		switch count := len(c.subjects); {
+		case slices.Equal(c.subjects, []string{wholeServer}):
+			lines = append(lines, "- The server: "+it.says)
 		case count <= maxNamesInFront || it.says == "":
 			lines = append(lines, "- "+joinNonEmpty(": ", c.names(), it.says))
 		case count > maxNamesOfAside && it.isAside:
@@ -179,33 +183,46 @@ func (c cause) names() string {
 	return text.List(names, len(names))
 }
 
-// stated words a finding for the server's users, who need no hedge about a rename: the maintainer knows.
+// stated words a finding for the server's users.
 func stated(f rules.Finding) string {
 	gist, hasGist := f.Gist()
 	if !hasGist || gist.Partial || gist.Editorial {
 		return prose(clip(f.Message, maxMessage))
 	}
-	event := gist.Event
+	event := joinNonEmpty(" ", gist.Event, caveat(f))
 	if f.Replacement() != "" {
-		event = "removed; use " + code(clip(f.Replacement(), maxMessage)) + " instead"
+		event = joinNonEmpty(" ", "removed", caveat(f)) + "; " + successorOf(f)
 	}
 	switch {
 	case gist.Field != "":
-		return joinNonEmpty(" ", gist.Noun, code(clip(gist.Field, maxName)), event, caveat(f))
+		return joinNonEmpty(" ", nounOf(gist), code(clip(gist.Field, maxName)), event)
 	case f.Path != "":
 		return prose(clip(f.Message, maxMessage))
 	}
-	return joinNonEmpty(" ", event, caveat(f))
+	return event
 }
 
-// caveat returns a finding's caveat in Markdown. One that shows an object is all code.
-func caveat(f rules.Finding) string {
-	words := clip(f.Caveat, maxMessage)
-	if strings.Contains(words, "{") {
-		return code(words)
+// nounOf does not say "result" twice, since a result field's name starts with it.
+func nounOf(gist rules.Gist) string { return strings.TrimPrefix(gist.Noun, "result ") }
+
+// successorOf points to what took the place of a tool or field. That is a guess, so users
+// are told to use it only if the names are spelled alike, or the maintainer has accepted the rename.
+func successorOf(f rules.Finding) string {
+	successor := code(clip(f.Successor, maxName))
+	if m := f.Merge; m != nil {
+		successor = code(clip(m.Tool, maxName)) + " with " + code(clip(m.Parameter+": "+jsonv.Compact(m.Value), maxMessage))
 	}
-	return prose(words)
+	name := f.Tool
+	if f.Path != "" {
+		name = path.Base(f.Path)
+	}
+	if f.SettledBy == rules.ByAcceptance || text.Fold(name) == text.Fold(f.Successor) {
+		return "use " + successor + " instead"
+	}
+	return "see " + successor
 }
+
+func caveat(f rules.Finding) string { return prose(clip(f.Caveat, maxMessage)) }
 
 // breakage says what to send instead, or gives the notice that a removed tool carried.
 // All that narrows one parameter comes to the same words, and so to one item.
@@ -254,16 +271,20 @@ func withoutVagueWidenings(findings []rules.Finding) []rules.Finding {
 	})
 }
 
+// unbounded matches the values of a place that has one type and no limit.
+var unbounded = text.LazyRegexp(`^an? (\w+)$`)
+
 // widening says what a parameter now accepts.
 func widening(f rules.Finding, at field) string {
 	says := "accepts more values"
 	switch {
 	case f.Change.Keyword == "required":
-		says = "is no longer required"
+		says = joinNonEmpty(" ", "is no longer required", caveat(f))
+		return code(clip(at.path.Field(), maxName)) + " " + says + after(", and defaults to ", defaultOf(at.site))
 	case f.Change.Keyword == "enum" && len(f.Change.Values) > 0:
 		says = "now also accepts " + either(asCode(f.Change.Values))
 	case isWorded(f) && f.Caveat == "":
-		says = "may now be " + valuesOf(at.site)
+		says = "may now be " + unbounded().ReplaceAllString(valuesOf(at.site), "any $1")
 	}
 	return joinNonEmpty(" ", code(clip(at.path.Field(), maxName)), says, caveat(f))
 }
@@ -289,37 +310,122 @@ func (n newsWriter) addition(f rules.Finding) item {
 	case gist.Field == "":
 		return item{says: purpose}
 	}
-	says := joinNonEmpty(" ", gist.Noun, code(clip(gist.Field, maxName)), caveat(f))
+	says := joinNonEmpty(" ", nounOf(gist), code(clip(gist.Field, maxName)), caveat(f))
 	return item{says: joinNonEmpty(". ", says, purpose), isAside: true}
 }
 
-// changes lists what may change behaviour, and ends with a line for all edits of each kind that cannot.
+// withoutToldDefaults returns what has changed, less the default of a parameter that became required or optional.
+func withoutToldDefaults(news rules.News) []rules.Finding {
+	type place struct{ tool, path string }
+	told := map[place]bool{}
+	for _, f := range slices.Concat(news.Breaking, news.Added) {
+		if f.Change != nil && f.Change.Keyword == "required" {
+			told[place{f.Tool, f.Path + "/default"}] = true
+		}
+	}
+	return slices.DeleteFunc(news.Changed, func(f rules.Finding) bool { return told[place{f.Tool, f.Path}] })
+}
+
+// changes lists what may change behaviour, and ends with a line for each kind of edit that cannot.
 func (n newsWriter) changes(findings []rules.Finding) []string {
 	var substantial, editorial []rules.Finding
 	for _, f := range findings {
-		if gist, _ := f.Gist(); gist.Editorial {
+		switch gist, _ := f.Gist(); {
+		case isNoNews(f):
+		case gist.Editorial && editedPart(f) != "":
 			editorial = append(editorial, f)
-		} else {
+		default:
 			substantial = append(substantial, f)
 		}
 	}
-	lines := n.items(substantial, func(f rules.Finding) item { return item{says: stated(f), isAside: true} })
-	for _, alike := range GroupBy(editorial, sharedGist) {
-		lines = append(lines, "- "+alike.Key.Count(len(alike.Items))+inItems(alike.Items))
+	lines := n.items(substantial, n.change)
+	for _, alike := range GroupBy(editorial, editedPart) {
+		lines = append(lines, "- Updated "+alike.Key+ofItems(alike.Items))
 	}
 	return lines
 }
 
-// inItems says which tools or other items some findings are in, unless one is about the server as a whole.
-func inItems(findings []rules.Finding) string {
+// isNoNews reports whether a change is only in how a schema is spelled, or in how the server presents itself.
+func isNoNews(f rules.Finding) bool {
+	if gist, _ := f.Gist(); f.Change == nil || !gist.Editorial {
+		return false
+	}
+	isPresentation := strings.HasPrefix(f.Path, "/serverInfo/") && f.Path != "/serverInfo/name"
+	isStillOff := strings.HasPrefix(f.Path, "/capabilities/") && f.Change.New == false
+	return f.Kind == diff.Reworded || f.Change.Keyword == "default: null" || isPresentation || isStillOff
+}
+
+// editedPart names what an editorial change is to. It is "" if the change is to be told by itself.
+func editedPart(f rules.Finding) string {
+	switch last := path.Base(f.Path); {
+	case f.Path == "/instructions":
+		return "the server's instructions"
+	case f.Kind != diff.FieldChanged || f.Change == nil || f.Change.Item == "":
+		return ""
+	case last == "description" || last == "title":
+		return "the " + last + "s"
+	}
+	return code(clip(f.Change.Keyword, maxName))
+}
+
+// ofItems says whose some findings are, unless one is about the server as a whole.
+func ofItems(findings []rules.Finding) string {
 	switch c := newCause(findings); {
 	case slices.Contains(c.subjects, wholeServer):
 		return ""
 	case len(c.subjects) > maxNamesOfAside:
-		return ", in " + c.who()
+		return " of " + c.who()
 	default:
-		return ", in " + c.names()
+		return " of " + c.names()
 	}
+}
+
+// hintWords say what a tool claims by each hint.
+var hintWords = map[string]string{
+	"annotations.readOnlyHint":    "read-only",
+	"annotations.destructiveHint": "destructive",
+	"annotations.idempotentHint":  "safe to repeat",
+	"annotations.openWorldHint":   "reaching outside systems",
+}
+
+// change words what breaks no call. The tools that have become riskier are all named.
+func (n newsWriter) change(f rules.Finding) item {
+	says := editOf(f)
+	if says == "" {
+		return item{says: stated(f), isAside: true}
+	}
+	isOn := f.Change.New == true
+	hint := path.Base(f.Path)
+	isRiskier := hint == "readOnlyHint" && !isOn || hint == "destructiveHint" && isOn
+	return item{says: joinNonEmpty(" ", says, caveat(f)), isAside: !isRiskier}
+}
+
+// editOf words a change of a hint, a default or what the server says of itself. For any other it returns "".
+func editOf(f rules.Finding) string {
+	if f.Kind != diff.FieldChanged || f.Change == nil {
+		return ""
+	}
+	c := f.Change
+	gist, _ := f.Gist()
+	now := "now "
+	if c.New == nil || c.New == false {
+		now = "no longer "
+	}
+	switch {
+	case hintWords[c.Keyword] != "":
+		return now + "marked as " + hintWords[c.Keyword]
+	case c.Keyword == "default" && gist.Field != "" && c.New == nil:
+		return code(clip(gist.Field, maxName)) + " no longer has a default"
+	case c.Keyword == "default" && gist.Field != "":
+		return code(clip(gist.Field, maxName)) + " now defaults to " + code(shown(jsonv.Compact(c.New)))
+	case strings.HasPrefix(f.Path, "/capabilities/"):
+		return now + "declares the capability " + code(clip(strings.Join(jsonv.Split(f.Path)[1:], "."), maxName))
+	case f.Path == "/serverInfo/name" && c.New != nil:
+		return "now calls itself " + code(shown(jsonv.At[string](c.New)))
+	case f.Path == "/protocolVersion" && c.New != nil:
+		return "now speaks the protocol's revision " + code(shown(jsonv.At[string](c.New)))
+	}
+	return ""
 }
 
 // description returns what a tool or field now says of itself.

@@ -35,6 +35,16 @@ func valuesOf(site schema.Site) string {
 	return either(eachOnce(alternatives))
 }
 
+// defaultOf returns a place's default in Markdown, or "".
+func defaultOf(site schema.Site) string {
+	for _, variant := range site.Variants {
+		if value := variant.Keyword("default"); value != nil {
+			return code(shown(jsonv.Compact(value)))
+		}
+	}
+	return ""
+}
+
 func asCode(values []any) []string {
 	var codes []string
 	for _, value := range values {
