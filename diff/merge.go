@@ -1,13 +1,13 @@
 package diff
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
+	"github.com/mcpdrift/mcpdrift/internal/base/parallel"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/base/vocab"
 )
@@ -27,6 +27,7 @@ type operation struct {
 	Merge
 	// ofTool holds the parameters of the whole tool, and values all those of its selector.
 	ofTool, values wordSet
+	foldedValue    string
 	isNew          bool
 }
 
@@ -35,34 +36,25 @@ func findMerges(gone, added []*tool.Entry, kept []pair) map[*tool.Entry]*Merge {
 	if len(gone) == 0 || gone[0].Tool == nil {
 		return nil
 	}
-	var operations []operation
-	for _, e := range added {
-		operations = appendOperations(operations, nil, e.Tool)
-	}
 	isNamedAlike := sharesAWord(gone)
-	for _, p := range kept {
-		if isNamedAlike(p.new) {
-			operations = appendOperations(operations, p.old.Tool, p.new.Tool)
+	ofAdded := parallel.Map(added, func(e *tool.Entry) []operation { return operationsOf(nil, e.Tool) })
+	ofKept := parallel.Map(kept, func(p pair) []operation {
+		if !isNamedAlike(p.new) {
+			return nil
 		}
-	}
-	if len(gone)*len(operations) > maxGuesses {
+		return operationsOf(p.old.Tool, p.new.Tool)
+	})
+	operations := slices.Concat(slices.Concat(ofAdded, ofKept)...)
+	if len(operations) == 0 || len(gone)*len(operations) > maxGuesses {
 		return nil
 	}
-	old := matcher[*tool.Entry]{describe: itemTraits}.candidates(gone)
-	var guesses []guess
-	for _, a := range freeProfiles(old) {
-		_, own := selectorOf(gone[a.of.index].Tool)
-		for _, b := range operations {
-			// A tool that had some of these operations already is at most renamed.
-			if slices.ContainsFunc(own, func(value string) bool { return b.values[value] }) {
-				continue
-			}
-			if score := mergeLikeness(a, b); score >= likelyMerge {
-				guesses = append(guesses, guess{a.of, b.of, score})
-			}
-		}
+	for i := range operations {
+		operations[i].of = &candidate{index: i}
 	}
-	matchBest(guesses)
+	old := matcher[*tool.Entry]{describe: itemTraits}.candidates(gone)
+	matchBest(slices.Concat(parallel.Map(freeProfiles(old), func(a profile) []guess {
+		return likelyMerges(a, gone[a.of.index].Tool, operations)
+	})...))
 	merges := map[*tool.Entry]*Merge{}
 	for _, c := range old {
 		if c.match != nil {
@@ -72,16 +64,32 @@ func findMerges(gone, added []*tool.Entry, kept []pair) map[*tool.Entry]*Merge {
 	return merges
 }
 
+// likelyMerges returns the guesses at what a tool became that are worth stating.
+func likelyMerges(old profile, oldTool *tool.Tool, operations []operation) []guess {
+	name := newOldName(old.of.name)
+	var guesses []guess
+	for _, o := range operations {
+		score := mergeLikeness(old, name, o)
+		if score < likelyMerge {
+			continue
+		}
+		// A tool that had some of these operations already is at most renamed.
+		if _, own := selectorOf(oldTool); !slices.ContainsFunc(own, o.values.has) {
+			guesses = append(guesses, guess{old.of, o.of, score})
+		}
+	}
+	return guesses
+}
+
 // sharesAWord returns a test that spares most tools' schemas from being read: whether a word
 // of a tool's name, or of a value that one of its parameters lists, is in the name of a tool that is gone.
 func sharesAWord(gone []*tool.Entry) func(*tool.Entry) bool {
-	words := wordSet{}
+	var all []string
 	for _, e := range gone {
-		maps.Copy(words, setOf(text.Words(e.Name)))
+		all = append(all, text.Words(e.Name)...)
 	}
-	isShared := func(name string) bool {
-		return slices.ContainsFunc(text.Words(name), func(word string) bool { return words[word] })
-	}
+	words := setOf(all)
+	isShared := func(name string) bool { return slices.ContainsFunc(text.Words(name), words.has) }
 	return func(e *tool.Entry) bool {
 		for _, property := range jsonv.At[map[string]any](e.Tool.Raw(tool.Input), "properties") {
 			values := jsonv.At[[]any](property, "enum")
@@ -120,49 +128,52 @@ func parameterDescription(t *tool.Tool, name string) string {
 	return jsonv.At[string](t.Raw(tool.Input), "properties", name, "description")
 }
 
-// appendOperations appends those of a tool, whose old form may be nil.
-func appendOperations(operations []operation, old, new *tool.Tool) []operation {
+// operationsOf returns those of a tool, whose old form may be nil.
+func operationsOf(old, new *tool.Tool) []operation {
 	selector, all := selectorOf(new)
 	if selector == "" {
-		return operations
+		return nil
 	}
 	_, had := selectorOf(old)
 	wasListed := setOf(had)
 	values := setOf(all)
 	clauses := clausesByValue(new.Description()+"\n"+parameterDescription(new, selector), values)
 	parameters := setOf(new.Parameters())
-	usedBy := map[string]wordSet{}
-	for name := range parameters {
+	usedBy := map[string][]string{}
+	for _, name := range parameters {
 		usedBy[name] = valuesNamedIn(parameterDescription(new, name), values)
 	}
-	delete(usedBy, selector)
 	// A tool that is split by effect says so in its name, which the tools that it took in did not.
 	subject := slices.DeleteFunc(text.Words(new.Name), func(word string) bool { return word == "read" || word == "write" })
+	var operations []operation
 	for _, value := range all {
-		o := operation{Merge: Merge{new.Name, selector, value}, ofTool: parameters, values: values, isNew: !wasListed[value]}
-		o.profile = profile{
-			of:          &candidate{index: len(operations)},
-			name:        setOf(slices.Concat(subject, text.Words(value))),
-			description: clauses[value],
-			parts:       wordSet{},
+		isUnused := func(name string) bool {
+			return name == selector || usedBy[name] != nil && !slices.Contains(usedBy[name], value)
 		}
-		for name, users := range usedBy {
-			if len(users) == 0 || users[value] {
-				o.parts[name] = true
-			}
-		}
-		operations = append(operations, o)
+		operations = append(operations, operation{
+			Merge: Merge{new.Name, selector, value},
+			profile: profile{
+				name:        setOf(slices.Concat(subject, text.Words(value))),
+				description: setOf(clauses[value]),
+				parts:       slices.DeleteFunc(slices.Clone(parameters), isUnused),
+				action:      actionOf(value),
+			},
+			ofTool:      parameters,
+			values:      values,
+			foldedValue: text.Fold(value),
+			isNew:       !wasListed.has(value),
+		})
 	}
 	return operations
 }
 
 // valuesNamedIn returns the values that a parameter's description names, as in "Required for get_content".
-func valuesNamedIn(description string, values wordSet) wordSet {
-	named := wordSet{}
+func valuesNamedIn(description string, values wordSet) []string {
+	var named []string
 	endsValue := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-' }
 	for word := range strings.FieldsFuncSeq(description, endsValue) {
-		if values[word] {
-			named[word] = true
+		if values.has(word) {
+			named = append(named, word)
 		}
 	}
 	return named
@@ -170,18 +181,13 @@ func valuesNamedIn(description string, values wordSet) wordSet {
 
 // clausesByValue returns the words of the clauses that start with each value,
 // as in "list (list the builds), get_status (get a build's status)".
-func clausesByValue(description string, values wordSet) map[string]wordSet {
-	clauses := map[string]wordSet{}
-	for value := range values {
-		clauses[value] = wordSet{}
-	}
+func clausesByValue(description string, values wordSet) map[string][]string {
+	clauses := map[string][]string{}
 	for _, clause := range clauseEnd().Split(description, -1) {
 		clause = strings.TrimLeft(clause, " \t-*.0123456789'\"`")
 		value := clause[:strings.IndexAny(clause+" ", " '\"`:(")]
-		if words := clauses[value]; words != nil {
-			for _, word := range text.Words(clause[len(value):]) {
-				words[word] = true
-			}
+		if values.has(value) {
+			clauses[value] = append(clauses[value], text.Words(clause[len(value):])...)
 		}
 	}
 	return clauses
@@ -190,11 +196,11 @@ func clausesByValue(description string, values wordSet) map[string]wordSet {
 var clauseEnd = text.LazyRegexp(`\n|[.;] |\), |[Oo]ptions: `)
 
 // mergeLikeness scores the guess that a tool became an operation.
-func mergeLikeness(old profile, new operation) float64 {
-	if old.parts.shareIn(new.ofTool) < 0.5 || !isSameAction(old.of.name, new.Value) {
+func mergeLikeness(old profile, name oldName, new operation) float64 {
+	if old.action.differsFrom(new.action) || old.action.opposes(new.action) || old.parts.shareIn(new.ofTool) < 0.5 {
 		return 0
 	}
-	names := nameLikeness(old.of.name, new)
+	names := name.likeness(new)
 	// Vendors often add the operation first, and remove the tool a release later. Only the name can show that.
 	if !new.isNew && names < 1 {
 		return 0
@@ -207,22 +213,32 @@ func mergeLikeness(old profile, new operation) float64 {
 	return mergeNameWeight*names + mergeDescriptionWeight*words + mergePartsWeight*parts
 }
 
-// nameLikeness is the share of words that a tool's name has in common with an operation's tool and value.
-func nameLikeness(name string, o operation) float64 {
-	if text.Fold(name) == text.Fold(o.Value) {
+// An oldName is that of a tool that is gone.
+type oldName struct {
+	folded string
+	words  wordSet
+	// qualifiers are the end of a name such as get_branch_by_name, which only says what its parameters are.
+	qualifiers []string
+}
+
+func newOldName(name string) oldName {
+	words := text.Words(name)
+	n := oldName{folded: text.Fold(name), words: setOf(words)}
+	if i := slices.IndexFunc(words, func(word string) bool { return slices.Contains(joiningWords, word) }); i > 0 {
+		n.qualifiers = words[i:]
+	}
+	return n
+}
+
+// likeness is the share of words that the name has in common with an operation's tool and value.
+func (n oldName) likeness(o operation) float64 {
+	if n.folded == o.foldedValue {
 		return 1
 	}
-	words := text.Words(name)
-	old := setOf(words)
-	// The end of a name such as get_branch_by_name only says what its parameters are.
-	var qualifiers []string
-	if i := slices.IndexFunc(words, func(word string) bool { return slices.Contains(joiningWords, word) }); i > 0 {
-		qualifiers = words[i:]
-	}
-	onlyOld := slices.DeleteFunc(old.except(o.name), func(word string) bool {
-		return slices.Contains(qualifiers, word) && (slices.Contains(joiningWords, word) || o.ofTool.mentions(word))
+	onlyOld := slices.DeleteFunc(n.words.except(o.name), func(word string) bool {
+		return slices.Contains(n.qualifiers, word) && (slices.Contains(joiningWords, word) || o.ofTool.mentions(word))
 	})
-	onlyNew := o.name.except(old)
+	onlyNew := o.name.except(n.words)
 	common := len(o.name) - len(onlyNew)
 	different := len(onlyOld) + len(onlyNew)
 	reads := func(word string) bool { return vocab.EffectOf(word) == vocab.Reads }
@@ -233,17 +249,6 @@ func nameLikeness(name string, o operation) float64 {
 }
 
 var joiningWords = []string{"by", "or", "for", "to", "of", "from", "in"}
-
-// isSameAction reports whether nothing in the verbs of a name and a value speaks against them being one.
-func isSameAction(name, value string) bool {
-	for _, opposites := range [][2]vocab.Meaning{{vocab.Create, vocab.Update}, {vocab.Update, vocab.Create}} {
-		only := func(s string, is, not vocab.Meaning) bool { return vocab.HasVerb(s, is) && !vocab.HasVerb(s, not) }
-		if only(name, opposites[0], opposites[1]) && only(value, opposites[1], opposites[0]) {
-			return false
-		}
-	}
-	return !isOtherAction(name, value)
-}
 
 // gainsSelector reports whether a tool's successor chooses what to do by a parameter that the tool did not have.
 func gainsSelector(old, new *tool.Tool) bool {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
-	"github.com/mcpdrift/mcpdrift/internal/base/vocab"
 )
 
 // traits is what a renamed tool or property tends to keep.
@@ -225,7 +224,7 @@ func likelyGuesses(old, new []*candidate, takesOldCalls func(old, new *candidate
 	for _, a := range freeProfiles(old) {
 		var guesses []guess
 		for _, b := range newProfiles {
-			if score := likeness(a, b); score >= likely {
+			if score := likeness(a, b, likely); score >= likely {
 				guesses = append(guesses, guess{a.of, b.of, score + keptWords(a, b)})
 			}
 		}
@@ -242,10 +241,10 @@ func likelyGuesses(old, new []*candidate, takesOldCalls func(old, new *candidate
 func withProofs(guesses []guess, old profile, others []profile, takesOldCalls func(old, new *candidate) bool) []guess {
 	var worthProof []guess
 	for _, b := range others {
-		if len(old.parts) == 0 || old.parts.shareIn(b.parts) < 1 || isOtherAction(old.of.name, b.of.name) {
+		if len(old.parts) == 0 || old.parts.shareIn(b.parts) < 1 || old.action.differsFrom(b.action) {
 			continue
 		}
-		if score := likeness(old, b); score >= plausible && len(old.name.except(b.name)) < len(old.name) {
+		if score := likeness(old, b, plausible); score >= plausible && len(old.name.except(b.name)) < len(old.name) {
 			worthProof = append(worthProof, guess{old.of, b.of, score + keptWords(old, b)})
 		}
 	}
@@ -263,22 +262,10 @@ func withProofs(guesses []guess, old profile, others []profile, takesOldCalls fu
 	return proven
 }
 
-// isOtherAction reports whether the verbs of two names say that they do different things.
-func isOtherAction(a, b string) bool {
-	effectA := vocab.EffectOf(a)
-	effectB := vocab.EffectOf(b)
-	return effectA != effectB && effectA != vocab.Unknown && effectB != vocab.Unknown || vocab.Removes(a) != vocab.Removes(b)
-}
-
 // keptWords favours, among likely guesses, one whose description has all the words of the old one.
 func keptWords(old, new profile) float64 {
 	const fewestWords = 3
-	for word := range old.description {
-		if !new.description[word] {
-			return 0
-		}
-	}
-	if len(old.description) < fewestWords {
+	if len(old.description) < fewestWords || old.description.shareIn(new.description) < 1 {
 		return 0
 	}
 	return descriptionWeight * (1 - overlap(old.description, new.description, 0))
@@ -288,6 +275,7 @@ func keptWords(old, new profile) float64 {
 type profile struct {
 	of                       *candidate
 	name, description, parts wordSet
+	action                   action
 }
 
 func freeProfiles(candidates []*candidate) []profile {
@@ -299,17 +287,18 @@ func freeProfiles(candidates []*candidate) []profile {
 				name:        setOf(text.Words(c.name)),
 				description: setOf(text.Words(c.description)),
 				parts:       setOf(c.parts),
+				action:      actionOf(c.name),
 			})
 		}
 	}
 	return profiles
 }
 
-// likeness scores the guess that b is a renamed a. It may be 0 for any that is not plausible.
-func likeness(a, b profile) float64 {
+// likeness scores the guess that b is a renamed a. It may be 0 for any that scores less than least.
+func likeness(a, b profile, least float64) float64 {
 	score := descriptionWeight*overlap(a.description, b.description, noDescriptionShare) +
 		partsWeight*overlap(a.parts, b.parts, noPartsShare)
-	if score+nameWeight < plausible {
+	if score+nameWeight < least {
 		return 0 // spares comparing the names, which costs most
 	}
 	onlyA := a.name.except(b.name)
@@ -317,7 +306,7 @@ func likeness(a, b profile) float64 {
 	different := float64(len(onlyA) + len(onlyB))
 	common := (float64(len(a.name)+len(b.name)) - different) / 2
 	score += nameWeight * (common / max(common+different, 1))
-	if score >= plausible && onlyA != nil && onlyB != nil && swapMatters(a, b, slices.Max(onlyA), slices.Max(onlyB)) {
+	if score >= least && onlyA != nil && onlyB != nil && swapMatters(a, b, slices.Max(onlyA), slices.Max(onlyB)) {
 		return 0
 	}
 	return score

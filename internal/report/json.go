@@ -138,7 +138,8 @@ func Read(data []byte) (*Report, error) {
 // indentTo lays out compact JSON as json.Indent does, but leaves on one line each object that
 // is nested more than maxDepth deep. So a finding is one line of a report, which grep can pick out.
 func indentTo(maxDepth int, compact []byte) []byte {
-	return append(appendIndented(nil, gjson.ParseBytes(compact), 0, maxDepth), '\n')
+	out := make([]byte, 0, len(compact)+len(compact)/4)
+	return append(appendIndented(out, gjson.ParseBytes(compact), 0, maxDepth), '\n')
 }
 
 func appendIndented(out []byte, value gjson.Result, depth, maxDepth int) []byte {

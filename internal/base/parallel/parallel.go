@@ -26,9 +26,10 @@ func MapN[In, Out any](n int, items []In, f func(In) Out) []Out {
 		}
 	}
 	var workers sync.WaitGroup
-	for range min(n, len(items)) {
+	for range min(n, len(items)) - 1 {
 		workers.Go(work)
 	}
+	work()
 	workers.Wait()
 	return out
 }

@@ -49,6 +49,7 @@ func Count(n int, noun string) string {
 // Words splits an identifier or phrase into lower-case words.
 func Words(s string) []string {
 	var b strings.Builder
+	b.Grow(len(s))
 	previous := ' '
 	for _, r := range s {
 		if unicode.IsUpper(r) && unicode.IsLower(previous) {

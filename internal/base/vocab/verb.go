@@ -61,7 +61,7 @@ func IsVerb(word string) bool { return verbs[word] != NoVerb }
 // Synonyms reports whether two words in lower case are verbs that mean the same in a name.
 func Synonyms(a, b string) bool {
 	meaning := verbs[a]
-	return meaning == verbs[b] && meaning != NoVerb && meaning != List && meaning <= Delete
+	return meaning != NoVerb && meaning != List && meaning <= Delete && meaning == verbs[b]
 }
 
 // HasVerb reports whether one of a name's words has one of the meanings.
