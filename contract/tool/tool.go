@@ -50,12 +50,13 @@ func New(item contract.Item) *Tool { return &Tool{Item: item} }
 
 // A graphCache gives equal schemas one graph, for as long as some tool holds that.
 type graphCache struct {
-	slots     sync.Map // of *graphSlot, by jsonv.Key
+	slots     sync.Map // of *graphSlot, by jsonv.Hash
 	nodesRead atomic.Int64
 }
 
 type graphSlot struct {
 	sync.Mutex
+	raw   any
 	graph weak.Pointer[schema.Schema]
 }
 
@@ -63,8 +64,11 @@ func (c *graphCache) read(raw any) *schema.Schema {
 	if c == nil {
 		return schema.Read(raw)
 	}
-	stored, _ := c.slots.LoadOrStore(jsonv.Key(raw), new(graphSlot))
+	stored, isShared := c.slots.LoadOrStore(jsonv.Hash(raw), &graphSlot{raw: raw})
 	slot := stored.(*graphSlot)
+	if isShared && !jsonv.Equal(slot.raw, raw) {
+		return schema.Read(raw)
+	}
 	slot.Lock()
 	defer slot.Unlock()
 	s := slot.graph.Value()

@@ -57,9 +57,9 @@ func breakMarkers(s, hashes string) string {
 
 // writeEscapedJSON writes JSON so that it is safe to print: what would be invisible,
 // or would steer a terminal or a CI runner, is written as an escape.
-func writeEscapedJSON(b *bytes.Buffer, data []byte) {
+func writeEscapedJSON(b *bytes.Buffer, data string) {
 	b.Grow(len(data))
-	for line := range strings.Lines(breakMarkers(string(data), hashesInJSON)) {
+	for line := range strings.Lines(breakMarkers(data, hashesInJSON)) {
 		hidden := map[rune]bool{}
 		for _, r := range text.Hidden(line) {
 			hidden[r] = true

@@ -100,13 +100,13 @@ func neverNil(findings []rules.Finding) []rules.Finding {
 
 // encode writes v as JSON that is safe to print, indented down to maxDepth.
 func encode(b *bytes.Buffer, v any, maxDepth int) error {
-	var data bytes.Buffer
+	var data strings.Builder
 	encoder := json.NewEncoder(&data)
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(v); err != nil {
 		return err
 	}
-	writeEscapedJSON(b, indentTo(maxDepth, data.Bytes()))
+	writeEscapedJSON(b, indentTo(maxDepth, data.String()))
 	return nil
 }
 
@@ -137,26 +137,30 @@ func Read(data []byte) (*Report, error) {
 
 // indentTo lays out compact JSON as json.Indent does, but leaves on one line each object that
 // is nested more than maxDepth deep. So a finding is one line of a report, which grep can pick out.
-func indentTo(maxDepth int, compact []byte) []byte {
-	out := make([]byte, 0, len(compact)+len(compact)/4)
-	return append(appendIndented(out, gjson.ParseBytes(compact), 0, maxDepth), '\n')
+func indentTo(maxDepth int, compact string) string {
+	var out strings.Builder
+	out.Grow(len(compact) + len(compact)/4)
+	writeIndented(&out, gjson.Parse(compact), 0, maxDepth)
+	out.WriteByte('\n')
+	return out.String()
 }
 
-func appendIndented(out []byte, value gjson.Result, depth, maxDepth int) []byte {
+func writeIndented(out *strings.Builder, value gjson.Result, depth, maxDepth int) {
 	raw := strings.TrimSpace(value.Raw)
 	isEmpty := raw == "{}" || raw == "[]"
 	if value.Type != gjson.JSON || isEmpty || value.IsObject() && depth >= maxDepth {
-		return append(out, raw...)
+		out.WriteString(raw)
+		return
 	}
 	indent := "\n" + strings.Repeat("  ", depth)
 	separator := raw[:1] // the opening bracket, and then commas
 	for key, part := range value.ForEach {
-		out = append(out, separator+indent+"  "...)
+		out.WriteString(separator + indent + "  ")
 		if value.IsObject() {
-			out = append(out, key.Raw+": "...)
+			out.WriteString(key.Raw + ": ")
 		}
-		out = appendIndented(out, part, depth+1, maxDepth)
+		writeIndented(out, part, depth+1, maxDepth)
 		separator = ","
 	}
-	return append(out, indent+raw[len(raw)-1:]...)
+	out.WriteString(indent + raw[len(raw)-1:])
 }

@@ -19,12 +19,12 @@ func FuzzIndentAgreesWithTheLibrary(f *testing.F) {
 			return
 		}
 		testenv.Must(0, json.Indent(&indented, compact.Bytes(), "", "  "))
-		if got := indentTo(math.MaxInt, compact.Bytes()); !bytes.Equal(got, append(indented.Bytes(), '\n')) {
+		if got := indentTo(math.MaxInt, compact.String()); got != indented.String()+"\n" {
 			t.Errorf("got %s, want %s", got, &indented)
 		}
 		for depth := range 5 {
 			var again bytes.Buffer
-			err := json.Compact(&again, indentTo(depth, compact.Bytes()))
+			err := json.Compact(&again, []byte(indentTo(depth, compact.String())))
 			if err != nil || again.String() != compact.String() {
 				t.Errorf("to depth %d: got %s (%v), want %s", depth, &again, err, &compact)
 			}

@@ -74,6 +74,7 @@ func (p *prover) solveByKind(goal term) outcome {
 			kind:    k,
 			goal:    goal,
 			seen:    make(map[term]bool, len(goal.kids)),
+			trail:   make([]term, 0, 2*len(goal.kids)),
 			members: map[string][]term{},
 		}
 		if h.assert(goal) {
