@@ -23,6 +23,11 @@ func (s *Snapshot) Listed() *Snapshot {
 	return &listed
 }
 
+// Catalog returns the tools that Listed leaves out.
+func (s *Snapshot) Catalog() []Item {
+	return slices.DeleteFunc(slices.Clone(s.Tools), func(item Item) bool { return !isInCatalog(item) })
+}
+
 // AddCatalog adds tools that have a DispatcherKey.
 func (s *Snapshot) AddCatalog(tools []Item) {
 	s.Tools = append(s.Tools, tools...)

@@ -30,18 +30,26 @@ var (
 	// targetNames are the last words of the names by which a dispatcher is told what to run.
 	targetNames   = vocab.Names{"tool", "name", "id", "slug", "operation", "action", "command", "method", "endpoint"}
 	argumentNames = vocab.Names{"arguments", "args", "parameters", "params", "input", "inputs"}
+	subjectWords  = vocab.Names{"tool", "tools", "operation", "action", "command", "method", "endpoint", "dispatch", "invoke"}
 )
+
+func isTargetName(name string) bool    { return endsInOneOf(targetNames, name) }
+func isArgumentsName(name string) bool { return endsInOneOf(argumentNames, name) }
+
+func endsInOneOf(names vocab.Names, name string) bool {
+	words := text.Words(name)
+	return len(words) > 0 && names.Has(words[len(words)-1])
+}
 
 // LooksLikeDispatcher reports whether a tool seems to run others: it takes any name, and any arguments to pass on.
 func (t *Tool) LooksLikeDispatcher() bool {
 	properties := jsonv.At[map[string]any](t.Raw(Input), "properties")
 	var targets, arguments []string
 	for name := range properties {
-		switch words := text.Words(name); {
-		case len(words) == 0:
-		case argumentNames.Has(words[len(words)-1]):
+		switch {
+		case isArgumentsName(name):
 			arguments = append(arguments, name)
-		case targetNames.Has(words[len(words)-1]):
+		case isTargetName(name):
 			targets = append(targets, name)
 		}
 	}
@@ -63,8 +71,7 @@ func (t *Tool) LooksLikeDispatcher() bool {
 // namesWhatToRun reports whether a parameter's name, or the tool's own, speaks of tools or operations.
 // That sets a dispatcher apart from a tool that starts a job or a workflow with some inputs.
 func (t *Tool) namesWhatToRun(parameter string) bool {
-	subjects := vocab.Names{"tool", "tools", "operation", "action", "command", "method", "endpoint", "dispatch", "invoke"}
-	if slices.ContainsFunc(slices.Concat(text.Words(parameter), text.Words(t.Name)), subjects.Has) {
+	if slices.ContainsFunc(slices.Concat(text.Words(parameter), text.Words(t.Name)), subjectWords.Has) {
 		return true
 	}
 	about := jsonv.At[string](t.Raw(Input), "properties", parameter, "description")

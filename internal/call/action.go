@@ -1,6 +1,7 @@
 package call
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,7 +30,13 @@ type Action struct {
 	Tool *Listed
 	// Value is that of the tool's Selector, or "" if the action is the whole tool.
 	Value string
+
+	// dispatched is the action that Tool is asked to run, if that decides whether it is sent.
+	dispatched *Action
 }
+
+// deciding returns the action that --allow must name.
+func (a Action) deciding() Action { return *cmp.Or(a.dispatched, &a) }
 
 // Repeatable reports whether the action is a safe read. Only those are probed, or sent again after a rate limit.
 func (a Action) Repeatable() bool { return a.Read && a.Class == Safe }
@@ -224,7 +231,7 @@ func (g *Gate) UnmatchedEntries() []Entry {
 	look := func(list string, entries []string, precisionIn func(Action, []string) precision) {
 		for _, entry := range entries {
 			best := unmatched
-			for _, a := range g.actions {
+			for _, a := range g.reachable {
 				best = max(best, precisionIn(a, []string{entry}))
 			}
 			if best == unmatched && (list == "safe_actions" || !g.namesPossibleOperation(entry)) {
@@ -247,9 +254,11 @@ func (g *Gate) namesPossibleOperation(entry string) bool {
 // possibleActions returns one for each value of every enum that may choose what a tool does, unclassified.
 func (g *Gate) possibleActions() []Action {
 	var actions []Action
-	for _, t := range g.tools {
-		for _, o := range t.possibleOperations() {
-			actions = append(actions, t.action(o.Value))
+	for _, tools := range []map[string]*Listed{g.tools, g.catalog} {
+		for _, t := range tools {
+			for _, o := range t.possibleOperations() {
+				actions = append(actions, t.action(o.Value))
+			}
 		}
 	}
 	return actions

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/config"
@@ -31,11 +32,14 @@ type Gate struct {
 	// FirstBackoff is the wait before the first retry, and doubles with each. 0 means half a second.
 	FirstBackoff time.Duration
 
-	block     *config.Smoke
-	consent   Consent
-	tools     map[string]*Listed
-	actions   []Action
-	notBefore time.Time // after a rate limit, the next call waits for it
+	block       *config.Smoke
+	consent     Consent
+	tools       map[string]*Listed
+	catalog     map[string]*Listed // what the dispatchers can run beside those
+	dispatchers tool.Dispatchers
+	actions     []Action  // of tools
+	reachable   []Action  // of tools and of catalog
+	notBefore   time.Time // after a rate limit, the next call waits for it
 }
 
 // NewGate returns the gate to an open server. block and pinned may be nil. It is
@@ -43,24 +47,20 @@ type Gate struct {
 // an entry of never_automated to name nothing, since it was meant to stop something.
 func NewGate(block *config.Smoke, pinned *contract.Snapshot, live *server.Live, consent Consent) (*Gate, error) {
 	g := &Gate{
-		Live:    live,
-		block:   cmp.Or(block, &config.Smoke{}),
-		consent: consent,
-		tools:   listTools(pinned, live.Snapshot),
+		Live:        live,
+		block:       cmp.Or(block, &config.Smoke{}),
+		consent:     consent,
+		dispatchers: tool.DispatchersOf(tool.Index(live.Snapshot, pinned)...),
 	}
-	for _, name := range g.ToolNames() {
-		t := g.tools[name]
-		if t.Values == nil {
-			g.actions = append(g.actions, classify(g.block, t, ""))
-		}
-		for _, value := range t.Values {
-			g.actions = append(g.actions, classify(g.block, t, value))
-		}
-	}
+	lists := tool.Lists(pinned, live.Snapshot)
+	g.tools, g.catalog = listTools(lists[0], lists[1])
+	g.actions = g.actionsOf(g.tools)
+	g.reachable = slices.Concat(g.actions, g.actionsOf(g.catalog))
 	for _, name := range consent.Allow {
-		_, isAction := g.Named(name)
-		isOperation := slices.ContainsFunc(g.possibleActions(), func(a Action) bool { return a.named(name) })
-		if !isAction && !isOperation && !g.tools[name].mayBeAllowedWhole() {
+		isAction := slices.ContainsFunc(slices.Concat(g.reachable, g.possibleActions()), func(a Action) bool {
+			return a.named(name)
+		})
+		if !isAction && !cmp.Or(g.tools[name], g.catalog[name]).mayBeAllowedWhole() {
 			return nil, g.unknownAllowed(name)
 		}
 	}
@@ -72,9 +72,24 @@ func NewGate(block *config.Smoke, pinned *contract.Snapshot, live *server.Live, 
 	return g, nil
 }
 
+// actionsOf classifies every action of some tools, by the name of its tool.
+func (g *Gate) actionsOf(tools map[string]*Listed) []Action {
+	var actions []Action
+	for _, name := range jsonv.Keys(tools) {
+		t := tools[name]
+		if t.Values == nil {
+			actions = append(actions, classify(g.block, t, ""))
+		}
+		for _, value := range t.Values {
+			actions = append(actions, classify(g.block, t, value))
+		}
+	}
+	return actions
+}
+
 func (g *Gate) unknownAllowed(name string) error {
 	var gated []string
-	for _, a := range g.actions {
+	for _, a := range g.reachable {
 		if a.Class != Safe {
 			gated = append(gated, a.Name)
 		}
@@ -86,7 +101,7 @@ func (g *Gate) unknownAllowed(name string) error {
 
 func (g *Gate) unknownNever(entry string) error {
 	var names []string
-	for _, a := range g.actions {
+	for _, a := range g.reachable {
 		names = append(names, a.Name)
 	}
 	const format = "%s has %q, which names nothing that the server lists, and so would stop nothing; " +
@@ -113,9 +128,42 @@ func (g *Gate) Named(name string) (Action, bool) {
 	return Action{}, false
 }
 
-// Action classifies a call to a tool.
+// Action classifies a call to a tool. To allow a dispatcher allows only what is safe behind it. To allow
+// an action behind it allows the dispatcher too, unless that is never automated.
 func (g *Gate) Action(name string, args map[string]any) Action {
-	t := g.tools[name]
+	a := g.actionOf(g.tools[name], name, args)
+	if !g.dispatchers.Has(name) {
+		return a
+	}
+	inner := g.dispatchedAction(name, args)
+	a.Read = a.Read && inner.Read
+	switch {
+	case a.Class == Never && !g.Allowed(a):
+	case inner.Class != Safe:
+		a.Class = inner.Class
+		a.dispatched = &inner
+	case slices.ContainsFunc(g.consent.Allow, inner.named):
+		a.dispatched = &inner
+	}
+	return a
+}
+
+// dispatchedAction classifies the call inside a call to a dispatcher.
+func (g *Gate) dispatchedAction(dispatcher string, args map[string]any) Action {
+	inner, err := g.dispatchers.Open(dispatcher, args)
+	if err != nil { // it may be any, so it has no name by which --allow could cover it
+		a := Action{Class: Confirm, Tool: &Listed{}}
+		if len(g.block.NeverAutomated) > 0 {
+			a.Class = Never
+		}
+		return a
+	}
+	t := cmp.Or(g.tools[inner.Name], g.catalog[inner.Name])
+	return g.actionOf(t, inner.Name, jsonv.At[map[string]any](inner.Arguments))
+}
+
+// actionOf classifies a call by its own tool, which is nil if the server does not have it.
+func (g *Gate) actionOf(t *Listed, name string, args map[string]any) Action {
 	if t == nil {
 		return g.unlistedTool(name, jsonv.At[string](args, plainSelector))
 	}
@@ -199,12 +247,14 @@ func (g *Gate) unknownValue(t *Listed, value string) Action {
 
 // Allowed reports whether an action is sent without a question: it is safe, or --allow names it.
 func (g *Gate) Allowed(a Action) bool {
+	a = a.deciding()
 	return a.Class == Safe || slices.ContainsFunc(g.consent.Allow, a.named) || g.AllowedByToolOnly(a)
 }
 
 // AllowedByToolOnly reports whether an action is allowed only because --allow names its whole tool.
 // That never covers one that is never automated.
 func (g *Gate) AllowedByToolOnly(a Action) bool {
+	a = a.deciding()
 	byTool := a.Tool.mayBeAllowedWhole() && slices.Contains(g.consent.Allow, a.Tool.Name)
 	return byTool && a.Class == Confirm && !slices.ContainsFunc(g.consent.Allow, a.named)
 }

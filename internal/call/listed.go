@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/schema"
 )
@@ -23,38 +22,50 @@ type Listed struct {
 	Selector string
 	Values   []string
 
-	repeated bool // the list has two tools of this name
+	// isInDoubt says that Live may not be what the server runs: the list has two
+	// tools of this name, or it is in a catalogue and only the pin speaks of it.
+	isInDoubt bool
 }
 
-// listTools returns the live tools by name. pinned may be nil.
-func listTools(pinned, live *contract.Snapshot) map[string]*Listed {
-	indexes := tool.Index(pinned, live)
-	tools := map[string]*Listed{}
-	for _, item := range live.Tools {
+// listTools returns by name the live tools, and those of a catalogue. pinned and live hold both kinds.
+func listTools(pinned, live *tool.List) (listed, catalog map[string]*Listed) {
+	listed = map[string]*Listed{}
+	catalog = map[string]*Listed{}
+	for _, t := range live.All() {
 		switch {
-		case tools[item.Name] != nil:
-			tools[item.Name].repeated = true
-		case item.Name != "":
-			t := &Listed{Name: item.Name, Pinned: indexes[0][item.Name], Live: indexes[1][item.Name]}
-			t.Input = cmp.Or(t.Live.Schema(tool.Input), &schema.Schema{}).Partial()
-			t.Selector = t.Live.Selector()
-			t.Values = t.Param(t.Selector).Choices()
-			tools[item.Name] = t
+		case t.Dispatcher() != "":
+			catalog[t.Name] = newListed(t, pinned.Named(t.Name))
+		case listed[t.Name] != nil:
+			listed[t.Name].isInDoubt = true
+		case t.Name != "":
+			listed[t.Name] = newListed(t, pinned.Named(t.Name))
 		}
 	}
-	return tools
+	for _, t := range pinned.All() {
+		if t.Dispatcher() != "" && live.Named(t.Name) == nil {
+			catalog[t.Name] = newListed(t, t)
+			catalog[t.Name].isInDoubt = true
+		}
+	}
+	return listed, catalog
+}
+
+func newListed(live, pinned *tool.Tool) *Listed {
+	t := &Listed{Name: live.Name, Pinned: pinned, Live: live, Selector: live.Selector()}
+	t.Input = cmp.Or(live.Schema(tool.Input), &schema.Schema{}).Partial()
+	t.Values = t.Param(t.Selector).Choices()
+	return t
 }
 
 // markedReadOnly reports whether the tool is marked read-only, and was when it was pinned.
 func (t *Listed) markedReadOnly() bool {
 	wasMarked := t.Pinned == nil || t.Pinned.Claims(tool.ReadOnly)
-	return t.Live.Claims(tool.ReadOnly) && wasMarked && !t.repeated
+	return t.Live.Claims(tool.ReadOnly) && wasMarked && !t.isInDoubt
 }
 
-// markedWriting reports whether the tool's hints say that it writes. Of two tools
-// with one name the server may run either, so they count as writing.
+// markedWriting reports whether the tool's hints say that it writes. One that is in doubt counts as writing.
 func (t *Listed) markedWriting() bool {
-	if t.repeated || t.Live.Denies(tool.ReadOnly) {
+	if t.isInDoubt || t.Live.Denies(tool.ReadOnly) {
 		return true
 	}
 	return t.Live.Claims(tool.Destructive) && !t.markedReadOnly()

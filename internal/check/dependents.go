@@ -23,8 +23,9 @@ import (
 type dependents struct {
 	name    string
 	pinned  *contract.Snapshot
-	index   *refs.Index // nil unless references are followed
-	calls   *saved.File // nil if they cannot be read
+	index   *refs.Index      // nil unless references are followed
+	calls   *saved.File      // nil if they cannot be read
+	called  map[string][]int // their lines, by tool
 	broken  []saved.Break
 	isGated bool
 	uses    []string     // as the config declares or derives them
@@ -36,6 +37,7 @@ func readDependents(r *reading, index *refs.Index) (dependents, error) {
 	d.policy = r.project.Policy(r.entry, r.masker)
 	var err error
 	if d.calls, err = saved.Load(r.project.Store, d.name); err == nil {
+		d.called = d.calls.Lines(d.pinned)
 		d.broken = d.calls.Breaks(d.pinned, r.list.Union())
 	}
 	d.uses = d.usesOf(r.entry, d.calls)
@@ -52,10 +54,10 @@ func readDependents(r *reading, index *refs.Index) (dependents, error) {
 func (d dependents) usesOf(s *config.Server, calls *saved.File) []string {
 	uses := s.Uses
 	if s.Replay.DeriveUses && calls != nil && calls.Len() > 0 {
-		called := calls.Tools()
+		called := calls.Lines(d.pinned)
 		uses = append([]string{}, uses...)
 		for _, tool := range d.pinned.Tools {
-			if slices.Contains(called, tool.Name) {
+			if called[tool.Name] != nil {
 				uses = append(uses, tool.Name)
 			}
 		}
@@ -70,10 +72,7 @@ func (d dependents) usesOf(s *config.Server, calls *saved.File) []string {
 
 // toolsInUse returns the pinned tools that a line, a saved call or uses names, by their old names or their new ones.
 func (d dependents) toolsInUse() []string {
-	named := d.index.Used(d.name)
-	if d.calls != nil {
-		named = append(named, d.calls.Tools()...)
-	}
+	named := slices.Concat(d.index.Used(d.name), jsonv.Keys(d.called))
 	return d.pinnedToolsThat(func(name string) bool { return slices.Contains(named, name) || d.isInUses(name) })
 }
 
@@ -167,11 +166,8 @@ func (d dependents) brokenBy(c comparison) []rules.Finding {
 // callsTouchedBy returns the lines of the saved calls that a finding bears on. If it
 // refuses calls, those are the ones that it breaks; otherwise, all to its tool.
 func (d dependents) callsTouchedBy(f rules.Finding) []int {
-	if d.calls == nil {
-		return nil
-	}
 	if refusal := f.Impact().Refusal; refusal == rules.NoRefusal || refusal == rules.TaskNeeded {
-		return d.calls.LinesOf(f.Tool)
+		return d.called[f.Tool]
 	}
 	var lines []int
 	for _, b := range d.broken {

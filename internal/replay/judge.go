@@ -42,8 +42,9 @@ type setup struct {
 // A replayer takes in traces, and then reports on them.
 type replayer struct {
 	setup
-	lists              fit.Lists // the pins and, if it is none of them, the new list
-	oldTools, newTools map[string]*tool.Tool
+	direct, dispatched reach
+	// dispatchers are those whose catalogue the pin has, and newDispatchers those whose catalogue the new list has.
+	dispatchers, newDispatchers tool.Dispatchers
 	// successors holds the new tools that old ones were probably renamed to, by the old names.
 	successors map[string]*tool.Tool
 	names      names
@@ -72,26 +73,27 @@ func newReplayer(s setup) *replayer {
 		versions = append(slices.Clip(versions), s.against)
 	}
 	var labels []string
-	var listed []*contract.Snapshot // a catalogue's tools cannot be called by their own names
+	var snapshots []*contract.Snapshot
 	for _, v := range versions {
 		labels = append(labels, v.Label)
-		listed = append(listed, v.Snapshot.Listed())
+		snapshots = append(snapshots, v.Snapshot)
 	}
-	lists := tool.Index(listed...)
-	contracts := blame.Contracts{Lists: lists, Labels: labels, Pins: len(s.pins), Pin: s.pin}
+	direct, dispatched := reachesOf(snapshots, s.pin, against)
+	contracts := blame.Contracts{Lists: direct.lists, WithCatalogs: dispatched.lists, Labels: labels, Pins: len(s.pins), Pin: s.pin}
 	r := &replayer{
-		setup:    s,
-		lists:    lists,
-		oldTools: lists[s.pin],
-		newTools: lists[against],
-		names:    newNames(s, lists),
-		traffic:  newTraffic(s.drift.Found),
-		runs:     blame.NewTracker(contracts, s.config),
-		others:   map[string]int{},
+		setup:      s,
+		direct:     direct,
+		dispatched: dispatched,
+		names:      newNames(s, direct.lists),
+		traffic:    newTraffic(s.drift.Found, dispatched.oldTools),
+		runs:       blame.NewTracker(contracts, s.config),
+		others:     map[string]int{},
 
-		shapeReview: &shape.Review{},
+		dispatchers:    tool.DispatchersOf(dispatched.oldTools),
+		newDispatchers: tool.DispatchersOf(dispatched.newTools),
+		shapeReview:    &shape.Review{},
 	}
-	r.successors = successorsIn(s.drift, r.newTools)
+	r.successors = successorsIn(s.drift, dispatched.newTools)
 	r.reader.Name = r.resolve
 	if s.compare {
 		r.runs.KeepLogs()
@@ -117,10 +119,16 @@ func haveSameTools(v, other history.Version) bool {
 // A recordedCall is a call that is being judged.
 type recordedCall struct {
 	blame.Call
+	*reach
 	number    int  // from 1, among all calls
+	isBroken  bool // it fits the pin and not the new list, whatever holds for inner
 	ambiguous bool // it could be this server's or a rival's, and is not Own
 	// output is its result, if judgeResult had to decode that, so that it is decoded once.
 	output decodedOutput
+
+	// inner is the call that it has a dispatcher make, and innerErr says why that cannot be judged.
+	inner    *recordedCall
+	innerErr error
 }
 
 // receive numbers a call, and reads its arguments if it is this server's.
@@ -128,15 +136,17 @@ func (r *replayer) receive(recorded *trace.Call) *recordedCall {
 	r.seen++
 	c := &recordedCall{
 		Call:   blame.Call{Call: recorded, Sample: recorded.Sample(r.showValues)},
+		reach:  &r.direct,
 		number: r.seen,
 	}
 	c.Own, c.ambiguous = r.whose(recorded)
 	if c.Own && c.NeedsRestoring() {
-		c.RestoreArguments(r.lists[:len(r.pins)].History(c.Tool))
+		c.RestoreArguments(c.lists[:len(r.pins)].History(c.Tool))
 		c.Sample = recorded.Sample(r.showValues)
 	}
 	if c.Own && c.Arguments != "" {
 		c.Decoded, c.DecodeErr = fit.Decode(c.Arguments, c.Clip)
+		c.inner, c.innerErr = r.open(c)
 	}
 	return c
 }
@@ -152,21 +162,31 @@ func (r *replayer) add(recorded *trace.Call) {
 		}
 		r.traffic.countConcerned(c)
 		r.judgeArguments(c)
-		r.judgeResult(c)
-		r.sampleResult(c)
+		r.judgeResult(c.answerer())
+		r.sampleResult(c.answerer())
 	case c.ambiguous:
 		r.counts.Ambiguous++
 		r.traffic.countUnjudged(c, errAmbiguous)
 	default:
 		r.countOther(recorded)
 	}
-	r.runs.Add(&c.Call)
+	r.runs.Add(c.inRun())
+}
+
+// inRun returns the call as its run sees it. An agent that uses a dispatcher means
+// the tool behind it, unless the change that the call meets is in the dispatcher.
+func (c *recordedCall) inRun() *blame.Call {
+	if c.inner == nil || c.isBroken {
+		return &c.Call
+	}
+	c.inner.ResultMisfit = c.answerer().ResultMisfit
+	return &c.inner.Call
 }
 
 // addLate judges a call that was counted as unjudged before its arguments turned up.
 func (r *replayer) addLate(recorded *trace.Call) {
 	c := r.receive(recorded)
-	if !c.Own || r.oldTools[c.Tool] == nil || r.newTools[c.Tool] == nil {
+	if !c.Own || c.oldTools[c.Tool] == nil || c.newTools[c.Tool] == nil {
 		return
 	}
 	if r.traffic.retractUnjudged(c.Tool) {
@@ -186,31 +206,63 @@ func (r *replayer) countOther(c *trace.Call) {
 	}
 }
 
-// judgeArguments counts a call as valid, broken, already invalid or unjudged.
+// A verdict is what the two lists say of a call. Of a dispatcher's and of the call inside it, the greater counts.
+type verdict int
+
+const (
+	isValid verdict = iota
+	isUnjudged
+	isAlreadyInvalid
+	isBroken
+)
+
+// judgeArguments counts a call by its verdict.
 func (r *replayer) judgeArguments(c *recordedCall) {
+	found := r.verdictOn(c)
+	switch {
+	case c.innerErr != nil && found != isUnjudged:
+		r.traffic.countUnjudged(c, c.innerErr)
+		found = max(found, isUnjudged)
+	case c.inner != nil:
+		found = max(found, r.verdictOn(c.inner))
+	}
+	switch found {
+	case isUnjudged:
+		r.counts.Unjudged++
+		return
+	case isAlreadyInvalid:
+		r.counts.AlreadyInvalid++
+	case isBroken:
+		r.counts.Broken++
+	default:
+		r.counts.Valid++
+	}
+	if r.collect {
+		r.specimens.add(c, r.savedContracts())
+	}
+}
+
+// verdictOn judges a call to one tool, and counts it for the findings that it shows.
+func (r *replayer) verdictOn(c *recordedCall) verdict {
 	var underNew []fit.Misfit
-	underPin, err := r.misfitsUnderPin(c)
+	underPin, err := c.misfitsUnderPin()
 	if err == nil && underPin == nil {
 		underNew, err = r.misfitsUnderNew(c)
 	}
 	switch {
 	case err != nil:
-		r.counts.Unjudged++
 		r.traffic.countUnjudged(c, err)
-		return
+		return isUnjudged
 	case underPin != nil:
 		c.MisfitsPin = true
-		r.counts.AlreadyInvalid++
 		r.traffic.raise(alreadyInvalid, c, underPin[0])
+		return isAlreadyInvalid
 	case underNew != nil:
-		r.counts.Broken++
+		c.isBroken = true
 		r.traffic.countBroken(c, underNew)
-	default:
-		r.counts.Valid++
+		return isBroken
 	}
-	if r.collect {
-		r.specimens.add(c, r.lists.History(c.Tool))
-	}
+	return isValid
 }
 
 // Why a call cannot be judged.
@@ -221,8 +273,8 @@ var (
 	errHidden      = errors.New("a value was masked or cut short where the schema changed")
 )
 
-func (r *replayer) misfitsUnderPin(c *recordedCall) ([]fit.Misfit, error) {
-	old := r.oldTools[c.Tool]
+func (c *recordedCall) misfitsUnderPin() ([]fit.Misfit, error) {
+	old := c.oldTools[c.Tool]
 	switch {
 	case c.Tool == "":
 		return nil, errNoName
@@ -234,7 +286,7 @@ func (r *replayer) misfitsUnderPin(c *recordedCall) ([]fit.Misfit, error) {
 		return nil, c.DecodeErr
 	case c.Arguments != "":
 		return c.Decoded.Misfits(old)
-	case r.newTools[c.Tool] == nil:
+	case c.newTools[c.Tool] == nil:
 		return nil, nil // its tool is gone, which breaks it whatever its arguments were
 	}
 	return nil, errNoArguments
@@ -242,8 +294,8 @@ func (r *replayer) misfitsUnderPin(c *recordedCall) ([]fit.Misfit, error) {
 
 // misfitsUnderNew is for a call that fits the pin.
 func (r *replayer) misfitsUnderNew(c *recordedCall) ([]fit.Misfit, error) {
-	old := r.oldTools[c.Tool]
-	new := r.newTools[c.Tool]
+	old := c.oldTools[c.Tool]
+	new := c.newTools[c.Tool]
 	if new != nil && fit.Same(tool.Input, old, new) && !new.TaskOnly() {
 		return nil, nil
 	}
@@ -260,8 +312,8 @@ func (r *replayer) misfitsUnderNew(c *recordedCall) ([]fit.Misfit, error) {
 
 // judgeResult holds what a call gave back to the output schemas.
 func (r *replayer) judgeResult(c *recordedCall) {
-	old := r.oldTools[c.Tool]
-	new := r.newTools[c.Tool]
+	old := c.oldTools[c.Tool]
+	new := c.newTools[c.Tool]
 	text, structured := c.Output()
 	if old == nil || text == "" {
 		return
@@ -286,7 +338,7 @@ func (r *replayer) judgeResult(c *recordedCall) {
 	if misfits != nil {
 		r.counts.Results.Invalid++
 		r.traffic.raise(resultInvalid, c, misfits[0])
-		if !r.anotherVersionAllows(c.Tool, result) {
+		if !c.anotherVersionAllows(result) {
 			c.ResultMisfit = misfits[0].String()
 		}
 	} else if schemaChanged {
@@ -298,9 +350,9 @@ func (r *replayer) judgeResult(c *recordedCall) {
 
 // anotherVersionAllows reports whether a result that the pin refuses may have been
 // recorded from a version with another output schema.
-func (r *replayer) anotherVersionAllows(name string, result fit.Value) bool {
-	return slices.ContainsFunc(r.lists.History(name), func(t *tool.Tool) bool {
-		if t == nil || fit.Same(tool.Output, t, r.oldTools[name]) {
+func (c *recordedCall) anotherVersionAllows(result fit.Value) bool {
+	return slices.ContainsFunc(c.lists.History(c.Tool), func(t *tool.Tool) bool {
+		if t == nil || fit.Same(tool.Output, t, c.oldTools[c.Tool]) {
 			return false
 		}
 		misfits, err := result.ResultMisfits(t)

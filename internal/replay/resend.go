@@ -18,6 +18,7 @@ import (
 	"github.com/mcpdrift/mcpdrift/internal/call/fit"
 	"github.com/mcpdrift/mcpdrift/internal/call/shape"
 	"github.com/mcpdrift/mcpdrift/internal/config"
+	"github.com/mcpdrift/mcpdrift/internal/replay/blame"
 	"github.com/mcpdrift/mcpdrift/internal/replay/trace"
 	"github.com/mcpdrift/mcpdrift/internal/report"
 	"github.com/mcpdrift/mcpdrift/internal/server"
@@ -72,7 +73,8 @@ func (r *replayer) resend(
 		return report.Failure(err, nil)
 	}
 	defer live.Session.Close()
-	r.masker = live.Masker // this session may have a token of its own
+	r.masker = live.Masker                                 // this session may have a token of its own
+	live.Snapshot.AddCatalog(r.against.Snapshot.Catalog()) // it was read with the live list
 	gate, err := call.NewGate(block, pinned, live, o.Consent)
 	if err != nil {
 		return report.Failure(err, r.masker)
@@ -152,7 +154,9 @@ func (r *replayer) sendEach(ctx context.Context, gate *call.Gate) ([]resentCall,
 }
 
 func (r *replayer) describeResent(recorded *trace.Call, arguments fit.Value, reply call.Reply) resentCall {
-	outcome, reason := r.compareReply(recorded, arguments, reply)
+	c := &recordedCall{Call: blame.Call{Call: recorded, Decoded: arguments}, reach: &r.direct}
+	c.inner, _ = r.open(c)
+	outcome, reason := r.compareReply(c, reply)
 	// The sample shows today's error, and not the recorded one.
 	now := *recorded
 	now.Error = ""
@@ -160,7 +164,7 @@ func (r *replayer) describeResent(recorded *trace.Call, arguments fit.Value, rep
 		now.Error = reply.Text
 	}
 	return resentCall{
-		Tool:     r.masker.Mask(recorded.Tool),
+		Tool:     r.masker.Mask(cmp.Or(c.inner, c).Tool),
 		Outcome:  outcome,
 		Reason:   r.masker.Mask(reason),
 		Sample:   now.Sample(r.showValues).Masked(r.masker),
@@ -170,16 +174,19 @@ func (r *replayer) describeResent(recorded *trace.Call, arguments fit.Value, rep
 	}
 }
 
-func (r *replayer) compareReply(recorded *trace.Call, arguments fit.Value, reply call.Reply) (resendOutcome, string) {
+func (r *replayer) compareReply(recorded *recordedCall, reply call.Reply) (resendOutcome, string) {
 	if reply.Skipped != "" {
 		return skipped, reply.Skipped
 	}
-	old := r.oldTools[recorded.Tool]
-	worked := recorded.Outcome == trace.Succeeded || recorded.Outcome == trace.Unrecorded && arguments.Fits(old)
+	reached := cmp.Or(recorded.inner, recorded)
+	fitsPin := reached.Decoded.Fits(reached.oldTools[reached.Tool])
+	worked := recorded.Outcome == trace.Succeeded || recorded.Outcome == trace.Unrecorded && fitsPin
+	answerer := recorded.answerer()
+	old := answerer.oldTools[answerer.Tool]
 	resent := shape.Resent{
-		Tool:      cmp.Or(old, r.newTools[recorded.Tool]),
-		Arguments: jsonv.At[map[string]any](arguments.JSON),
-		Then:      recordedResult(recorded, decodedOutput{}),
+		Tool:      cmp.Or(old, answerer.newTools[answerer.Tool]),
+		Arguments: jsonv.At[map[string]any](answerer.Decoded.JSON),
+		Then:      recordedResult(recorded.Call.Call, decodedOutput{}),
 		Now:       reply.Sample(),
 	}
 	if reply.Succeeded() && resent.NowFails() {
@@ -196,11 +203,15 @@ func (r *replayer) compareReply(recorded *trace.Call, arguments fit.Value, reply
 		return inconclusive, "it could not get through" + kind
 	case !worked:
 		return stillFails, "a call that failed fails again" + kind
-	case mayNameNothing && reply.Fault.Is(fault.Invalid, fault.NotFound, fault.Other) &&
-		arguments.Fits(r.newTools[recorded.Tool], old):
+	case mayNameNothing && reply.Fault.Is(fault.Invalid, fault.NotFound, fault.Other) && recorded.fitsNewList():
 		return inconclusive, "its values may name nothing that exists" + kind
 	}
 	return failed, "a call that used to work fails" + kind
+}
+
+// fitsNewList reports whether c does, and any call inside it.
+func (c *recordedCall) fitsNewList() bool {
+	return c.Decoded.Fits(c.newTools[c.Tool], c.oldTools[c.Tool]) && (c.inner == nil || c.inner.fitsNewList())
 }
 
 // compareSuccess judges a call that now succeeds. worked says whether it did before.

@@ -51,13 +51,13 @@ func Serve(ctx context.Context, project *server.Project, o ServeOptions) error {
 		pin:     pins.chosen,
 		against: served,
 	})
-	pin := serve.Pin{Name: name, Label: served.Label, Snapshot: served.Snapshot.Listed(), Tools: r.oldTools, Shapes: shapes}
+	pin := serve.Pin{Name: name, Label: served.Label, Snapshot: served.Snapshot.Listed(), Tools: r.direct.oldTools, Shapes: shapes}
 	if o.Live != nil {
 		policy := func(masker *secret.Masker) rules.Policy { return project.Policy(o.Live, masker) }
 		live := serve.Live{Server: o.Live, Policy: policy, Timeout: project.TimeoutOf(o.Live)}
 		return live.Run(ctx, pin, o.Options)
 	}
-	tape := serve.NewTape(pin, r.lists, o.Run)
+	tape := serve.NewTape(pin, r.direct.lists, o.Run)
 	if len(o.Traces) > 0 {
 		if err := r.fill(ctx, tape, o); err != nil {
 			return err

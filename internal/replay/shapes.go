@@ -36,7 +36,7 @@ func (r *replayer) sampleResult(c *recordedCall) {
 	if r.shapes.recorded == nil || c.Outcome != trace.Succeeded || c.Result == "" {
 		return
 	}
-	t := cmp.Or(r.oldTools[c.Tool], r.newTools[c.Tool])
+	t := cmp.Or(c.oldTools[c.Tool], c.newTools[c.Tool])
 	arguments, _ := c.Decoded.JSON.(map[string]any)
 	r.shapes.recorded.Add(t, arguments, recordedResult(c.Call.Call, c.output))
 }

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -34,11 +35,11 @@ type specimenKey struct {
 	whole   bool // nothing in it was masked or cut, so it can be sent again
 }
 
-func (s *specimens) add(c *recordedCall, versions fit.History) {
-	if _, isObject := c.Decoded.JSON.(map[string]any); !isObject || !versions.Listed() {
+func (s *specimens) add(c *recordedCall, contracts saved.Contracts) {
+	if _, isObject := c.Decoded.JSON.(map[string]any); !isObject || !c.isToKnownTool() {
 		return
 	}
-	kind, err := saved.Kind(c.Tool, c.Decoded, versions)
+	kind, err := contracts.Kind(c.Tool, c.Decoded)
 	key := specimenKey{kind, c.Outcome, c.Decoded.Hidden == nil}
 	if err != nil || s.seen[key] {
 		return
@@ -56,6 +57,12 @@ func (s *specimens) add(c *recordedCall, versions fit.History) {
 	s.bytes += len(kind) + len(c.Arguments) + len(c.Result) + len(c.Error)
 }
 
+// isToKnownTool reports whether some version has the tool that c reaches.
+func (c *recordedCall) isToKnownTool() bool {
+	reached := cmp.Or(c.inner, c)
+	return reached.lists.History(reached.Tool).Listed()
+}
+
 // all yields each call with a fresh copy of its arguments, in the order read.
 func (s *specimens) all(yield func(*trace.Call, fit.Value) bool) {
 	for _, c := range s.calls {
@@ -63,6 +70,16 @@ func (s *specimens) all(yield func(*trace.Call, fit.Value) bool) {
 		if !yield(c, arguments) {
 			return
 		}
+	}
+}
+
+func (r *replayer) savedContracts() saved.Contracts {
+	return saved.Contracts{
+		Lists:        r.direct.lists,
+		WithCatalogs: r.dispatched.lists,
+		Dispatchers:  r.dispatchers,
+		Pin:          r.pin,
+		Label:        r.pins[r.pin].Label,
 	}
 }
 
@@ -75,7 +92,7 @@ func (r *replayer) save(ctx context.Context, store contract.Store, outcome *repo
 	calls := func(yield func(string, fit.Value) bool) {
 		r.specimens.all(func(c *trace.Call, arguments fit.Value) bool { return yield(c.Tool, arguments) })
 	}
-	done, err := file.Add(calls, saved.Contracts{Lists: r.lists, Pin: r.pin, Label: r.pins[r.pin].Label}, r.masker)
+	done, err := file.Add(calls, r.savedContracts(), r.masker)
 	if err != nil {
 		return report.Failure(err, r.masker)
 	}

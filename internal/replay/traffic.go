@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/call/fit"
 	"github.com/mcpdrift/mcpdrift/internal/replay/trace"
@@ -52,7 +53,8 @@ type raisedKey struct {
 	keyword    string
 }
 
-func newTraffic(drift []rules.Finding) traffic {
+// newTraffic is given the pinned tools, with those of any catalogue.
+func newTraffic(drift []rules.Finding, pinned map[string]*tool.Tool) traffic {
 	t := traffic{
 		drift:    map[string][]*tally{},
 		raised:   map[raisedKey]*tally{},
@@ -61,6 +63,7 @@ func newTraffic(drift []rules.Finding) traffic {
 	}
 	for _, f := range drift {
 		entry := newDriftTally(f)
+		entry.dispatcher = pinned[f.Tool].Dispatcher()
 		t.all = append(t.all, entry)
 		t.drift[f.Tool] = append(t.drift[f.Tool], entry)
 	}
@@ -109,6 +112,9 @@ func (t *traffic) countConcerned(c *recordedCall) {
 		if !entry.refuses() && entry.concerns(c.Decoded) {
 			entry.count(c, false)
 		}
+	}
+	if c.inner != nil {
+		t.countConcerned(c.inner)
 	}
 }
 
@@ -168,11 +174,15 @@ func (t *traffic) retractUnjudged(tool string) bool {
 
 // unjudgedFor returns how many unjudged calls the finding might affect.
 func (t *traffic) unjudgedFor(entry *tally) int {
+	unnamed := t.unjudged[""]
+	if entry.dispatcher != "" {
+		unnamed += t.unjudged[entry.dispatcher]
+	}
 	switch {
 	case entry.refuses():
-		return t.unjudged[entry.Tool] + t.unjudged[""]
+		return t.unjudged[entry.Tool] + unnamed
 	case entry.drift && entry.Tool != "":
-		return t.unjudged[""] // those with a name were counted as concerned
+		return unnamed // those with a name were counted as concerned
 	}
 	return 0
 }
@@ -183,11 +193,12 @@ const maxSamples = 5
 // A tally counts the calls that one finding affects.
 type tally struct {
 	rules.Finding
-	drift bool // it comes from comparing the lists; only then are the next three set
+	drift bool // it comes from comparing the lists; only then are the next four set
 
-	impact rules.Impact
-	input  bool     // its path is in the input schema
-	keys   []string // that path, through the arguments; schema.AnyKey is any item or key
+	dispatcher string // that its tool is behind, if any
+	impact     rules.Impact
+	input      bool     // its path is in the input schema
+	keys       []string // that path, through the arguments; schema.AnyKey is any item or key
 
 	calls, broken int
 	samples       []trace.Sample

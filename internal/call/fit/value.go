@@ -47,6 +47,12 @@ func Decode(text string, clip int) (Value, error) {
 	return v, err
 }
 
+// Inside returns a copy of the arguments that a dispatcher passes on. clip is as for Decode.
+func Inside(inner *tool.Dispatched, clip int) Value {
+	v, _ := Decode(jsonv.Compact(inner.Arguments), clip) // they have been decoded before
+	return v
+}
+
 func hasMarker(s string) bool {
 	return strings.Contains(s, secret.Hidden) || strings.Contains(s, truncated)
 }

@@ -10,13 +10,13 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/atomicfile"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/stored"
@@ -112,20 +112,28 @@ func checkVersion(version json.Number) error {
 // Len returns the number of calls.
 func (f *File) Len() int { return len(f.entries) }
 
-// Tools returns the names of the tools that are called, in order.
-func (f *File) Tools() []string {
-	used := map[string]bool{}
-	for _, e := range f.entries {
-		used[e.tool] = true
+// Lines returns the lines of the calls by the names of their tools. A call
+// to one of the pin's dispatchers is also one to the tool that it runs.
+func (f *File) Lines(pinned *contract.Snapshot) map[string][]int {
+	if len(f.entries) == 0 {
+		return nil
 	}
-	return slices.Sorted(maps.Keys(used))
+	dispatchers := tool.DispatchersOf(tool.Index(pinned)...)
+	lines := map[string][]int{}
+	for _, e := range f.entries {
+		lines[e.tool] = append(lines[e.tool], e.line)
+		if inner, _ := dispatchers.Open(e.tool, e.arguments); inner != nil {
+			lines[inner.Name] = append(lines[inner.Name], e.line)
+		}
+	}
+	return lines
 }
 
 // To yields the arguments of each call to a tool, with its line. They must not be changed.
-func (f *File) To(tool string) iter.Seq2[int, map[string]any] {
+func (f *File) To(name string) iter.Seq2[int, map[string]any] {
 	return func(yield func(int, map[string]any) bool) {
 		for _, e := range f.entries {
-			if e.tool == tool && !yield(e.line, jsonv.At[map[string]any](e.arguments)) {
+			if e.tool == name && !yield(e.line, jsonv.At[map[string]any](e.arguments)) {
 				return
 			}
 		}
@@ -142,19 +150,32 @@ func (f *File) write() error {
 	return atomicfile.Write(f.Path, data)
 }
 
-// Kind returns text that is the same for the calls that one saved call can stand for:
-// those to one tool, of one skeleton, in which each version finds the same misfits.
-func Kind(name string, arguments fit.Value, history fit.History) (string, error) {
-	judgement, err := arguments.Judgement(history)
-	return fmt.Sprintf("%q %d %s", name, arguments.Skeleton(history), judgement), err
-}
-
 // Contracts are the versions of a server that must judge a stand-in as they judge its call.
 type Contracts struct {
-	Lists fit.Lists
+	// Lists holds the tools that can be called directly, and WithCatalogs those that the Dispatchers can run.
+	Lists, WithCatalogs fit.Lists
+	Dispatchers         tool.Dispatchers
 	// Pin indexes the list that is pinned now, and Label is its label.
 	Pin   int
 	Label string
+}
+
+// Kind returns text that is the same for the calls that one saved call can stand for: those to one tool, of one
+// skeleton, in which each version finds the same misfits. That goes for the call inside a dispatcher's too.
+func (cs Contracts) Kind(name string, arguments fit.Value) (string, error) {
+	kind, err := kindIn(cs.Lists, name, arguments)
+	inner, _ := cs.Dispatchers.Open(name, arguments.JSON)
+	if inner == nil || err != nil {
+		return kind, err
+	}
+	innerKind, err := kindIn(cs.WithCatalogs, inner.Name, fit.Inside(inner, 0))
+	return kind + innerKind, err
+}
+
+func kindIn(lists fit.Lists, name string, arguments fit.Value) (string, error) {
+	history := lists.History(name)
+	judgement, err := arguments.Judgement(history)
+	return fmt.Sprintf("%q %d %s", name, arguments.Skeleton(history), judgement), err
 }
 
 // A Tally says what Add did.
@@ -179,7 +200,7 @@ func (f *File) Add(calls iter.Seq2[string, fit.Value], contracts Contracts, mask
 	f.entries = current.entries
 
 	kindOf := func(name string, arguments fit.Value) string {
-		kind, _ := Kind(name, arguments, contracts.Lists.History(name)) // scrub refuses a call that cannot be judged
+		kind, _ := contracts.Kind(name, arguments) // scrub refuses a call that cannot be judged
 		return kind
 	}
 	have := map[string]bool{}
@@ -211,13 +232,24 @@ func (f *File) Add(calls iter.Seq2[string, fit.Value], contracts Contracts, mask
 // newEntry returns the stand-in for a call, if it has one.
 func newEntry(name string, recorded fit.Value, contracts Contracts) (entry, bool) {
 	history := contracts.Lists.History(name)
-	standIn, ok := scrub(recorded, history)
+	inner, _ := contracts.Dispatchers.Open(name, recorded.JSON)
+	innerFits := true
+	if inner != nil {
+		innerHistory := contracts.WithCatalogs.History(inner.Name)
+		innerStandIn, ok := scrub(fit.Inside(inner, 0), innerHistory)
+		if !ok || !innerHistory.Listed() { // a name that no version has may be private
+			return entry{}, false
+		}
+		inner.Arguments = innerStandIn.JSON
+		innerFits = innerStandIn.Fits(innerHistory[contracts.Pin])
+	}
+	standIn, ok := scrubAround(inner, recorded, history)
 	if !ok {
 		return entry{}, false
 	}
 	e := entry{tool: name, arguments: standIn.JSON}
 	line := map[string]any{"tool": name, "arguments": standIn.JSON}
-	if standIn.Fits(history[contracts.Pin]) {
+	if innerFits && standIn.Fits(history[contracts.Pin]) {
 		e.fits = contracts.Label
 		line["fits"] = e.fits
 	}

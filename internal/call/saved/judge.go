@@ -28,41 +28,20 @@ type Break struct {
 	Calls []int // their lines in the file
 }
 
-// LinesOf returns the lines of the calls to a tool.
-func (f *File) LinesOf(tool string) []int {
-	var lines []int
-	for _, e := range f.entries {
-		if e.tool == tool {
-			lines = append(lines, e.line)
-		}
-	}
-	return lines
-}
-
 // Breaks is Findings, with all the calls that each is about.
 func (f *File) Breaks(pinned, live *contract.Snapshot) []Break {
 	if len(f.entries) == 0 || live.Tools == nil {
 		return nil
 	}
-	lists := tool.Index(pinned.Listed(), live.Listed())
-	earlier := f.pinsOfTheirDay()
+	j := newJudge(pinned, live, f.pinsOfTheirDay())
 	var breaks []Break
 	places := map[string]int{} // in breaks, by the finding's id
 	for _, e := range f.entries {
-		arguments := fit.Value{JSON: e.arguments}
-		old := lists[0][e.tool]
-		new := lists[1][e.tool]
-		if e.fits == "" && !arguments.Fits(old) {
-			continue
-		}
-		misfits, err := arguments.Misfits(new, old, earlier[e.fits][e.tool])
-		if err != nil {
-			misfits = []fit.Misfit{fit.CannotJudge(err)}
-		}
+		name, misfits := j.misfits(e)
 		if misfits == nil {
 			continue
 		}
-		finding := f.finding(e, misfits[0])
+		finding := f.finding(e, name, misfits[0])
 		place, seen := places[finding.ID]
 		if !seen {
 			place = len(breaks)
@@ -72,6 +51,56 @@ func (f *File) Breaks(pinned, live *contract.Snapshot) []Break {
 		breaks[place].Calls = append(breaks[place].Calls, e.line)
 	}
 	return breaks
+}
+
+// A judge holds saved calls to a live list. Its lists have their catalogues.
+type judge struct {
+	pinned, live map[string]*tool.Tool
+	earlier      map[string]map[string]*tool.Tool // by label
+
+	dispatchers, liveDispatchers tool.Dispatchers
+}
+
+func newJudge(pinned, live *contract.Snapshot, earlier map[string]map[string]*tool.Tool) judge {
+	lists := tool.Index(pinned, live)
+	return judge{
+		pinned:          lists[0],
+		live:            lists[1],
+		earlier:         earlier,
+		dispatchers:     tool.DispatchersOf(lists...),
+		liveDispatchers: tool.DispatchersOf(lists[1]),
+	}
+}
+
+// misfits returns what the live list holds against a call that once fitted, and in which
+// tool: the call's own, or else the one that it has a dispatcher run.
+func (j judge) misfits(e entry) (name string, misfits []fit.Misfit) {
+	then := j.earlier[e.fits]
+	against := func(arguments any, old, new, ofItsDay *tool.Tool) []fit.Misfit {
+		value := fit.Value{JSON: arguments}
+		if e.fits == "" && !value.Fits(old) {
+			return nil
+		}
+		misfits, err := value.Misfits(new, old, ofItsDay)
+		if err != nil {
+			return []fit.Misfit{fit.CannotJudge(err)}
+		}
+		return misfits
+	}
+	misfits = against(e.arguments, ifListed(j.pinned[e.tool]), ifListed(j.live[e.tool]), then[e.tool])
+	inner, _ := j.dispatchers.Open(e.tool, e.arguments)
+	if misfits != nil || inner == nil || j.liveDispatchers.LeaveUnread(j.pinned[inner.Name], j.live) {
+		return e.tool, misfits
+	}
+	return inner.Name, against(inner.Arguments, j.pinned[inner.Name], j.live[inner.Name], then[inner.Name])
+}
+
+// ifListed returns t if it can be called directly, and else nil.
+func ifListed(t *tool.Tool) *tool.Tool {
+	if t.Dispatcher() != "" {
+		return nil
+	}
+	return t
 }
 
 // pinsOfTheirDay returns the tools of each pin that accepted a call, by its label.
@@ -90,9 +119,9 @@ func (f *File) pinsOfTheirDay() map[string]map[string]*tool.Tool {
 	return pins
 }
 
-func (f *File) finding(e entry, m fit.Misfit) rules.Finding {
+func (f *File) finding(e entry, name string, m fit.Misfit) rules.Finding {
 	message := "a saved call no longer fits: " + m.String()
-	finding := rules.SavedCallBroken.Finding(e.tool, string(m.SchemaPath), message, m.Keyword)
+	finding := rules.SavedCallBroken.Finding(name, string(m.SchemaPath), message, m.Keyword)
 	finding.Detail = fmt.Sprintf("%s:%d", filepath.ToSlash(f.Path), e.line)
 	if secret.Find(e.text) == nil { // a line may be written by hand
 		finding.Witness = &diff.Witness{Value: e.arguments}

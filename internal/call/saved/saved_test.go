@@ -36,7 +36,7 @@ func releases(t *testing.T) (old, new *contract.Snapshot) {
 // Every release must open this file of format version 1.
 func TestFormat1(t *testing.T) {
 	file, err := Load(contract.Store{Dir: "testdata/contracts"}, "notes")
-	if err != nil || file.Len() != 3 || !slices.Equal(file.Tools(), []string{"get", "search"}) {
+	if err != nil || file.Len() != 3 || !slices.Equal(jsonv.Keys(file.Lines(nil)), []string{"get", "search"}) {
 		t.Fatalf("%+v, %v", file, err)
 	}
 	old, new := releases(t)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strconv"
 
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/call/fit"
@@ -28,6 +29,11 @@ type scrubber struct {
 // scrub returns a stand-in for recorded arguments, which it overwrites. It fails if
 // only a recorded value will do.
 func scrub(recorded fit.Value, history fit.History) (fit.Value, bool) {
+	return scrubAround(nil, recorded, history)
+}
+
+// scrubAround is scrub for a call to a dispatcher, whose stand-in is to hold inner. That may be nil.
+func scrubAround(inner *tool.Dispatched, recorded fit.Value, history fit.History) (fit.Value, bool) {
 	judgement, err := recorded.Judgement(history)
 	if err != nil {
 		return fit.Value{}, false
@@ -36,6 +42,9 @@ func scrub(recorded fit.Value, history fit.History) (fit.Value, bool) {
 	object, ok := recorded.JSON.(map[string]any)
 	if !ok || !s.object(object, history.For(object), true) {
 		return fit.Value{}, false
+	}
+	if inner != nil {
+		inner.PutIn(object)
 	}
 	// Once it is saved, no part of it is excused for having been masked.
 	standIn := fit.Value{JSON: object}

@@ -57,7 +57,7 @@ func (cs Contracts) explain(c *Call) *cause {
 	if outage, ok := outages[said.Kind]; ok {
 		if said.Kind == fault.TimedOut {
 			// The work may have been done, so only a harmless call can be sent again.
-			pinned := cs.Lists[cs.Pin][c.Tool]
+			pinned := cs.pinned(c)
 			outage.retryable = pinned.Claims(tool.ReadOnly) || pinned.Claims(tool.Idempotent)
 		}
 		return &outage
@@ -77,7 +77,7 @@ func (cs Contracts) explain(c *Call) *cause {
 // explainByVersions returns the cause that the contracts show, or nil. rejected says
 // that the server refused the tool's name or the arguments outright.
 func (cs Contracts) explainByVersions(c *Call, rejected bool) *cause {
-	history := cs.Lists.History(c.Tool)
+	history := cs.historyOf(c)
 	switch {
 	case c.Tool != "" && !history.Listed():
 		return &cause{signature: unknownTool, evidence: "is in no version"}

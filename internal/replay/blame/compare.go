@@ -230,7 +230,7 @@ func (t *Tracker) logCall(r *run, c *Call, why *cause, reshaped bool) {
 	arguments := f.readArguments(c.Arguments)
 	f.keys = newCallKeys(arguments)
 	if f.call != 0 && (f.failure.layer == Schema || f.failure.layer == Prompt) {
-		f.correction = newCorrection(arguments, why, t.contracts.Lists.History(c.Tool))
+		f.correction = newCorrection(arguments, why, t.contracts.historyOf(c))
 	}
 	if r.log.calls == nil {
 		r.log.start = c.Sample

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/call/fit"
 	"github.com/mcpdrift/mcpdrift/internal/call/shape"
@@ -27,6 +28,8 @@ type Call struct {
 	Sample trace.Sample
 	// Own is false for a call to another server. It then has none of the fields below.
 	Own bool
+	// Dispatched is set for the call inside a call to a dispatcher.
+	Dispatched bool
 	// Decoded is the arguments, and DecodeErr says why they could not be read.
 	Decoded   fit.Value
 	DecodeErr error
@@ -40,12 +43,29 @@ type Call struct {
 
 // Contracts are the versions of the server whose calls are followed.
 type Contracts struct {
-	Lists  fit.Lists
-	Labels []string // of each list
+	// Lists holds the tools that can be called directly, and WithCatalogs those that a dispatcher can run.
+	Lists, WithCatalogs fit.Lists
+	Labels              []string // of each list
 	// Pins counts the lists that are pinned. One more may follow them: the new list.
 	Pins int
 	// Pin indexes the pin that is compared.
 	Pin int
+}
+
+// historyOf returns the versions of the tool that c reaches.
+func (cs Contracts) historyOf(c *Call) fit.History {
+	if c.Dispatched {
+		return cs.WithCatalogs.History(c.Tool)
+	}
+	return cs.Lists.History(c.Tool)
+}
+
+// pinned returns the tool that c reaches in the pin, or nil.
+func (cs Contracts) pinned(c *Call) *tool.Tool {
+	if c.Dispatched {
+		return cs.WithCatalogs[cs.Pin][c.Tool]
+	}
+	return cs.Lists[cs.Pin][c.Tool]
 }
 
 // A Tracker follows each run, keeping only what a later call could still need.
@@ -177,7 +197,7 @@ func (t *Tracker) resultChange(c *Call) string {
 		return ""
 	}
 	// Arguments with another skeleton may rightly get another shape of result.
-	pinned := t.contracts.Lists[t.contracts.Pin][c.Tool]
+	pinned := t.contracts.pinned(c)
 	kind := jsonv.Mix(jsonv.HashString(c.Tool), c.Decoded.Skeleton(fit.History{pinned}))
 	change := t.results.Observe(kind, c.UntypedResult)
 	if change == "" {
