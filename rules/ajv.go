@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
@@ -34,6 +35,40 @@ func (it *inspection) reportUncompilable() {
 		message := subject(fullPath) + ": the TypeScript SDK cannot load the list: " + fault
 		it.reportMovable(fullPath, message, "compile", fault)
 	}
+}
+
+// reportSharedIDs reports where an output schema has the $id of another tool's, and is another schema. The SDK
+// keeps all in one validator, by $id. So it holds one tool's results to the other's schema, or refuses the list.
+func (s *survey) reportSharedIDs() {
+	idOf := func(subschema any) string { return strings.TrimSuffix(jsonv.At[string](subschema, "$id"), "#") }
+	listed := slices.DeleteFunc(slices.Clone(s.snapshot.All()), func(t *tool.Tool) bool { return t.Dispatcher() != "" })
+	owners := map[string]*tool.Tool{} // the first tool with each $id at its root
+	for _, t := range listed {
+		if id := idOf(t.Raw(tool.Output)); id != "" && owners[id] == nil {
+			owners[id] = t
+		}
+	}
+	if len(owners) == 0 {
+		return
+	}
+	for _, t := range listed {
+		schema.Walk(t.Raw(tool.Output), func(keys []string, subschema map[string]any) {
+			owner := owners[idOf(subschema)]
+			if owner == nil || owner == t || jsonv.Equal(owner.Raw(tool.Output), subschema) {
+				return
+			}
+			if len(keys) == 0 && meanTheSame(owner.Schema(tool.Output), t.Schema(tool.Output)) {
+				return
+			}
+			const format = "the output schema of %s has the $id %s too, so the TypeScript SDK takes one for the other"
+			message := fmt.Sprintf(format, shown(owner.Name), shown(idOf(subschema)))
+			s.report(contract.ToolsKey, t.Name, tool.Output.Pointer(keys...)+"/$id", message, "shared $id")
+		})
+	}
+}
+
+func meanTheSame(a, b *schema.Schema) bool {
+	return a.Root != nil && b.Root != nil && a.Root.Meaning() == b.Root.Meaning()
 }
 
 // A compilation follows Ajv 8, the SDK's validator, through a schema. Whatever

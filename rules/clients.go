@@ -37,7 +37,10 @@ var clientRefused = Rule{
 		it.testLimits(it.refusals())
 		it.reportUncompilable()
 	},
-	survey: func(s *survey) { s.testTotals(s.refusals()) },
+	survey: func(s *survey) {
+		s.testTotals(s.refusals())
+		s.reportSharedIDs()
+	},
 }
 
 var clientStrict = Rule{

@@ -164,3 +164,22 @@ func TestANullThatComesOrGoesIsDrift(t *testing.T) {
 		}
 	}
 }
+
+func TestAnIDThatTwoOutputSchemasShare(t *testing.T) {
+	const first = `{'$id':'R','type':'object','required':['a']}`
+	for second, clashes := range map[string]bool{
+		first: false,
+		`{'$id':'R','type':'object','required':['a'],'title':'Other words'}`: false,
+		`{'$id':'S','type':'object','required':['b']}`:                       false,
+		`{'type':'object','properties':{'x':` + first + `}}`:                 false,
+		`{'$id':'R','type':'object','required':['b']}`:                       true,
+		`{'type':'object','properties':{'x':{'$id':'R','type':'object'}}}`:   true,
+	} {
+		const entry = `'description':'A tool.','inputSchema':{'type':'object'},'outputSchema':`
+		list := quoted(t, `{'tools':[{'name':'a',`+entry+first+`},{'name':'b',`+entry+second+`}]}`)
+		findings, err := Defects(t.Context(), list, Policy{})
+		if err != nil || slices.Contains(ruleIDs(findings), clientRefused.ID) != clashes {
+			t.Errorf("%s gives %s, %v", second, lines(findings), err)
+		}
+	}
+}
