@@ -89,7 +89,7 @@ func (s *Session) CallTool(
 func (s *Session) callOnce(ctx context.Context, r request) answer {
 	renewals := s.renewals.Load()
 	a := s.roundTrip(ctx, r)
-	if sessionExpired(a.err) {
+	if sessionExpired(a.err) && s.pipe.relay == nil {
 		_ = s.renew(ctx, renewals) // if this fails, so does the next call
 	}
 	if e, ok := errors.AsType[*RPCError](a.err); ok {

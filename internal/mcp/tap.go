@@ -53,8 +53,8 @@ type Asker struct {
 func (t *Tap) Read(
 	ctx context.Context, as Asker, pinned *contract.Snapshot, settle bool,
 ) (lists *contract.Snapshot, lifetime time.Duration, err error) {
-	s := &Session{conn: t.conn, Protocol: as.Revision, Capabilities: jsonrpc.Encode(pinned.Capabilities)}
-	s.capabilities = orEmptyObject(json.RawMessage(as.Capabilities))
+	s := t.session(as)
+	s.Capabilities = jsonrpc.Encode(pinned.Capabilities)
 	s.shortestLife.Store(-1)
 	kinds := []Kind{Tools}
 	if len(pinned.Prompts) > 0 {
@@ -65,4 +65,17 @@ func (t *Tap) Read(
 		lists, err = s.settle(ctx, lists, &contract.Snapshot{Tools: pinned.Tools, Prompts: pinned.Prompts}, kinds)
 	}
 	return lists, time.Duration(s.shortestLife.Load()), err
+}
+
+// CallTool is [Session.CallTool] over the relay's conversation.
+func (t *Tap) CallTool(
+	ctx context.Context, as Asker, name string, args, inputSchema json.RawMessage,
+) (json.RawMessage, error) {
+	return t.session(as).CallTool(ctx, name, args, inputSchema)
+}
+
+func (t *Tap) session(as Asker) *Session {
+	s := &Session{conn: t.conn, Protocol: as.Revision}
+	s.capabilities = orEmptyObject(json.RawMessage(as.Capabilities))
+	return s
 }

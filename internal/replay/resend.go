@@ -87,7 +87,17 @@ func (r *replayer) resend(
 	if err != nil {
 		return &report.Error{Step: "call", Message: r.masker.Mask(err.Error())}
 	}
-	return cmp.Or(lockout(resent), nothingTested(resent))
+	return cmp.Or(lockout(resent), nothingTested(resent), r.notAllKept())
+}
+
+// notAllKept returns an error if some kind of call was not sent for lack of room.
+func (r *replayer) notAllKept() *report.Error {
+	if r.specimens.dropped == 0 {
+		return nil
+	}
+	const format = "--live did not send %s, past the limit of %d kinds of call or %d MiB; give the traces a few at a time"
+	message := fmt.Sprintf(format, text.Count(r.specimens.dropped, "call"), maxSpecimens, maxSpecimenBytes>>20)
+	return &report.Error{Step: report.Setup, Message: message}
 }
 
 // lockout returns an error if credentials or a lasting rate limit kept a call from being tested.
@@ -263,10 +273,6 @@ func (r *replayer) reportResent(resent []resentCall, outcome *report.Server) {
 	}
 	outcome.Details = append(outcome.Details, detail)
 	r.wasResent = true
-	if r.specimens.dropped > 0 {
-		note := fmt.Sprintf("Not sent: %s past the limit on kinds of call.", text.Count(r.specimens.dropped, "call"))
-		outcome.Notes = append(outcome.Notes, note)
-	}
 }
 
 func (c resentCall) title() string { return fmt.Sprintf("%s at %s:%d", c.Tool, c.File, c.Line) }

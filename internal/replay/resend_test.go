@@ -192,6 +192,17 @@ func TestResendShowsTodaysErrorOnlyOnRequest(t *testing.T) {
 	}
 }
 
+func TestCallsThatFindNoRoomFailTheResend(t *testing.T) {
+	large := strings.Repeat("x", maxSpecimenBytes/2)
+	const call = `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"get","arguments":%s}}` + "\n"
+	trace := fmt.Sprintf(call, 1, `{}`) + fmt.Sprintf(call, 2, `{"a":"[masked]`+large+`"}`) +
+		fmt.Sprintf(call, 3, `{"b":"[masked]`+large+`"}`) + fmt.Sprintf(call, 4, `{"n":1}`)
+	got, _ := startParrot(t).resend(t.Context(), t, trace, Options{})
+	if got.Error == nil || !strings.Contains(got.Error.Message, "did not send 1 call") {
+		t.Errorf("got %+v", got.Error)
+	}
+}
+
 func TestAnInterruptedResendIsAnError(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()

@@ -51,10 +51,16 @@ func Serve(ctx context.Context, project *server.Project, o ServeOptions) error {
 		pin:     pins.chosen,
 		against: served,
 	})
-	pin := serve.Pin{Name: name, Label: served.Label, Snapshot: served.Snapshot.Listed(), Tools: r.direct.oldTools, Shapes: shapes}
+	pin := serve.Pin{
+		Name: name, Label: served.Label, Snapshot: served.Snapshot.Listed(), Shapes: shapes,
+		Tools: r.direct.oldTools, WithCatalog: r.dispatched.oldTools, Dispatchers: r.dispatchers,
+	}
 	if o.Live != nil {
 		policy := func(masker *secret.Masker) rules.Policy { return project.Policy(o.Live, masker) }
-		live := serve.Live{Server: o.Live, Policy: policy, Timeout: project.TimeoutOf(o.Live)}
+		live := serve.Live{Server: o.Live, Policy: policy, Catalog: project.CatalogOf(o.Live), Timeout: project.TimeoutOf(o.Live)}
+		if live.Catalog != nil { // with nothing pinned behind it, it may run nothing
+			pin.Dispatchers.Add(live.Catalog.Run, pin.Tools)
+		}
 		return live.Run(ctx, pin, o.Options)
 	}
 	tape := serve.NewTape(pin, r.direct.lists, o.Run)

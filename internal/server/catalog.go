@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/contract/tool"
@@ -13,6 +12,21 @@ import (
 	"github.com/mcpdrift/mcpdrift/internal/mcp"
 	"github.com/mcpdrift/mcpdrift/internal/mcp/catalog"
 )
+
+// CatalogOf says where a server keeps its catalogue, or is nil if its entry has none.
+func (p *Project) CatalogOf(s *config.Server) *catalog.Source {
+	if s.Catalog == nil {
+		return nil
+	}
+	return &catalog.Source{
+		List:      s.Catalog.List,
+		Run:       s.Catalog.Run,
+		Query:     s.Catalog.Query,
+		Arguments: s.Catalog.Arguments,
+		Gone:      s.Catalog.Gone,
+		MaxTools:  cmp.Or(p.Limits.Tools, mcp.DefaultTools),
+	}
+}
 
 // readCatalog returns the tools behind a server's dispatcher, if its entry has a catalog.
 // It looks for each tool of pinned, which may be nil, and of the working tree's pin.
@@ -27,22 +41,7 @@ func (p *Project) readCatalog(
 	for _, tools := range tool.Index(pinned, stored.Union()) {
 		expected = append(expected, jsonv.Keys(tools)...)
 	}
-	source := catalog.Source{
-		List:      s.Catalog.List,
-		Run:       s.Catalog.Run,
-		Query:     s.Catalog.Query,
-		Arguments: s.Catalog.Arguments,
-		Gone:      s.Catalog.Gone,
-		MaxTools:  cmp.Or(p.Limits.Tools, mcp.DefaultTools),
-	}
-	call := func(t *tool.Tool, arguments map[string]any) (json.RawMessage, error) {
-		encoded, err := json.Marshal(arguments)
-		if err != nil {
-			return nil, err
-		}
-		return live.Session.CallTool(ctx, t.Name, encoded, json.RawMessage(jsonv.Compact(t.Raw(tool.Input))))
-	}
-	items, err := catalog.Read(source, live.Snapshot, expected, call)
+	items, err := catalog.Read(*p.CatalogOf(s), live.Snapshot, expected, catalog.CallerOf(ctx, live.Session.CallTool))
 	switch {
 	case err == nil:
 		return items, nil

@@ -2,6 +2,7 @@
 package catalog
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -32,6 +33,19 @@ type Source struct {
 // A Caller calls a tool, and returns its result. It must be safe for concurrent use.
 type Caller func(t *tool.Tool, arguments map[string]any) (json.RawMessage, error)
 
+// CallerOf returns the Caller that sends its calls as a session's CallTool does.
+func CallerOf(
+	ctx context.Context, send func(ctx context.Context, name string, arguments, inputSchema json.RawMessage) (json.RawMessage, error),
+) Caller {
+	return func(t *tool.Tool, arguments map[string]any) (json.RawMessage, error) {
+		encoded, err := json.Marshal(arguments)
+		if err != nil {
+			return nil, err
+		}
+		return send(ctx, t.Name, encoded, json.RawMessage(jsonv.Compact(t.Raw(tool.Input))))
+	}
+}
+
 const (
 	maxCalls     = 2000
 	callsAtOnce  = 4
@@ -58,15 +72,36 @@ func Read(source Source, list *contract.Snapshot, expected []string, call Caller
 	var items []contract.Item
 	for _, name := range jsonv.Keys(r.found) {
 		if listed[name] == nil {
-			entry := maps.Clone(jsonv.At[map[string]any](r.found[name]))
-			entry[contract.DispatcherKey] = source.Run
-			items = append(items, contract.Item{Name: name, Value: entry})
+			items = append(items, r.item(name))
 		}
 	}
 	if items == nil {
 		return nil, fmt.Errorf("%s returned no further tool with a name and an inputSchema; check catalog.list", source.List)
 	}
 	return items, nil
+}
+
+// Find returns one tool as Read would, or the zero Item if the catalogue does not have it.
+// It reads the whole catalogue only if a search for the name does not give that tool.
+func Find(source Source, listed map[string]*tool.Tool, name string, call Caller) (contract.Item, error) {
+	r, err := newReader(source, listed[source.List], call)
+	if err == nil && r.Query != "" {
+		err = r.ask(name)
+	}
+	if err == nil && r.found[name] == nil {
+		err = r.readAll(listed, []string{name})
+	}
+	if err != nil || r.found[name] == nil {
+		return contract.Item{}, err
+	}
+	return r.item(name), nil
+}
+
+// item returns a tool that has been found, marked with its dispatcher.
+func (r *reader) item(name string) contract.Item {
+	entry := maps.Clone(jsonv.At[map[string]any](r.found[name]))
+	entry[contract.DispatcherKey] = r.Run
+	return contract.Item{Name: name, Value: entry}
 }
 
 // A reader gathers one catalogue.

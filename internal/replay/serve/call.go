@@ -50,6 +50,12 @@ func (f *front) admit(m jsonrpc.Message, revision string) (arguments, refusal ob
 		return nil, nil, malformed
 	}
 	problems := f.validate(t, arguments)
+	if inner, _ := f.pin.Dispatchers.Open(t.Name, arguments); inner != nil && problems == "" {
+		if t = f.pin.WithCatalog[inner.Name]; t == nil {
+			return nil, toolError("Unknown tool: " + inner.Name), nil
+		}
+		problems = f.validate(t, inner.Arguments)
+	}
 	if problems == "" {
 		return arguments, nil, nil
 	}
@@ -82,7 +88,7 @@ func readCall(m jsonrpc.Message, t *tool.Tool) (object, *jsonrpc.Error) {
 
 // validate words what the input schema holds against the arguments, or is "". A call that
 // cannot be judged is refused, since a test must not pass on a call that was never checked.
-func (f *front) validate(t *tool.Tool, arguments object) string {
+func (f *front) validate(t *tool.Tool, arguments any) string {
 	misfits, err := fit.Value{JSON: arguments}.Misfits(t)
 	if err != nil {
 		f.logOnce(t.Name + ": a call was refused, because it cannot be checked against the schema")

@@ -15,6 +15,7 @@ import (
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonrpc"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/mcp"
+	"github.com/mcpdrift/mcpdrift/internal/secret"
 	"github.com/mcpdrift/mcpdrift/rules"
 )
 
@@ -31,6 +32,7 @@ type guard struct {
 	*mcp.Pipe
 	*Live
 	policy   rules.Policy
+	masker   *secret.Masker
 	tap      *mcp.Tap
 	toClient chan mcp.Incoming
 	ended    chan struct{} // closed when the server has gone, after endErr is set
@@ -56,6 +58,8 @@ type judgement struct {
 	failed  bool // the lists could not be read or judged; offer is then the last one, if any
 	basis   basis
 	expires time.Time
+	// behind holds, for each tool of a catalogue that has been judged, why it is held back, or "".
+	behind sync.Map
 }
 
 // A basis is all that a judgement depends on, apart from time.
@@ -66,9 +70,9 @@ type basis struct {
 	changes      int64
 }
 
-func newGuard(ctx context.Context, l *Live, pipe *mcp.Pipe, policy rules.Policy) *guard {
+func newGuard(ctx context.Context, l *Live, pipe *mcp.Pipe, masker *secret.Masker) *guard {
 	g := &guard{
-		Pipe: pipe, Live: l, policy: policy, tap: pipe.Tap(),
+		Pipe: pipe, Live: l, policy: l.Policy(masker), masker: masker, tap: pipe.Tap(),
 		toClient: make(chan mcp.Incoming, 64), ended: make(chan struct{}), wake: make(chan struct{}, 1),
 		openings: map[string]bool{}, subscriptions: map[string]gjson.Result{}, unannounced: map[string]bool{},
 	}
@@ -139,12 +143,13 @@ func (g *guard) noteFromClient(m jsonrpc.Message) {
 
 // answerOrQueue never waits for a judgement: the server may need to hear from the client before it lists.
 func (g *guard) answerOrQueue(ctx context.Context, r jsonrpc.Message) error {
+	behind := g.pin.catalogToolOf(r)
 	g.mu.Lock()
 	if revision := mcp.RevisionOf(r); contract.EraOf(revision) == contract.Stateless {
 		g.asker = mcp.Asker{Revision: revision, Capabilities: jsonrpc.Members(r.Param("_meta"))[capabilitiesKey].Raw}
 	}
 	j := g.current
-	isReady := g.isFresh() && len(g.waiting) == 0
+	isReady := g.isFresh() && len(g.waiting) == 0 && j.covers(behind)
 	if !isReady {
 		g.waiting = append(g.waiting, r)
 		g.wakeJudge()
@@ -198,7 +203,7 @@ func (g *guard) respond(m jsonrpc.Message, j *judgement) (object, *jsonrpc.Error
 	}
 	switch m.Method {
 	case "tools/call":
-		if refused := j.refusal(contract.ToolsKey, m.Param("name").Str); refused != nil {
+		if refused := cmp.Or(j.refusal(contract.ToolsKey, m.Param("name").Str), g.refusalBehind(m, j)); refused != nil {
 			return nil, refused
 		}
 		_, result, failed := g.admit(m, revision)
@@ -307,6 +312,7 @@ func (g *guard) judge(ctx context.Context, earlier *offer, on basis) *judgement 
 // answerWaiting takes the requests one by one, so that none that comes meanwhile overtakes them.
 func (g *guard) answerWaiting(ctx context.Context, due []jsonrpc.Message, j *judgement) {
 	for _, r := range due {
+		g.judgeBehind(ctx, g.pin.catalogToolOf(r), j)
 		isThis := func(other jsonrpc.Message) bool { return other.ID.Raw == r.ID.Raw }
 		g.mu.Lock()
 		isOutdated := g.shaking || g.asker != j.basis.asker

@@ -22,6 +22,7 @@ import (
 	"github.com/mcpdrift/mcpdrift/internal/base/web"
 	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/internal/mcp"
+	"github.com/mcpdrift/mcpdrift/internal/mcp/catalog"
 	"github.com/mcpdrift/mcpdrift/internal/replay/record"
 	"github.com/mcpdrift/mcpdrift/internal/schema"
 	"github.com/mcpdrift/mcpdrift/internal/secret"
@@ -33,7 +34,8 @@ type Live struct {
 	Server *config.Server
 	// Policy returns the server's policy, given the credentials that it was started with.
 	Policy  func(*secret.Masker) rules.Policy
-	Timeout time.Duration // for reading and judging the lists
+	Catalog *catalog.Source // nil if the entry has none
+	Timeout time.Duration   // for reading and judging the lists
 
 	*front
 }
@@ -88,7 +90,7 @@ func (l *Live) relay(ctx context.Context, fromClient io.Reader, toClient io.Writ
 		Server: l.Server, Path: l.Output, Version: l.Version,
 		Stdin: fromClient, Stdout: toClient, Stderr: l.Stderr,
 		Wrap: func(ctx context.Context, pipe *mcp.Pipe, masker *secret.Masker) record.Upstream {
-			return newGuard(ctx, l, pipe, l.Policy(masker))
+			return newGuard(ctx, l, pipe, masker)
 		},
 	})
 }
@@ -112,17 +114,11 @@ func (l *Live) offerFor(ctx context.Context, live *contract.Snapshot, p rules.Po
 	if earlier != nil && bytes.Equal(earlier.live, stored) {
 		return earlier, nil
 	}
-	step, err := rules.Find(ctx, l.pin.Snapshot, live, p)
+	findings, err := findingsBetween(ctx, l.pin.Snapshot, live, p)
 	if err != nil {
 		return nil, err
 	}
-	if step.Sides().New == nil {
-		return nil, errors.New("they cannot be compared with the pin")
-	}
-	// What our code is known to use says nothing of what an agent will call.
-	verdict := step.Decide(p, rules.Evidence{Use: func(rules.Finding) rules.Use { return rules.Use{} }})
 	o := &offer{listed: new(*l.pin.Snapshot), held: map[itemKey]string{}, pinned: map[itemKey]bool{}, live: stored}
-	findings := findingsByItem(verdict.Findings)
 	for i, list := range o.listed.Lists() {
 		if guardedNouns[list.Key] == "" {
 			continue
@@ -152,16 +148,28 @@ func (l *Live) offerFor(ctx context.Context, live *contract.Snapshot, p rules.Po
 	return o, nil
 }
 
-func findingsByItem(findings []rules.Finding) map[itemKey][]rules.Finding {
+// findingsBetween compares two snapshots, and returns what was decided of each item.
+func findingsBetween(
+	ctx context.Context, pinned, live *contract.Snapshot, p rules.Policy,
+) (map[itemKey][]rules.Finding, error) {
+	step, err := rules.Find(ctx, pinned, live, p)
+	if err != nil {
+		return nil, err
+	}
+	if step.Sides().New == nil {
+		return nil, errors.New("they cannot be compared with the pin")
+	}
+	// What our code is known to use says nothing of what an agent will call.
+	verdict := step.Decide(p, rules.Evidence{Use: func(rules.Finding) rules.Use { return rules.Use{} }})
 	byItem := map[itemKey][]rules.Finding{}
-	for _, f := range findings {
+	for _, f := range verdict.Findings {
 		key := itemKey{contract.ToolsKey, f.Tool}
 		if place := jsonv.Split(f.Path); f.Tool == "" && len(place) > 1 {
 			key = itemKey{place[0], place[1]}
 		}
 		byItem[key] = append(byItem[key], f)
 	}
-	return byItem
+	return byItem, nil
 }
 
 // whyHeld is "" for an item that the client may have. why is for the client, and so quotes nothing
@@ -199,15 +207,19 @@ func (l *Live) logHeld(key itemKey, why string) {
 // refusal returns the error for the use of an item, or nil if it is on offer.
 func (o *offer) refusal(list, name string) *jsonrpc.Error {
 	key := itemKey{list, name}
-	why := o.held[key]
 	if !o.pinned[key] {
-		why = "it is not pinned"
+		return unavailable(key, "it is not pinned")
 	}
+	return unavailable(key, o.held[key])
+}
+
+// unavailable returns the error for the use of an item that is held back, or nil if there is no reason why.
+func unavailable(key itemKey, why string) *jsonrpc.Error {
 	if why == "" {
 		return nil
 	}
 	const format = "The %s %s is not available: %s. Nothing was sent to the server."
-	return failure(mcp.CodeInvalidParams, format, guardedNouns[list], name, why)
+	return failure(mcp.CodeInvalidParams, format, guardedNouns[key.list], key.name, why)
 }
 
 // listsChangedSince names the lists in which the client now gets other items. Either offer may be nil.

@@ -114,13 +114,18 @@ func (l *sharedLog) count(part string) int {
 }
 
 // runLive guards a server with the reviewed pin until the test ends, and returns the client's end of stdio.
-func runLive(t testing.TB, url string, policy rules.Policy, o Options) (io.WriteCloser, io.ReadCloser) {
+func runLive(
+	t testing.TB, url string, policy rules.Policy, o Options, adjustments ...func(*Pin, *Live),
+) (io.WriteCloser, io.ReadCloser) {
 	snapshot := testenv.Must(contract.Parse([]byte(reviewed)))
 	pin := Pin{Name: "s", Label: "1", Snapshot: snapshot, Tools: tool.Index(snapshot)[0]}
 	live := Live{
 		Server:  &config.Server{Name: "s", URL: url},
 		Policy:  func(*secret.Masker) rules.Policy { return policy },
 		Timeout: time.Minute,
+	}
+	for _, adjust := range adjustments {
+		adjust(&pin, &live)
 	}
 	fromClient, toLive := io.Pipe()
 	fromLive, toClient := io.Pipe()
@@ -142,8 +147,8 @@ type agent struct {
 	changes, progress chan struct{}
 }
 
-func newAgent(t *testing.T, url string, policy rules.Policy, o Options) agent {
-	toLive, fromLive := runLive(t, url, policy, o)
+func newAgent(t *testing.T, url string, policy rules.Policy, o Options, adjustments ...func(*Pin, *Live)) agent {
+	toLive, fromLive := runLive(t, url, policy, o, adjustments...)
 	var transport sdk.Transport = &sdk.IOTransport{Reader: fromLive, Writer: toLive}
 	if o.HTTP != "" {
 		address := testenv.Must(bufio.NewReader(fromLive).ReadString('\n'))

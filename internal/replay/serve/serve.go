@@ -27,8 +27,10 @@ import (
 type Pin struct {
 	Name, Label string
 	Snapshot    *contract.Snapshot
-	Tools       map[string]*tool.Tool
-	Shapes      *shape.File
+	// Tools are those that are listed, and WithCatalog those that the Dispatchers can run.
+	Tools, WithCatalog map[string]*tool.Tool
+	Dispatchers        tool.Dispatchers
+	Shapes             *shape.File
 }
 
 // Options says how to serve.
