@@ -30,7 +30,9 @@ var (
 	// targetNames are the last words of the names by which a dispatcher is told what to run.
 	targetNames   = vocab.Names{"tool", "name", "id", "slug", "operation", "action", "command", "method", "endpoint"}
 	argumentNames = vocab.Names{"arguments", "args", "parameters", "params", "input", "inputs"}
-	subjectWords  = vocab.Names{"tool", "tools", "operation", "action", "command", "method", "endpoint", "dispatch", "invoke"}
+	subjectWords  = vocab.Names{
+		"tool", "tools", "operation", "action", "command", "method", "endpoint", "dispatch", "invoke",
+	}
 )
 
 func isTargetName(name string) bool    { return endsInOneOf(targetNames, name) }

@@ -79,7 +79,9 @@ func newReplayer(s setup) *replayer {
 		snapshots = append(snapshots, v.Snapshot)
 	}
 	direct, dispatched := reachesOf(snapshots, s.pin, against)
-	contracts := blame.Contracts{Lists: direct.lists, WithCatalogs: dispatched.lists, Labels: labels, Pins: len(s.pins), Pin: s.pin}
+	contracts := blame.Contracts{
+		Lists: direct.lists, WithCatalogs: dispatched.lists, Labels: labels, Pins: len(s.pins), Pin: s.pin,
+	}
 	r := &replayer{
 		setup:      s,
 		direct:     direct,

@@ -57,7 +57,9 @@ func Serve(ctx context.Context, project *server.Project, o ServeOptions) error {
 	}
 	if o.Live != nil {
 		policy := func(masker *secret.Masker) rules.Policy { return project.Policy(o.Live, masker) }
-		live := serve.Live{Server: o.Live, Policy: policy, Catalog: project.CatalogOf(o.Live), Timeout: project.TimeoutOf(o.Live)}
+		live := serve.Live{
+			Server: o.Live, Policy: policy, Catalog: project.CatalogOf(o.Live), Timeout: project.TimeoutOf(o.Live),
+		}
 		if live.Catalog != nil { // with nothing pinned behind it, it may run nothing
 			pin.Dispatchers.Add(live.Catalog.Run, pin.Tools)
 		}

@@ -35,7 +35,8 @@ type Caller func(t *tool.Tool, arguments map[string]any) (json.RawMessage, error
 
 // CallerOf returns the Caller that sends its calls as a session's CallTool does.
 func CallerOf(
-	ctx context.Context, send func(ctx context.Context, name string, arguments, inputSchema json.RawMessage) (json.RawMessage, error),
+	ctx context.Context,
+	send func(ctx context.Context, name string, arguments, inputSchema json.RawMessage) (json.RawMessage, error),
 ) Caller {
 	return func(t *tool.Tool, arguments map[string]any) (json.RawMessage, error) {
 		encoded, err := json.Marshal(arguments)

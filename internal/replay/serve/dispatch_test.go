@@ -2,6 +2,7 @@ package serve
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -39,7 +40,7 @@ func TestLiveSearchesOnlyForTheToolThatADispatcherRuns(t *testing.T) {
 		v := newVendor(t, isStateless)
 		v.set("run", runs)
 		var strayQueries atomic.Int64
-		finder := &sdk.Tool{Name: "find", InputSchema: jsonv.At[any](testenv.Must(jsonv.DecodeString("{"+searches+"}")), "inputSchema")}
+		finder := &sdk.Tool{Name: "find", InputSchema: json.RawMessage(strings.TrimPrefix(searches, `"inputSchema":`))}
 		v.AddTool(finder, func(_ context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 			name := gjson.GetBytes(r.Params.Arguments, "query").Str
 			fields := map[string]string{"same": takesID, "changed": needsID}[name]
