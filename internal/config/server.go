@@ -107,7 +107,7 @@ type OAuth struct {
 	ClientSecret string `yaml:"client_secret" required:"true"`
 	// The scopes to ask for.
 	Scopes []string `yaml:"scopes,omitempty,flow"`
-	// The token endpoint; by default it is discovered from the server.
+	// The token endpoint. Without it the secret is not sent, and the error gives the one that the server names.
 	TokenURL string `yaml:"token_url,omitempty"`
 	// The resource to ask for in place of the server's URL, or none to leave it out.
 	Resource string `yaml:"resource,omitempty"`

@@ -279,7 +279,7 @@ func (e *entry) oauth() *OAuth {
 		}
 		return nil
 	}
-	e.notef("will log in with the client credentials grant; check that its OAuth client may use it.")
+	e.notef("will log in with the client credentials grant; check that its OAuth client may use it, and that oauth has a token_url.")
 	scopes := slices.Concat(e.list("auth", "scopes"), e.list("oauth", "scopes"), strings.Fields(e.text("oauth", "scope")))
 	return &OAuth{
 		ClientID:     id,

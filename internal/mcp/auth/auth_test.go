@@ -120,7 +120,8 @@ func TestServerThatIssuesItsOwnTokens(t *testing.T) {
 	var asked atomic.Int32
 	mux.HandleFunc("POST /token", func(w http.ResponseWriter, r *http.Request) {
 		if r.FormValue("client_secret") != "open-sesame" {
-			t.Error("the secret is not in the form")
+			w.WriteHeader(http.StatusUnauthorized)
+			return
 		}
 		if asked.Add(1) == 1 {
 			w.WriteHeader(http.StatusServiceUnavailable)
@@ -130,8 +131,13 @@ func TestServerThatIssuesItsOwnTokens(t *testing.T) {
 		fmt.Fprint(w, `{"access_token":"issued"}`)
 	})
 	client := OAuth{ClientID: "ci", ClientSecret: "open-sesame"}
-	source := client.Source(Server{URL: parseURL(t, server.URL+"/mcp"), Transport: http.DefaultTransport})
-	got, err := source.Token(t.Context(), "")
+	resource := Server{URL: parseURL(t, server.URL+"/mcp"), Transport: http.DefaultTransport}
+	_, err := client.Source(resource).Token(t.Context(), "")
+	if asked.Load() > 0 || !strings.Contains(fmt.Sprint(err), `token_url: "`+server.URL+`/token"`) {
+		t.Errorf("without a token URL: %d requests, %v", asked.Load(), err)
+	}
+	client.TokenURL = server.URL + "/token"
+	got, err := client.Source(resource).Token(t.Context(), "")
 	if got != "issued" {
 		t.Errorf("got %q, %v", got, err)
 	}

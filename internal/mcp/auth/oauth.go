@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
+	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/base/wait"
 	"github.com/mcpdrift/mcpdrift/internal/secret"
@@ -23,7 +25,7 @@ const (
 	firstBackoff = 250 * time.Millisecond
 )
 
-// OAuth is a pre-registered client. TokenURL skips discovery. Resource, if set,
+// OAuth is a pre-registered client. Without TokenURL, its secret is sent nowhere. Resource, if set,
 // is asked for in place of the server's URL; it may be NoResource.
 type OAuth struct {
 	ClientID, ClientSecret, TokenURL, Resource string
@@ -53,9 +55,7 @@ type clientGrant struct {
 
 func (g *clientGrant) fetch(ctx context.Context) (token, error) {
 	if g.config.TokenURL == "" {
-		if err := g.discover(ctx); err != nil {
-			return token{}, fmt.Errorf("OAuth discovery: %w\nSet oauth.token_url to skip discovery", err)
-		}
+		return token{}, g.askForTokenURL(ctx)
 	}
 	endpoint, err := url.Parse(g.config.TokenURL)
 	if err != nil || !SafeForCredentials(endpoint) {
@@ -74,24 +74,26 @@ func (g *clientGrant) fetch(ctx context.Context) (token, error) {
 
 const resourceAdvice = "If it refuses the resource parameter, set resource: " + NoResource
 
-// discover finds the token endpoint, and the scopes if none were given.
-func (g *clientGrant) discover(ctx context.Context) error {
+// askForTokenURL returns an error with the settings that the server's metadata gives. They are not
+// used unseen, since a server could name itself, and so get a secret that opens other servers too.
+func (g *clientGrant) askForTokenURL(ctx context.Context) error {
 	found, err := g.server.discover(ctx)
+	if err == nil && found.isAssumed {
+		err = fmt.Errorf("the server has %w", errNoMetadata)
+	}
 	if err != nil {
-		return err
+		return fmt.Errorf("OAuth discovery: %w\nSet oauth.token_url to where the client secret may be sent", err)
 	}
-	if found.isAssumed {
-		return fmt.Errorf("the server has %w", errNoMetadata)
+	settings := []string{fmt.Sprintf("token_url: %q", found.TokenURL)}
+	if len(g.config.Scopes) == 0 && len(found.neededScopes) > 0 {
+		settings = append(settings, "scopes: "+jsonv.Compact(found.neededScopes))
 	}
-	g.config.TokenURL = found.TokenURL
-	g.config.EndpointParams = resourceParameter(chooseResource(g.resource, found.resource))
-	if found.secretMethod() == authPost {
-		g.config.AuthStyle = oauth2.AuthStyleInParams
+	if g.resource == "" && found.resource != g.server.canonicalURL() {
+		settings = append(settings, fmt.Sprintf("resource: %q", cmp.Or(found.resource, NoResource)))
 	}
-	if len(g.config.Scopes) == 0 {
-		g.config.Scopes = found.neededScopes
-	}
-	return nil
+	const message = "oauth has no token_url, so the client secret was not sent\n" +
+		"The server asks for these settings. If your client is registered there, add them under oauth: %s"
+	return fmt.Errorf(message, text.Line(text.Clip(g.server.Masker.Mask(strings.Join(settings, ", ")), 1000)))
 }
 
 // requestToken asks a token endpoint, and again if it is busy. An answer without a token is a tokenRefusal.
