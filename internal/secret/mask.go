@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 )
@@ -44,18 +45,24 @@ type Masker struct {
 	mu    sync.RWMutex
 	given map[string]string // values by label
 	known []Match           // every spelling of them; longest first, so that none is half hidden by another
+	// short holds the credentials that may as well be words. They are hidden where they stand alone, and prove no leak.
+	short []string
 }
 
 // commonValues are what people give where a credential is demanded but not used.
 var commonValues = []string{
 	"placeholder", "example", "default", "disabled", "enabled", "required", "optional", "unused", "testing",
+	"test", "dummy", "fake", "mock", "demo", "local", "none", "null", "empty", "todo", "true", "false",
 }
 
-// isRecognisable reports whether finding value in other text would mean anything.
-func isRecognisable(value string) bool {
+// opensNothing reports whether a value that was given as a credential only fills its place.
+func opensNothing(value string) bool {
 	lower := strings.ToLower(value)
-	return len(value) >= 6 && !slices.Contains(credentialWords, lower) && !slices.Contains(commonValues, lower)
+	return len(value) < shortestSecret || slices.Contains(credentialWords, lower) || slices.Contains(commonValues, lower)
 }
+
+// shortestDistinct is the length from which a credential is unlikely to be in other text by chance.
+const shortestDistinct = 6
 
 // spellings returns value as it is, and as it stands in a URL and in JSON.
 func spellings(value string) []string {
@@ -63,15 +70,18 @@ func spellings(value string) []string {
 	return []string{value, url.QueryEscape(value), url.PathEscape(value), quoted[1 : len(quoted)-1]}
 }
 
-// Add registers a credential. Values too short or too common to recognise in
-// other text are ignored.
+// Add registers a credential, unless it is a placeholder.
 func (m *Masker) Add(label, value string) {
 	value = CutScheme(strings.TrimSpace(value))
-	if m == nil || !isRecognisable(value) {
+	if m == nil || opensNothing(value) {
 		return
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if len(value) < shortestDistinct {
+		m.short = append(m.short, value)
+		return
+	}
 	if m.given == nil {
 		m.given = map[string]string{}
 	}
@@ -130,7 +140,7 @@ func (m *Masker) Clone() *Masker {
 	}
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	return &Masker{given: maps.Clone(m.given), known: slices.Clone(m.known)}
+	return &Masker{given: maps.Clone(m.given), known: slices.Clone(m.known), short: slices.Clone(m.short)}
 }
 
 // Given returns the registered credentials, by label.
@@ -163,5 +173,32 @@ func (m *Masker) hideKnown(text string) string {
 	for _, match := range m.Known(text) {
 		text = strings.ReplaceAll(text, match.Value, Hidden)
 	}
+	if m == nil {
+		return text
+	}
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	for _, value := range m.short {
+		text = hideWord(text, value)
+	}
 	return text
+}
+
+// hideWord hides a value wherever no letter or digit touches it.
+func hideWord(text, value string) string {
+	if !strings.Contains(text, value) {
+		return text
+	}
+	touches := func(r rune, size int) bool { return size > 0 && isAlphanumeric(r) }
+	parts := strings.Split(text, value)
+	var hidden strings.Builder
+	for i, before := range parts[:len(parts)-1] {
+		hidden.WriteString(before)
+		if touches(utf8.DecodeLastRuneInString(before)) || touches(utf8.DecodeRuneInString(parts[i+1])) {
+			hidden.WriteString(value)
+		} else {
+			hidden.WriteString(Hidden)
+		}
+	}
+	return hidden.String() + parts[len(parts)-1]
 }
