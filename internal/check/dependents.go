@@ -233,7 +233,7 @@ func (g *gathering) orphans(ctx context.Context, repo *repository) ([]rules.Find
 
 // isCalled reports whether the config says that clients know a server by a name.
 func isCalled(s *config.Server, name string) bool {
-	return name == s.Name || slices.Contains(s.Replay.Names, name)
+	return slices.Contains(s.ClientNames(), name)
 }
 
 // orphans returns a finding for the lines that use a server's name after a change has taken that

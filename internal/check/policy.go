@@ -90,7 +90,7 @@ func (g *gathering) weakenedEntry(
 	case g.dependents.index == nil: // that is reported
 		return all, nil
 	}
-	for _, name := range slices.Concat([]string{entry.Name}, entry.Replay.Names) {
+	for _, name := range entry.ClientNames() {
 		if !isCalled(g.entry, name) {
 			all = append(all, weakening("no longer called "+name+", so references by that name will not be seen",
 				"Rewrite any that are left, deny rules too. If clients still use the name, add it to replay.names."))

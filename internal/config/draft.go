@@ -105,6 +105,9 @@ func copyOf(c *clients.Server) *Server {
 	s := &Server{Name: c.Name, Vendor: c.Role.Vendor}
 	s.fillFrom(c)
 	s.Args = slices.Clone(s.Args)
+	if c.ClientName != "" {
+		s.Replay.Names = []string{c.ClientName}
+	}
 	return s
 }
 

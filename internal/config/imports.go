@@ -150,6 +150,15 @@ func (s *Server) errNoAddress() error {
 	return s.errorf(nil, "%s has no command or url; add one to its entry, or give --url URL or -- COMMAND", s.Name)
 }
 
+// ClientNames returns what clients may call the server, starting with its own name.
+func (s *Server) ClientNames() []string {
+	names := append([]string{s.Name}, s.Replay.Names...)
+	if s.imported != nil && s.imported.ClientName != "" && !slices.Contains(names, s.imported.ClientName) {
+		names = append(names, s.imported.ClientName)
+	}
+	return names
+}
+
 // IsImported reports whether the server comes from a client's file.
 func (s *Server) IsImported() bool { return s.imported != nil }
 

@@ -145,6 +145,28 @@ func (e *evidence) violations(m mention, told []reference) []reference {
 	return found
 }
 
+// sunkArguments returns the arguments that a call gives at its top, where the tool once took them, although it now has
+// that name only inside another parameter. They are no losses, which go by name alone.
+func (e *evidence) sunkArguments(m mention) []reference {
+	f := m.server.fates[m.tool]()
+	if !m.server.has(m.tool) || len(f.sunk) == 0 {
+		return nil
+	}
+	scopes := e.scopesOf(m)
+	if len(scopes) == 0 || scopes[0].list == nil {
+		return nil
+	}
+	var found []reference
+	for _, name := range f.sunk {
+		for _, key := range scopes[0].list.keys(e.document, name, false) {
+			r := e.referenceTo(m, key.start)
+			r.loss = loss{path: schema.Input.Property(name), parameter: name}
+			found = append(found, r)
+		}
+	}
+	return found
+}
+
 // A literalCall is what is known of a call's arguments.
 type literalCall struct {
 	arguments  map[string]any // nil for a value that is computed

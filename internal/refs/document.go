@@ -14,8 +14,9 @@ type document struct {
 	// source is the file's text, and text the same less Markdown's escapes.
 	source, text string
 	escapes      []int // the offsets in text of the underscores that Markdown escapes
-	// transcoded says that the text is not the file's own bytes, so no edit can be made by offset.
-	transcoded  bool
+	// isIndirect says that the text is not the file's own bytes, as in UTF-16 or behind a link, so
+	// no edit can be made by offset.
+	isIndirect  bool
 	isRecord    bool   // see [isRecord]
 	breaks      []int  // the offsets of the line breaks; filled on first use
 	frontMatter int    // where it ends; filled with breaks

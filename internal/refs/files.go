@@ -3,6 +3,7 @@ package refs
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -159,15 +160,28 @@ func isChangelog(file string) bool {
 	return !agentInstruction().MatchString(file) && changelog().MatchString(skillFolder().ReplaceAllString(file, ""))
 }
 
-// readDocument reads a tracked file, or says why it is left out.
+// readDocument reads a tracked file, or says why it is left out. A client's settings are never left out,
+// whatever they look like, since a guard that is not read would pass.
 func readDocument(root, file string) (*document, omission, error) {
-	if isChangelog(file) {
+	isSettings := permission.IsSettings(file)
+	d, omitted, err := readUnlessOmitted(filepath.Join(root, filepath.FromSlash(file)), file, isSettings)
+	if isSettings && (omitted == huge || omitted == binary || omitted == indirect) {
+		return nil, "", fmt.Errorf("%s holds a client's settings, and cannot be read as text of up to 2 MiB", file)
+	}
+	return d, omitted, err
+}
+
+func readUnlessOmitted(name, file string, isSettings bool) (*document, omission, error) {
+	if !isSettings && isChangelog(file) {
 		return nil, pastOnly, nil
 	}
-	name := filepath.Join(root, filepath.FromSlash(file))
 	info, err := os.Lstat(name)
+	isLink := err == nil && info.Mode()&fs.ModeSymlink != 0
+	if isLink && isSettings {
+		info, err = os.Stat(name)
+	}
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, fs.ErrNotExist) && !isLink:
 		return nil, absent, nil
 	case err != nil:
 		return nil, "", err
@@ -188,10 +202,11 @@ func readDocument(root, file string) (*document, omission, error) {
 			return nil, binary, nil
 		}
 	}
-	if strings.HasSuffix(file, ".json") && bytes.Contains(data, []byte(`"inputSchema"`)) {
+	if !isSettings && strings.HasSuffix(file, ".json") && bytes.Contains(data, []byte(`"inputSchema"`)) {
 		return nil, savedList, nil
 	}
 	d := newDocument(file, string(data))
-	d.transcoded = transcoded
+	d.isIndirect = transcoded || isLink
+	d.isRecord = d.isRecord && !isSettings
 	return d, "", nil
 }

@@ -25,7 +25,7 @@ type edit struct {
 
 // replace returns an edit of the document, or nil if it cannot be edited.
 func (d *document) replace(s span, with, summary string) *edit {
-	if d.transcoded || d.mayBeData() {
+	if d.isIndirect || d.mayBeData() {
 		return nil
 	}
 	at := d.inSource(s)

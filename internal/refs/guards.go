@@ -63,11 +63,14 @@ func (e *evidence) mayMatchTools(matcher entry) bool {
 	return false
 }
 
-// unparsed returns a fault for each server that is named in settings which cannot be parsed.
+// unparsed returns a fault for each server that a file which cannot be parsed may have rules for. Where a client
+// looks for settings, that is every server, since a wildcard need not name any.
 func (e *evidence) unparsed(cause error) []reference {
 	var found []reference
+	isLoaded := permission.IsSettings(e.path) && !e.mayBeData()
+	isNamed := func(alias string) bool { return strings.Contains(e.text, alias) }
 	for _, server := range e.vocabulary.servers {
-		if slices.ContainsFunc(server.aliases, func(alias string) bool { return strings.Contains(e.text, alias) }) {
+		if isLoaded || slices.ContainsFunc(server.aliases, isNamed) {
 			r := e.referenceAt(0, server, "")
 			r.fault = fault{message: "the client's rules in this file cannot be read: " + cause.Error(), identity: "unparsed"}
 			r.inRule = true
@@ -97,7 +100,7 @@ func (v *vocabulary) permissions(readings []reading) []reference {
 		changed := server.changedWrites()
 		for _, a.profile = range profiles {
 			a.verdicts = map[permission.Call]permission.Verdict{}
-			written := slices.DeleteFunc(a.profile.Servers(), func(name string) bool { return v.serverCalled(name) != server })
+			written := slices.DeleteFunc(a.profile.Servers(), func(name string) bool { return !v.mayCall(server, name) })
 			for _, a.name = range slices.Compact(slices.Concat(written, server.aliases)) {
 				a.findDeadGuards()
 				a.findMisspeltGuards()

@@ -126,7 +126,7 @@ func readPins(git *server.Git, entry *config.Server, step Step) (*pinned, error)
 	if step.To != nil {
 		versions = append(versions, history.Version{Snapshot: step.To})
 	}
-	aliases := append([]string{entry.Name}, entry.Replay.Names...)
+	aliases := entry.ClientNames()
 	if step.FormerName != "" && !slices.Contains(aliases, step.FormerName) {
 		aliases = append(aliases, step.FormerName)
 	}

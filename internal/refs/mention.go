@@ -60,6 +60,12 @@ func joinedPrefixes(server string) map[string]form {
 func newVocabulary(servers []*pinned) *vocabulary {
 	v := &vocabulary{servers: servers, spellings: map[string][]spelling{}, aliases: map[string]*pinned{}}
 	for _, server := range servers {
+		isAlias := func(name string) bool { return slices.Contains(server.aliases, name) }
+		for _, other := range servers {
+			if other != server && slices.ContainsFunc(other.aliases, isAlias) {
+				server.namesakes = append(server.namesakes, other)
+			}
+		}
 		for _, alias := range server.aliases {
 			v.aliases[strings.ToLower(alias)] = server
 		}
@@ -100,6 +106,11 @@ func (v *vocabulary) serverCalled(written string) *pinned {
 	return nil
 }
 
+// mayCall reports whether a client's name may stand for a server. Two clients may give one name to two servers.
+func (v *vocabulary) mayCall(server *pinned, written string) bool {
+	return slices.Contains(server.aliases, written) || v.serverCalled(written) == server
+}
+
 // A survey is what the words of a document spell.
 type survey struct {
 	candidates []mention // in order
@@ -126,6 +137,12 @@ func (v *vocabulary) survey(d *document) survey {
 				continue
 			}
 			found = append(found, m)
+			written := strings.TrimSuffix(d.text[m.from+len(claudePrefix):m.start], "__")
+			for _, m.server = range m.server.namesakes {
+				if m.server.knows(m.tool) && v.mayCall(m.server, written) {
+					found = append(found, m)
+				}
+			}
 			continue
 		}
 		word = v.longestName(d, word)
@@ -244,7 +261,7 @@ func (v *vocabulary) readQualifier(d *document, m *mention) bool {
 	if !isOneOf(separator, "/:.") || qualifier.start == qualifier.end {
 		return !isOneOf(separator, "/.$@")
 	}
-	if v.serverCalled(d.slice(qualifier)) != m.server {
+	if !v.mayCall(m.server, d.slice(qualifier)) {
 		// "tool:NAME" has no server, and "a/b" may offer a choice of two tools.
 		return d.slice(qualifier) == "tool" || separator == '/' && v.startsWithTool(d, qualifier.start)
 	}

@@ -30,6 +30,8 @@ type pinned struct {
 	// folded holds the last version's tools by [text.Fold].
 	folded      map[string]string
 	dispatchers func() []string // see findDispatchers
+	// namesakes are the other servers that some client calls by one of the aliases.
+	namesakes []*pinned
 	// since is the version from which permissions are compared: the base's, or the last if nothing is pending.
 	since int
 }
@@ -47,7 +49,9 @@ type fate struct {
 	losses []loss
 	// onceFree holds the parameters that took any string, and now list theirs.
 	onceFree []string
-	links    []history.Link // its forms, oldest first
+	// sunk holds the names that were parameters, and are now only members of one.
+	sunk  []string
+	links []history.Link // its forms, oldest first
 }
 
 func newPinned(aliases []string, versions []history.Version) *pinned {
@@ -112,6 +116,7 @@ func (p *pinned) trace(name string) *fate {
 	}
 	f := &fate{current: latest.Name, inputs: inputsOf(latest.Tool), losses: p.lossesOf(links), links: links}
 	f.onceFree = f.inputs.onceFreeIn(links)
+	f.sunk = f.inputs.sunkIn(links)
 	f.sure = text.Fold(name) == text.Fold(f.current) || takesAllOf(latest.Tool, p.Tools[p.lastWith(name)][name])
 	return f
 }
@@ -247,6 +252,7 @@ type parameter struct {
 	path   schema.Path            // of the outermost one with this name
 	types  []string               // the JSON types that it allows
 	values map[string]schema.Path // the strings that it lists, and where
+	isTop  bool                   // one with this name is a parameter of the tool itself
 	free   bool                   // it takes strings that it does not list
 }
 
@@ -274,6 +280,7 @@ func inputsOf(t *tool.Tool) inputs {
 			all[name] = &parameter{path: site.Path, types: typesAt(site), values: map[string]schema.Path{}}
 		}
 		all[name].addValues(site)
+		all[name].isTop = all[name].isTop || site.Path == schema.Input.Property(name)
 	}
 	return all
 }
@@ -354,6 +361,19 @@ func (current inputs) onceFreeIn(links []history.Link) []string {
 		for name, old := range inputsOf(link.Tool) {
 			now := current[name]
 			if old.free && now != nil && !now.free && len(now.values) > 0 {
+				names[name] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(names))
+}
+
+// sunkIn returns the names that are only nested, and stood at the top in one of the versions.
+func (current inputs) sunkIn(links []history.Link) []string {
+	names := map[string]bool{}
+	for _, link := range distinctInputs(links) {
+		for name, old := range inputsOf(link.Tool) {
+			if now := current[name]; now != nil && old.isTop && !now.isTop {
 				names[name] = true
 			}
 		}

@@ -66,7 +66,7 @@ type reading struct {
 func (v *vocabulary) scan(d *document) reading {
 	words := v.survey(d)
 	parsed, err := permission.Read(d.path, d.text)
-	if len(words.candidates)+len(parsed) == 0 && !v.mayGuard(d) {
+	if len(words.candidates)+len(parsed) == 0 && err == nil && !v.mayGuard(d) {
 		return reading{claims: words.claims}
 	}
 	e := &evidence{document: d, vocabulary: v, blocks: v.serverBlocks(d), entries: d.entries(parsed), survey: words}
@@ -83,6 +83,7 @@ func (v *vocabulary) scan(d *document) reading {
 		case !isGuard:
 			found = append(found, e.toolReference(m))
 			arguments := slices.Concat(e.lostArguments(mentions, i), e.unlistedValues(mentions, i))
+			arguments = append(arguments, e.sunkArguments(m)...)
 			found = append(append(found, arguments...), e.violations(m, arguments)...)
 		}
 	}
@@ -106,6 +107,11 @@ func (v *vocabulary) settle(readings []reading, files []string) []reference {
 	}
 	v.heedClaims(all, readings, files)
 	all = withPermissions(all, v.permissions(readings))
+	for i, r := range all {
+		if r.server.namesakes != nil && !r.inRule {
+			all[i].edit = nil // the line may be about the other server
+		}
+	}
 	slices.SortStableFunc(all, func(a, b reference) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.offset, b.offset))
 	})

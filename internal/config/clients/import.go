@@ -157,6 +157,7 @@ func (im *Importer) add(s *Server) {
 		s.Name = contract.Label(fmt.Sprintf("%s-%d", stem, next))
 	}
 	if s.Name != given && !s.Disabled {
+		s.ClientName = given
 		im.notef("%s is called %s here, since each server needs a folder of its own.", quote(given), s.Name)
 	}
 	im.Servers = append(im.Servers, s)
@@ -164,6 +165,7 @@ func (im *Importer) add(s *Server) {
 
 func isSame(a, b Server) bool {
 	a.File = b.File
+	a.ClientName = b.ClientName
 	return reflect.DeepEqual(a, b)
 }
 
@@ -177,6 +179,8 @@ func quote(name string) string {
 type Server struct {
 	Name string
 	File string // that lists it
+	// ClientName is what the file calls the server, if that could not be its Name.
+	ClientName string
 
 	Command string
 	Args    []string

@@ -57,6 +57,7 @@ type Rule struct {
 	frame         string            // a format for the entry around a name, if there is more to it
 	settings      string            // the file for that advice, if it is not the rule's own
 	isAfterwards  bool              // a hook that cannot stop the call
+	isCatchAll    bool              // a hook for any tool of any server, as one that logs is
 	isTrust       bool              // an allow rule that also answers the prompts of ask rules
 }
 
@@ -186,9 +187,10 @@ func (p Profile) Verdict(c Call) Verdict {
 }
 
 // Unasked returns the rule by which the call, with some arguments at least,
-// runs with no prompt and no hook before it. It returns nil if there is none.
+// runs with no prompt and no hook before it. It returns nil if there is none. A hook
+// that runs for every tool does not count, since nothing says that it would stop this one.
 func (v Verdict) Unasked() *Rule {
-	if slices.ContainsFunc(v.Checks, func(r *Rule) bool { return r.IsHook && !r.isAfterwards }) {
+	if slices.ContainsFunc(v.Checks, func(r *Rule) bool { return r.IsHook && !r.isAfterwards && !r.isCatchAll }) {
 		return nil
 	}
 	if v.Effect == Allow {

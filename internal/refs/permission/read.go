@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/schema/ecma"
@@ -67,8 +68,15 @@ func Locations() []string {
 	}
 }
 
+// IsSettings reports whether a path, with slashes, is one at which a client looks for settings.
+func IsSettings(filePath string) bool {
+	isThere := func(f format) bool { return (f.mark == "" || path.Ext(filePath) == ".md") && f.name(filePath) != nil }
+	mayBeThere := strings.Contains(filePath, "opencode") || strings.HasPrefix(filePath, ".") || strings.Contains(filePath, "/.")
+	return mayBeThere && slices.ContainsFunc(formats, isThere)
+}
+
 // Read returns the rules of a file, which has none unless it is a client's settings. The path has slashes.
-// It fails if a client would look for settings there, and could not parse them.
+// It fails if a client could not parse them.
 func Read(filePath, source string) ([]*Rule, error) {
 	parse := parsers[path.Ext(filePath)]
 	if parse == nil {
@@ -80,7 +88,7 @@ func Read(filePath, source string) ([]*Rule, error) {
 			continue
 		}
 		root, err := parseBounded(parse, source)
-		if err != nil && format.mark == "" {
+		if err != nil {
 			return nil, err
 		}
 		f := &file{path: filePath, client: format.client, folder: match[1]}
@@ -242,5 +250,6 @@ func (f *file) addHook(event token, matcher *node) *Rule {
 		r.servers = claudeServers(pattern)
 	}
 	r.IsHook = true
+	r.isCatchAll = r.covers(Call{Server: "0", Operation: tool.Operation{Tool: tool.New(contract.Item{Name: "0"})}})
 	return r
 }
