@@ -108,7 +108,7 @@ func replayOptions(c *cli.Context, pins, traces []string) ([]replay.Options, err
 		o := replay.Options{
 			Pin:        pin,
 			Traces:     traces,
-			Against:    own.last("against"),
+			Against:    own.one("against"),
 			Address:    chosen.Address,
 			Aliases:    own["alias"],
 			ShowValues: c.Bool("show-values"),
@@ -120,7 +120,7 @@ func replayOptions(c *cli.Context, pins, traces []string) ([]replay.Options, err
 		}
 		if c.Bool("live") {
 			consent.Allow = own["allow"]
-			o.Resend = &replay.Resend{Consent: consentFor(names[i], consent, len(pins) > 1), Surface: own.last("surface")}
+			o.Resend = &replay.Resend{Consent: consentFor(names[i], consent, len(pins) > 1), Surface: own.one("surface")}
 		}
 		each = append(each, o)
 	}

@@ -18,13 +18,13 @@ var perServerFlags = []string{"against", "alias", "allow", "surface"}
 // serverFlags holds the values that perServerFlags have for one server.
 type serverFlags map[string][]string
 
-// last returns the value of a flag that takes one, or "".
-func (f serverFlags) last(flag string) string {
+// one returns the value of a flag that takes one, or "".
+func (f serverFlags) one(flag string) string {
 	values := f[flag]
 	if len(values) == 0 {
 		return ""
 	}
-	return values[len(values)-1]
+	return values[0]
 }
 
 // flagsByServer shares the values of perServerFlags out. With several servers each is written
@@ -47,6 +47,9 @@ func flagsByServer(c *cli.Context, names []string) (map[string]serverFlags, erro
 			}
 			if flag == "surface" && value == "" {
 				return nil, errors.New("--surface is empty; give it the path of an api-surface.yaml")
+			}
+			if len(byServer[name][flag]) > 0 && (flag == "surface" || flag == "against") {
+				return nil, fmt.Errorf("--%s is given twice for %s, and takes one value; leave one out", flag, name)
 			}
 			byServer[name][flag] = append(byServer[name][flag], value)
 		}

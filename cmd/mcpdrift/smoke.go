@@ -68,7 +68,7 @@ func smokeTest(c *cli.Context, project *server.Project, out *output) error {
 		test, err := smoke.Prepare(project, s, smoke.Options{
 			Consent: consentFor(s.Name, consent, len(servers) > 1),
 			DryRun:  c.Bool("dry-run"),
-			Surface: own.last("surface"),
+			Surface: own.one("surface"),
 			Update:  c.Bool("update"),
 			Shapes:  shapes,
 			Abort:   abort,

@@ -116,6 +116,9 @@ func (p *probe) judgeReply(reply call.Reply) judgement {
 	switch {
 	case reply.Disguised && hasExpectation && p.unmetExpectation(p.given.Call, p.fixtureValues(), reply) == "":
 		return pass("succeeded") // the case shows that this is data
+	case reply.Succeeded() && reply.ReadsAsError() && !hasExpectation && p.guessed == nil:
+		return fail(rules.SmokeCallFailed, layerServer, "a success that reads as an error: %s", p.quote(reply.Text)).
+			withNext("set isError in the server or, if this is data, give a case with expect or contains")
 	case reply.Succeeded() && reply.ReadsAsError() && !hasExpectation:
 		return unsure(giveCase, "a success that reads as an error: %s", p.quote(reply.Text))
 	case reply.Succeeded():

@@ -79,8 +79,8 @@ func (f *File) Review(ctx context.Context, samples *Samples, request Request, ma
 	case request.Mode == Judge && f.Len() == 0:
 		return r, nil
 	case samples.isIncomplete():
-		return r, fmt.Errorf("the results have over %d places or %d forms, so their shapes were not examined; "+
-			"take fewer tools or traces at a time", maxPlaces, maxSubjects)
+		return r, fmt.Errorf("the results have over %d places, %d forms or %d levels, so their shapes were not examined; "+
+			"take fewer tools or traces at a time", maxPlaces, maxSubjects, maxDepth)
 	case request.Mode == Judge:
 		r.judgeAll()
 		return r, nil

@@ -178,7 +178,7 @@ func (s *Samples) isNew(of *tally, result Result) bool {
 }
 
 // isIncomplete reports whether some of what came found no room.
-func (s *Samples) isIncomplete() bool { return s.crowded || s.counter.isFull() }
+func (s *Samples) isIncomplete() bool { return s.crowded || s.counter.isFull() || s.counter.isTooDeep }
 
 // pinOf returns the shapes of a subject's results, or nil if none counted. pinned guides them, and may be nil.
 func (s *Samples) pinOf(subject Subject, pinned *pin) *pin {

@@ -8,7 +8,7 @@ import (
 
 // The bounds on what is remembered, whatever the number of results.
 const (
-	maxDepth = 16
+	maxDepth = 100 // so that a shape, which takes two levels for each, can be read back
 	// maxNames is the most members of an object that are told apart.
 	maxNames = 300
 	// maxNested is the most of those that are objects or lists, each of which has places of its own.
@@ -50,9 +50,10 @@ type course struct {
 
 // A counter adds results to tallies.
 type counter struct {
-	result int // the number of the current one, from 1
-	weight int // 0 for a result that was seen before, and else 1
-	places int // tallies made
+	result    int // the number of the current one, from 1
+	weight    int // 0 for a result that was seen before, and else 1
+	places    int // tallies made
+	isTooDeep bool
 }
 
 // count adds a value to its place's tally, which is nil if there was no room for one.
@@ -69,6 +70,7 @@ func (c *counter) count(t *tally, v any, depth int) {
 	}
 	t.follow(now, c.result)
 	if depth == maxDepth {
+		c.isTooDeep = true
 		return
 	}
 	switch v := v.(type) {
