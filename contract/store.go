@@ -104,6 +104,7 @@ func parseIndex(data []byte) ([]string, error) {
 		return nil, err
 	}
 	var labels []string
+	isListed := map[string]bool{}
 	for i, line := range strings.Split(string(data), "\n") {
 		label := strings.TrimSpace(line)
 		if label == "" || label[0] == '#' {
@@ -113,7 +114,10 @@ func parseIndex(data []byte) ([]string, error) {
 			const advice = "list one file name a line, without .json"
 			return nil, fmt.Errorf("line %d: %q is not a version label; %s", i+1, text.Clip(label, 80), advice)
 		}
-		labels = slices.DeleteFunc(labels, func(earlier string) bool { return earlier == label })
+		if isListed[label] {
+			labels = slices.DeleteFunc(labels, func(earlier string) bool { return earlier == label })
+		}
+		isListed[label] = true
 		labels = append(labels, label)
 	}
 	return labels, nil

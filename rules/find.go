@@ -82,7 +82,7 @@ func find(ctx context.Context, old, new *contract.Snapshot, p Policy) Step {
 	var step Step
 	old, new = contract.AlignEras(old, new)
 	if new.HasModes() || new != nil && new.Modes != nil && len(old.Modes) > 0 {
-		step = findInModes(ctx, old, new, p)
+		step = findInModes(ctx, old, new, p.remembering())
 	} else {
 		step = findInMode(ctx, old, contract.Mode{Name: contract.DefaultMode, Snapshot: new}, p)
 	}
@@ -140,6 +140,7 @@ func Defects(ctx context.Context, snapshot *contract.Snapshot, p Policy) ([]Find
 			return unreadable(err), nil
 		}
 		modes := snapshot.AllModes()
+		p := p.remembering()
 		return mergeFindings(modes, parallel.Map(modes, func(mode contract.Mode) []Finding {
 			s := newScanner(p)
 			leaks := s.scan(mode.Snapshot)

@@ -47,11 +47,15 @@ type scanner struct {
 	// Lists repeat themselves, and so do their versions, so answers are kept.
 	matches         map[string][]secret.Match
 	credentialNames map[string]bool
+	memory          *Memory
+	credentials     string // those given, as the memory tells them from others
 }
 
 func newScanner(p Policy) *scanner {
 	s := &scanner{secrets: map[string]bool{}, matches: map[string][]secret.Match{}, credentialNames: map[string]bool{}}
 	s.hidden = map[string][]rune{}
+	s.memory = p.remembering().Memory
+	s.credentials = fmt.Sprintf("%q", p.Credentials)
 	for _, label := range jsonv.Keys(p.Credentials) {
 		s.given.Add(label, p.Credentials[label])
 	}
@@ -62,9 +66,13 @@ func newScanner(p Policy) *scanner {
 func (s *scanner) scan(snapshot *contract.Snapshot) []Finding {
 	var findings []Finding
 	for list, item := range allItems(snapshot) {
-		found := s.search(item)
-		if len(found.secrets)+len(found.hidden) > 0 {
+		if s.memory.isHarmless(item, s.credentials) {
+			continue
+		}
+		if found := s.search(item); len(found.secrets)+len(found.hidden) > 0 {
 			findings = append(findings, s.findings(list, item.Name, found)...)
+		} else {
+			s.memory.noteHarmless(item, s.credentials)
 		}
 	}
 	return findings

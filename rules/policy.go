@@ -40,6 +40,8 @@ type Policy struct {
 	Credentials map[string]string
 	// Now is when waivers and deprecations are measured against; the zero value is the present.
 	Now time.Time
+	// Memory, if set, saves the comparisons that share it from repeating work. It changes no result.
+	Memory *Memory
 }
 
 func (p Policy) now() time.Time {

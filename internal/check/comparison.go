@@ -2,7 +2,9 @@ package check
 
 import (
 	"context"
+	"reflect"
 	"slices"
+	"time"
 
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/internal/base/release"
@@ -36,7 +38,7 @@ type comparison struct {
 // Every command compares through it, so that they agree. After an error the step may still be there.
 func (t *timeline) compare(ctx context.Context, from baseline, to subject) (c comparison, err error) {
 	c = comparison{from: from, policy: to.policy}
-	c.step, err = rules.Find(ctx, from.snapshot, to.list, to.policy)
+	c.step, err = t.find(ctx, from.snapshot, to.list, to.policy)
 	if err != nil {
 		return c, err
 	}
@@ -47,6 +49,30 @@ func (t *timeline) compare(ctx context.Context, from baseline, to subject) (c co
 	c.evidence.Past = &rules.Past{Baseline: c.step.Sides().Old}
 	c.evidence.Past.Periods, c.notes, err = t.deprecations(to.policy)
 	return c, err
+}
+
+// A foundStep is a step, and the policy that it was found under.
+type foundStep struct {
+	rules.Step
+	policy rules.Policy
+}
+
+// find is [rules.Find]. It finds a step once, though many releases may have taken it by leaving a contract as it was.
+func (t *timeline) find(ctx context.Context, old, new *contract.Snapshot, policy rules.Policy) (rules.Step, error) {
+	policy.Memory = &t.memory
+	policy.Now = time.Time{} // which bears only on what is decided
+	sides := [2]*contract.Snapshot{old, new}
+	found, isKnown := t.steps[sides]
+	if !isKnown || !reflect.DeepEqual(found.policy, policy) {
+		step, err := rules.Find(ctx, old, new, policy)
+		if err != nil {
+			return step, err
+		}
+		found = foundStep{Step: step, policy: policy}
+		t.steps[sides] = found
+	}
+	found.Found = slices.Clone(found.Found) // the caller may add to them
+	return found.Step, nil
 }
 
 // compareWithReleases compares a list, as the release of a version, with each of some releases' contracts, newest first.

@@ -213,7 +213,7 @@ func (p planner) planBaseline(ctx context.Context, pl *plan) (err error) {
 	case pl.version.rule == stepFromReleases:
 		pl.notes = append(pl.notes, "No release comes before "+p.As+", so it was compared with the pin.")
 	}
-	pl.baseline, err = loadBaseline(p.project.Store, pl.entry.Name)
+	pl.baseline, err = pl.timeline.workingPin()
 	return err
 }
 
@@ -248,7 +248,7 @@ func (p planner) planVendor(pl *plan) (err error) {
 		pl.notes = append(pl.notes, "It was contacted because "+server.Relative(changed[i])+" has changed.")
 		return nil
 	}
-	pin, err := loadBaseline(p.project.Store, pl.entry.Name)
+	pin, err := pl.timeline.workingPin()
 	pl.standIn = &pin
 	pl.given = pin.snapshot
 	return err

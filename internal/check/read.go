@@ -46,7 +46,7 @@ func read(ctx context.Context, pl *plan) *reading {
 	case pl.baseline.at == nil && pl.baseline.release == nil:
 		r.pin = pl.baseline
 	default:
-		r.pin, r.pinErr = loadBaseline(pl.project.Store, pl.entry.Name)
+		r.pin, r.pinErr = pl.timeline.workingPin()
 	}
 	r.asPinned = r.list
 	if r.list == nil {

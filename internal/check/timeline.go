@@ -28,6 +28,10 @@ type timeline struct {
 	stored  []string          // the labels of its contracts
 	known   []release.Version // further versions that are surely its own
 	refused map[string]bool   // by release, for those that have been judged
+
+	own    history.Releases // what taggedReleases returns, once it has been asked
+	memory rules.Memory
+	steps  map[[2]*contract.Snapshot]foundStep // by their two sides
 }
 
 // A pastRelease is a version that users may have. Without a tag, only a pin's label tells of it.
@@ -37,7 +41,7 @@ type pastRelease struct {
 }
 
 func newTimeline(p *server.Project, git *server.Git, s *config.Server) *timeline {
-	t := &timeline{project: p, git: git, entry: s, refused: map[string]bool{}}
+	t := &timeline{project: p, git: git, entry: s, refused: map[string]bool{}, steps: map[[2]*contract.Snapshot]foundStep{}}
 	t.stored, _ = p.Store.Versions(s.Name) // loading the baseline reports a store that cannot be read
 	t.past = sync.OnceValues(func() (*history.Past, error) {
 		past, err := git.Past(s)
@@ -49,6 +53,12 @@ func newTimeline(p *server.Project, git *server.Git, s *config.Server) *timeline
 	return t
 }
 
+// workingPin returns the working tree's baseline.
+func (t *timeline) workingPin() (baseline, error) {
+	snapshot, label, err := t.git.Baseline(t.entry.Name)
+	return baseline{snapshot: snapshot, label: label}, err
+}
+
 // tags returns what tells the server's tags from others'.
 func (t *timeline) tags() release.Server {
 	tags := t.git.Tags(t.entry, t.known...)
@@ -57,9 +67,13 @@ func (t *timeline) tags() release.Server {
 }
 
 // taggedReleases returns the tags of the server's stable releases. Its error says that some may be missing.
+// It must not be asked before the server's version is planned.
 func (t *timeline) taggedReleases() (history.Releases, error) {
 	all, err := t.git.Releases()
-	return all.Of(t.tags(), append(release.Among(t.stored...), t.known...)...).Where(history.Release.Stable), err
+	if t.own == nil {
+		t.own = all.Of(t.tags(), append(release.Among(t.stored...), t.known...)...).Where(history.Release.Stable)
+	}
+	return t.own, err
 }
 
 // isReleased reports whether a tag has a version. A clone that lacks the tag can
@@ -240,8 +254,11 @@ func (t *timeline) asBaselines(pins []history.Pin, r pastRelease) ([]baseline, e
 
 // baselineAt is findBaseline, but for a base that is one of the server's releases it returns what that served.
 func (t *timeline) baselineAt(base *server.Revision) (baseline, error) {
+	if base == nil {
+		return t.workingPin()
+	}
 	pin, err := findBaseline(t.project, base, t.entry)
-	if err != nil || base == nil {
+	if err != nil {
 		return pin, err
 	}
 	version, isTag := base.Release()

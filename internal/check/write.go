@@ -184,19 +184,15 @@ func (p *pinner) save(outcome *report.Server) error {
 // pageName is the file in a server's folder that shows its baseline to reviewers.
 const pageName = "pinned.md"
 
-// A contractPage is a server's page, as it is and as it should be.
+// A contractPage is the state of a server's page.
 type contractPage struct {
 	path    string
 	exists  bool
-	current bool   // the file shows the baseline
-	wanted  []byte // what it should hold
+	current bool // the file shows the baseline
 }
 
 func readPage(store contract.Store, name string, pin baseline) (contractPage, error) {
-	page := contractPage{
-		path:   filepath.Join(store.Dir, name, pageName),
-		wanted: report.ContractPage(name, pin.label, pin.snapshot),
-	}
+	page := contractPage{path: filepath.Join(store.Dir, name, pageName)}
 	content, err := os.ReadFile(page.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return page, nil
@@ -221,5 +217,5 @@ func refreshPage(store contract.Store, name string) (contractPage, error) {
 	if err != nil || page.current {
 		return page, err
 	}
-	return page, atomicfile.Write(page.path, page.wanted)
+	return page, atomicfile.Write(page.path, report.ContractPage(name, pin.label, pin.snapshot))
 }

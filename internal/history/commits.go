@@ -86,13 +86,11 @@ func (r *Reader) Labels(store contract.Store, name string, formerNames ...string
 // addCommits fills an empty past from its trail.
 func (p *Past) addCommits() {
 	var unread []string
-	var latest *contract.Snapshot
 	for _, c := range p.trail.changes {
-		s, err := readCommit(p.trail.repo, c, latest)
+		s, err := readCommit(p.trail.repo, c)
 		switch {
 		case err == nil:
 			p.add(s)
-			latest = s.versions[len(s.versions)-1].Snapshot
 		case !errors.Is(err, contract.ErrNotPinned):
 			unread = append(unread, c.commit[:abbreviated])
 		}
@@ -104,8 +102,8 @@ func (p *Past) addCommits() {
 	p.Gaps = append(p.Gaps, p.trail.gaps...)
 }
 
-// readCommit returns a server's folder as a change left it. Its contracts share tools with an earlier one, which may be nil.
-func readCommit(repo *repository, c change, earlier *contract.Snapshot) (state, error) {
+// readCommit returns a server's folder as a change left it.
+func readCommit(repo *repository, c change) (state, error) {
 	folder := repo.tree(c.commit, c.folder)
 	labels, err := folder.labels()
 	if err != nil {
@@ -113,7 +111,7 @@ func readCommit(repo *repository, c change, earlier *contract.Snapshot) (state, 
 	}
 	var s state
 	for _, label := range labels {
-		content, err := folder.contract(label, earlier)
+		content, err := folder.contract(label)
 		if err != nil {
 			return state{}, err
 		}
@@ -121,7 +119,6 @@ func readCommit(repo *repository, c change, earlier *contract.Snapshot) (state, 
 		pin.Commit = c.commit
 		pin.Date = c.date
 		s.versions = append(s.versions, pin)
-		earlier = pin.Snapshot
 	}
 	s.files, err = listFiles(folder)
 	return s, err

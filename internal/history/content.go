@@ -2,14 +2,15 @@ package history
 
 import (
 	"crypto/sha256"
+	"os"
 	"path"
-	"reflect"
 	"sync"
 
 	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 )
 
-// A content is what one file of a contract holds. All the commits that have the file share it.
+// A content is what one file of a contract holds. The working tree and all the commits that have the file share it.
 type content struct {
 	snapshot *contract.Snapshot
 	// digest identifies the contract but for its protocol eras, however its file is laid out.
@@ -40,9 +41,49 @@ func (t tree) labels() ([]string, error) {
 	return t.repo.labels.Get(folderState{folder, index}, read)
 }
 
-// contract returns a contract in the tree of a server's folder. If it is the first
-// to read that file, the result shares tools with an earlier contract, which may be nil.
-func (t tree) contract(label string, earlier *contract.Snapshot) (*content, error) {
+// parse reads the file of a server's contract.
+func (r *Reader) parse(server string, data []byte) (*content, error) {
+	return r.contents.Get(sha256.Sum256(data), func() (*content, error) {
+		snapshot, err := contract.Parse(data)
+		if err != nil {
+			return nil, err
+		}
+		if other, isKnown := r.latest.Load(server); isKnown {
+			shareTools(snapshot, other.(*contract.Snapshot))
+		}
+		r.latest.Store(server, snapshot)
+		return newContent(snapshot), nil
+	})
+}
+
+// stored is parse for a contract in the working tree, whose label the index lists.
+func (r *Reader) stored(store contract.Store, name, label string) (*content, error) {
+	if data, err := os.ReadFile(store.Path(name, label)); err == nil {
+		if content, err := r.parse(name, data); err == nil {
+			return content, nil
+		}
+	}
+	snapshot, _, err := store.Load(name, label) // whose error says what to do
+	return newContent(snapshot), err
+}
+
+// Baseline is [contract.Store.Load] of a server's baseline in the working tree. The snapshot
+// is that of each commit which has the same file, and must not be changed.
+func (r *Reader) Baseline(store contract.Store, name string) (*contract.Snapshot, string, error) {
+	labels, err := store.Versions(name)
+	if err != nil {
+		return nil, "", err
+	}
+	label := labels[len(labels)-1]
+	content, err := r.stored(store, name, label)
+	if err != nil {
+		return nil, "", err
+	}
+	return content.snapshot, label, nil
+}
+
+// contract is parse for a contract in the tree of a server's folder.
+func (t tree) contract(label string) (*content, error) {
 	file, err := t.find(label + ".json")
 	if err != nil {
 		return nil, err
@@ -52,14 +93,7 @@ func (t tree) contract(label string, earlier *contract.Snapshot) (*content, erro
 		if err != nil {
 			return nil, err
 		}
-		snapshot, err := contract.Parse(data)
-		if err != nil {
-			return nil, err
-		}
-		if earlier != nil {
-			shareTools(snapshot, earlier)
-		}
-		return newContent(snapshot), nil
+		return t.repo.reader.parse(path.Base(t.folder), data)
 	})
 }
 
@@ -70,14 +104,14 @@ func (t tree) baseline() (Pin, error) {
 		return Pin{}, err
 	}
 	label := labels[len(labels)-1]
-	content, err := t.contract(label, nil)
+	content, err := t.contract(label)
 	if err != nil {
 		return Pin{}, err
 	}
 	return newPin(label, content), nil
 }
 
-// shareTools makes a snapshot use an earlier one's values for the tools that did not change,
+// shareTools makes a snapshot use another's values for the tools that did not change,
 // so that memory grows with the changes and not with the number of commits.
 func shareTools(snapshot, earlier *contract.Snapshot) {
 	known := map[string]contract.Item{}
@@ -85,8 +119,8 @@ func shareTools(snapshot, earlier *contract.Snapshot) {
 		known[tool.Name] = tool
 	}
 	for i, tool := range snapshot.Tools {
-		if reflect.DeepEqual(known[tool.Name], tool) {
-			snapshot.Tools[i] = known[tool.Name]
+		if old, isKnown := known[tool.Name]; isKnown && jsonv.Identical(old.Value, tool.Value) {
+			snapshot.Tools[i] = old
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"os/exec"
 	"path"
@@ -18,7 +19,9 @@ import (
 // A Reader is how one command reads git. It asks no question twice, and reads a repository's objects through
 // one process, so more servers take no more runs of git. It is safe for concurrent use.
 type Reader struct {
-	ctx context.Context // kept here, since a file system's methods take none
+	ctx      context.Context                       // kept here, since a file system's methods take none
+	contents memo.Map[[sha256.Size]byte, *content] // by the hash of their file
+	latest   sync.Map                              // the *contract.Snapshot last parsed, by server
 
 	mu           sync.Mutex
 	repositories map[string]*repository // by folder
@@ -47,6 +50,7 @@ type repository struct {
 	answers   memo.Map[string, []byte]           // by git's arguments
 	listings  memo.Map[string, map[string]entry] // of folders, by object
 	labels    memo.Map[folderState, []string]
+	searches  memo.Map[search, []string]
 	contracts memo.Map[string, *content] // by object
 	walks     memo.Map[walk, map[string][]change]
 }

@@ -81,7 +81,7 @@ func (b *Base) Folders() ([]Folder, error) {
 // findElsewhere searches the whole commit for servers' folders outside the project's contracts.
 func (b *Base) findElsewhere() ([]Folder, error) {
 	repo := b.files.repo
-	files, err := repo.paths("ls-tree", "-r", "-z", "--name-only", b.Commit)
+	files, err := repo.root(b.Commit).search(indexFile)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +89,7 @@ func (b *Base) findElsewhere() ([]Folder, error) {
 	for _, file := range files {
 		contracts := path.Dir(path.Dir(file))
 		name := path.Base(path.Dir(file))
-		if path.Base(file) != indexFile || contracts == b.files.folder || contract.CheckName(name) != nil {
+		if contracts == b.files.folder || contract.CheckName(name) != nil {
 			continue
 		}
 		moved := hasMoved(filepath.Join(repo.dir, file), filepath.Join(b.contracts, name, indexFile))
@@ -103,11 +103,16 @@ func (b *Base) findElsewhere() ([]Folder, error) {
 // file with one of the names that the working tree no longer has. The result suits [Base.ReadFile].
 func (b *Base) FormerPath(names ...string) (string, bool) {
 	repo := b.files.repo
-	files, err := repo.paths("ls-tree", "-r", "-z", "--name-only", b.Commit)
-	files = slices.DeleteFunc(files, func(file string) bool {
-		return !slices.Contains(names, path.Base(file)) || exists(filepath.Join(repo.dir, file))
-	})
-	if err != nil || len(files) != 1 {
+	var files []string
+	for _, name := range slices.Compact(names) {
+		found, err := repo.root(b.Commit).search(name)
+		if err != nil {
+			return "", false
+		}
+		files = append(files, found...)
+	}
+	files = slices.DeleteFunc(files, func(file string) bool { return exists(filepath.Join(repo.dir, file)) })
+	if len(files) != 1 {
 		return "", false
 	}
 	fromContracts, err := filepath.Rel(b.files.folder, files[0])

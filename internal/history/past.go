@@ -19,7 +19,13 @@ type Past struct {
 
 	trail   trail
 	hasTags bool
-	seen    map[string]bool // the files that the folder has had
+	seen    map[string]bool          // the files that the folder has had
+	placed  map[labelledContent]bool // the earlier versions that are among the pins
+}
+
+type labelledContent struct {
+	label string
+	*content
 }
 
 // A Pin is one contract that a server has had.
@@ -76,11 +82,11 @@ func (p Pin) is(other Pin) bool {
 // first parents. They go on under its former names, latest first. Outside git it has the stored versions alone.
 // The errors are those of [contract.Store.Load].
 func (r *Reader) Past(store contract.Store, name string, formerNames ...string) (*Past, error) {
-	now, err := readWorkingTree(store, name)
+	now, err := r.readWorkingTree(store, name)
 	if err != nil {
 		return nil, err
 	}
-	past := &Past{}
+	past := &Past{seen: map[string]bool{}, placed: map[labelledContent]bool{}}
 	past.trail, err = r.trail(store, name, formerNames)
 	if err != nil {
 		return nil, err
@@ -99,18 +105,18 @@ type state struct {
 	files    []string
 }
 
-func readWorkingTree(store contract.Store, name string) (state, error) {
+func (r *Reader) readWorkingTree(store contract.Store, name string) (state, error) {
 	labels, err := store.Versions(name)
 	if err != nil {
 		return state{}, err
 	}
 	var now state
 	for _, label := range labels {
-		snapshot, _, err := store.Load(name, label)
+		content, err := r.stored(store, name, label)
 		if err != nil {
 			return state{}, err
 		}
-		now.versions = append(now.versions, newPin(label, newContent(snapshot)))
+		now.versions = append(now.versions, newPin(label, content))
 	}
 	now.files, err = listFiles(os.DirFS(filepath.Join(store.Dir, name)))
 	return now, err
@@ -146,7 +152,10 @@ func (p *Past) add(s state) {
 // addEarlier places a version that is not the baseline, unless the past has it. It was pinned in
 // the same commit as its successor, or recorded afterwards.
 func (p *Past) addEarlier(version, successor Pin) {
-	if p.last(version.is) >= 0 {
+	key := labelledContent{version.Label, version.content}
+	isPlaced := p.placed[key] || p.last(version.is) >= 0 // every later commit lists it again
+	p.placed[key] = true
+	if isPlaced {
 		return
 	}
 	version.Backfilled = true
@@ -159,9 +168,6 @@ func (p *Past) addEarlier(version, successor Pin) {
 
 // addFiles gives the baseline the files that no state has had yet.
 func (p *Past) addFiles(files []string) {
-	if p.seen == nil {
-		p.seen = map[string]bool{}
-	}
 	baseline := &p.Pins[len(p.Pins)-1]
 	for _, file := range files {
 		if !p.seen[file] {

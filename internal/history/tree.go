@@ -146,6 +146,37 @@ func (e entry) list() (map[string]entry, error) {
 	})
 }
 
+// A search is one for the files of a name below a folder, which is given by its object.
+type search struct{ folder, name string }
+
+// search returns the paths of the files of a name below a folder, sorted. They must not be changed. What it finds in
+// each folder is kept in place of the folder's listing, so a search of the next commit reads only what that changed.
+func (e entry) search(name string) ([]string, error) {
+	return e.repo.searches.Get(search{e.object, name}, func() ([]string, error) {
+		content, err := e.repo.object("tree", e.object)
+		if err != nil {
+			return nil, err
+		}
+		listing, err := e.children(content)
+		var found []string
+		for _, child := range listing {
+			if child.mode == folderMode {
+				below, err := child.search(name)
+				if err != nil {
+					return nil, err
+				}
+				for _, file := range below {
+					found = append(found, child.name+"/"+file)
+				}
+			} else if child.name == name {
+				found = append(found, name)
+			}
+		}
+		slices.Sort(found)
+		return found, err
+	})
+}
+
 // children reads a folder's tree object. Each entry is "MODE NAME", a zero byte and the object's id in binary.
 func (e entry) children(content []byte) (map[string]entry, error) {
 	idSize := hex.DecodedLen(len(e.object))

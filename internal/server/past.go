@@ -35,6 +35,11 @@ func (g *Git) Labels(s *config.Server) ([]string, error) {
 	return g.reader.Labels(g.project.Store, s.Name, g.formerNames(s)...)
 }
 
+// Baseline returns a server's pin in the working tree and its label, as [history.Reader.Baseline] does.
+func (g *Git) Baseline(name string) (*contract.Snapshot, string, error) {
+	return g.reader.Baseline(g.project.Store, name)
+}
+
 // Tracked returns the files of the project's repository.
 func (g *Git) Tracked() (history.Tracked, error) {
 	return g.reader.Tracked(filepath.Dir(g.project.ConfigPath))

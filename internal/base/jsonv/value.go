@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"math/big"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,7 +15,7 @@ func Equal(a, b any) bool {
 	switch a := a.(type) {
 	case map[string]any:
 		b, ok := b.(map[string]any)
-		return ok && maps.EqualFunc(a, b, Equal)
+		return ok && (isSameMap(a, b) || maps.EqualFunc(a, b, Equal))
 	case []any:
 		b, ok := b.([]any)
 		return ok && slices.EqualFunc(a, b, Equal)
@@ -25,6 +26,24 @@ func Equal(a, b any) bool {
 		return a == b
 	}
 	return Key(a) == Key(b)
+}
+
+// Identical is [Equal] for decoded values whose numbers must be spelt alike too.
+func Identical(a, b any) bool {
+	switch a := a.(type) {
+	case map[string]any:
+		b, ok := b.(map[string]any)
+		return ok && maps.EqualFunc(a, b, Identical)
+	case []any:
+		b, ok := b.([]any)
+		return ok && slices.EqualFunc(a, b, Identical)
+	}
+	return a == b
+}
+
+// isSameMap reports whether two maps are one, as those are that the versions or modes of a list share.
+func isSameMap(a, b map[string]any) bool {
+	return reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer()
 }
 
 // MaxDigits bounds the length and the exponent of a number that Rat expands.
