@@ -70,7 +70,7 @@ func (f fleet) write(b *testing.B, dir string) {
 	for release := 1; release <= f.releases; release++ {
 		tag := ""
 		if f.hasTags {
-			tag = fmt.Sprintf("v1.%d.0", release)
+			tag = fmt.Sprintf("v1.%d.0", release-1)
 		}
 		past.add(f.contractsAt(dir, release), tag)
 	}

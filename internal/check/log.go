@@ -49,6 +49,8 @@ func Log(ctx context.Context, p *server.Project, ref string, o LogOptions) (repo
 	}
 
 	log := report.Log{Name: name, Gaps: past.Gaps}
+	// Nothing records the releases that pin --history passed over, and only the registry could tell.
+	_, isPublished := t.entry.Published()
 	var unplaced []rules.Acceptance
 	for i, pin := range slices.Backward(pins) {
 		step := report.Step{Server: report.Server{Tools: len(pin.Snapshot.Union().Tools)}, New: pin.Snapshot}
@@ -69,6 +71,7 @@ func Log(ctx context.Context, p *server.Project, ref string, o LogOptions) (repo
 			step.Server = compared(previous.Snapshot, pin.Snapshot, c.decide())
 			step.Old = previous.Snapshot
 			step.From = previous.Label
+			step.MaySkip = previous.Backfilled && isPublished
 			c.evidence.Acceptances = slices.Concat(acceptances, unplaced)
 			withReasons := c.decide()
 			step.Accepted, unplaced = splitAcceptances(c.evidence.Acceptances, withReasons)

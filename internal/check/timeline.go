@@ -29,9 +29,10 @@ type timeline struct {
 	known   []release.Version // further versions that are surely its own
 	refused map[string]bool   // by release, for those that have been judged
 
-	own    history.Releases // what taggedReleases returns, once it has been asked
-	memory rules.Memory
-	steps  map[[2]*contract.Snapshot]foundStep // by their two sides
+	own      history.Releases // what taggedReleases returns, once knowsOwn is set
+	knowsOwn bool
+	memory   rules.Memory
+	steps    map[[2]*contract.Snapshot]foundStep // by their two sides
 }
 
 // A pastRelease is a version that users may have. Without a tag, only a pin's label tells of it.
@@ -70,10 +71,25 @@ func (t *timeline) tags() release.Server {
 // It must not be asked before the server's version is planned.
 func (t *timeline) taggedReleases() (history.Releases, error) {
 	all, err := t.git.Releases()
-	if t.own == nil {
-		t.own = all.Of(t.tags(), append(release.Among(t.stored...), t.known...)...).Where(history.Release.Stable)
+	if !t.knowsOwn {
+		t.knowsOwn = true
+		own := all.Of(t.tags(), append(release.Among(t.stored...), t.known...)...).Where(history.Release.Stable)
+		t.own = append(t.formerReleases(all, own), own...)
 	}
 	return t.own, err
+}
+
+// formerReleases returns the releases from before the server's tag_prefix was set, so that setting it excuses no break.
+// Only those count that come before all that it has had or may have since: the prefix may be there to shut others' out.
+func (t *timeline) formerReleases(all, own history.Releases) history.Releases {
+	since := t.known
+	if len(own) > 0 {
+		since = []release.Version{own[0].Version}
+	}
+	if t.entry.TagPrefix == "" || t.entry.Vendor || len(since) == 0 {
+		return nil
+	}
+	return t.git.UnderFormerPrefix(t.entry, all.Before(slices.MaxFunc(since, release.Version.Order)))
 }
 
 // isReleased reports whether a tag has a version. A clone that lacks the tag can
@@ -189,9 +205,18 @@ func (t *timeline) wasRefused(ctx context.Context, pin baseline) (bool, error) {
 	if tag := pin.release.tag; tag != nil {
 		then.policy.Now = tag.Date
 	}
-	comparisons, err := t.compareWithReleases(ctx, bases, then, pin.release.Version)
-	t.refused[name] = slices.ContainsFunc(comparisons, comparison.isRefused)
-	return t.refused[name], err
+	for _, base := range slices.Backward(bases) { // the oldest is the likeliest to refuse it
+		c, err := t.compare(ctx, base, then)
+		if err != nil {
+			return false, err
+		}
+		if c.asRelease(base.release.Version, pin.release.Version, bases[0].release).isRefused() {
+			t.refused[name] = true
+			return true, nil
+		}
+	}
+	t.refused[name] = false
+	return false, nil
 }
 
 // contractsOf returns what a release served. That is its tag's contract. Failing that, it may be any pin

@@ -25,7 +25,9 @@ type versionPlan struct {
 	manifest string
 	// atBase is the declared version in the base, if that is known.
 	atBase string
-	err    error // why the version is not known; the list is compared all the same
+	// doubtful is the tag given, if it is taken for another package's and nothing shows that it is.
+	doubtful *doubtfulTag
+	err      error // why the version is not known; the list is compared all the same
 }
 
 // A stepRule says what is asked of the step between versions.
@@ -54,11 +56,10 @@ func (p planner) planVersion(ctx context.Context, pl *plan) {
 	v.label = declared
 	isAnothers := p.As != "" && !p.isVersionOf(pl, declared)
 	if isAnothers {
-		note := p.As + " is not a release of this server, so no version step is required of it."
-		if p.mayClaim(s) {
-			note += " If it is one, set tag_prefix."
+		v.doubtful = p.doubtAbout(s)
+		if v.doubtful == nil {
+			pl.notes = append(pl.notes, p.As+" is not a release of this server, so no version step is required of it.")
 		}
-		pl.notes = append(pl.notes, note)
 	} else if p.As != "" {
 		v = versionPlan{label: p.As, isGiven: true}
 		pl.timeline.known = release.Among(declared, p.As)
@@ -135,6 +136,13 @@ type versioned struct {
 func (r *reading) judgeVersion(ctx context.Context, c comparison) (versioned, error) {
 	v := versioned{label: cmp.Or(r.version.label, server.Label(r.list, r.masker)), shown: c}
 	version, err := r.trustedVersion(v.label)
+	if tag := r.version.doubtful; tag != nil {
+		if err := r.checkNothingAtStake(ctx, tag, c.policy, version); err != nil {
+			return v, err
+		}
+		const format = "%s is taken for another package's tag, so no version step is required. If it is this server's, set tag_prefix."
+		v.versionNotes = []string{fmt.Sprintf(format, tag)}
+	}
 	switch {
 	case r.version.err != nil || r.version.rule == noStep:
 		return v, r.version.err

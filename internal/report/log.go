@@ -34,6 +34,8 @@ type Step struct {
 	News     rules.News
 	// PassedOver are the published versions within the step that could not be read.
 	PassedOver []string
+	// MaySkip reports that further versions may have been published within the step.
+	MaySkip bool
 }
 
 // label names a step by its tag if it has one, since a pin is often made before the version is raised.

@@ -60,6 +60,8 @@ func (p *page) news(step Step) {
 	}
 	if len(step.PassedOver) > 0 {
 		p.paragraph("This includes the changes of %s, which could not be read.", prose(text.List(step.PassedOver, 10)))
+	} else if step.MaySkip {
+		p.paragraph("These are all the changes since %s.", prose(clip(step.From, maxName)))
 	}
 	tools := tool.Index(step.Old, step.New)
 	n := newsWriter{page: p, oldTools: tools[0], tools: tools[1], fields: map[string][]field{}}
