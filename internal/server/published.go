@@ -31,7 +31,7 @@ type Installing struct {
 	Progress func(release string)
 }
 
-// installJobs is how many releases are installed at once.
+// installJobs is how many releases are installed at once. More may be running, since they mostly wait for their lists to settle.
 const installJobs = 4
 
 // A Publication is a package's releases, as one entry starts them.
@@ -44,7 +44,8 @@ type Publication struct {
 	// inProject reports that a release starts in the entry's folder. One with no use for that starts in its own.
 	inProject bool
 	client    registry.Client
-	settings  string // all but the version that its list may depend on
+	settings  string        // all but the version that its list may depend on
+	installs  chan struct{} // holds a token for each install that is under way
 }
 
 // PublicationOf returns the releases of a server, or says how to name its package.
@@ -79,7 +80,7 @@ func (p *Project) Publication(ref string) (pub *Publication, name, version strin
 }
 
 func (p *Project) publication(pkg launch.Package, s *config.Server) (*Publication, error) {
-	pub := &Publication{Package: pkg, project: p, program: s.Launch().Program}
+	pub := &Publication{Package: pkg, project: p, program: s.Launch().Program, installs: make(chan struct{}, installJobs)}
 	pub.entry = s.AsInstalled(p.Installing.Args).At(config.Address{Env: p.Installing.Env})
 	pub.inProject = s.Command != "" || len(pub.entry.Args) > 0
 
@@ -92,6 +93,7 @@ func (p *Project) publication(pkg launch.Package, s *config.Server) (*Publicatio
 	target.OfferCredentials(masker)
 	pub.client = registry.Client{
 		Package: pkg, Env: target.Env, Project: target.Dir, Scripts: p.Installing.Scripts, Masker: masker,
+		Answers: new(registry.Answers),
 	}
 	if launched, err := s.Target(masker); err == nil {
 		pub.client.Flags = launch.Parse(launched.Command, launched.Args).RegistryFlags
@@ -157,7 +159,7 @@ type Served struct {
 // Lists returns what each release served. Those that are not in the cache are installed side by side.
 // One that has lately ended as it started is not tried again.
 func (pub *Publication) Lists(ctx context.Context, releases []registry.Release) []Served {
-	return parallel.MapN(min(installJobs, cmp.Or(pub.project.Jobs, installJobs)), releases, func(r registry.Release) Served {
+	return parallel.MapN(cmp.Or(pub.project.Jobs, DefaultJobs), releases, func(r registry.Release) Served {
 		served := Served{Release: r, List: pub.cached(ctx, r.Version)}
 		if served.List == nil {
 			served.Err = pub.cachedFailure(r.Version)
@@ -269,6 +271,8 @@ func (pub *Publication) startAdvice() string {
 func (pub *Publication) install(
 	ctx context.Context, version string, asOf time.Time,
 ) (*registry.Folder, Dependencies, error) {
+	pub.installs <- struct{}{}
+	defer func() { <-pub.installs }()
 	p := pub.project
 	ref := pub.Package.At(version).String()
 	if p.Installing.Progress != nil {

@@ -44,6 +44,10 @@ type packument struct {
 }
 
 func (n npm) view(ctx context.Context) (packument, error) {
+	return n.client.Answers.packuments.Get(n.client.Package.Name, func() (packument, error) { return n.askRegistry(ctx) })
+}
+
+func (n npm) askRegistry(ctx context.Context) (packument, error) {
 	var p packument
 	out, err := n.npm(ctx, "view", n.client.Package.Name, "versions", "time", "dist-tags", "--json")
 	var several []json.RawMessage // npm 12 prints a list

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
+	"github.com/mcpdrift/mcpdrift/internal/base/memo"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/config/launch"
 	"github.com/mcpdrift/mcpdrift/internal/mcp/proc"
@@ -30,6 +31,12 @@ type Client struct {
 	Project string            // the folder whose .npmrc applies
 	Scripts bool              // let packages run their install scripts, or be built from source
 	Masker  *secret.Masker
+	Answers *Answers
+}
+
+// Answers keeps what a registry has said, so that it is asked once. Its zero value is empty.
+type Answers struct {
+	packuments memo.Map[string, packument] // by name
 }
 
 // Source returns the settings at hand that choose the registry, and so what a name stands for.
