@@ -13,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/testenv"
 	"github.com/mcpdrift/mcpdrift/internal/replay/trace"
@@ -20,7 +21,8 @@ import (
 
 // BenchmarkReplay runs the built program on a file as record writes it: ten calls
 // a run, each with its own arguments and a result to check. Two in ten break.
-// In the last case the results are held to pinned shapes too.
+// One case has the same calls as JSON-RPC lines, and times jq on them if that is
+// installed. In the last case the results are held to pinned shapes too.
 func BenchmarkReplay(b *testing.B) {
 	dir := b.TempDir()
 	mcpdrift := testenv.Build(b, program)
@@ -32,20 +34,28 @@ func BenchmarkReplay(b *testing.B) {
 		}
 	}
 	for _, calls := range []int{100_000, 1_000_000, 2_000_000} {
-		b.Run(fmt.Sprint(calls), func(b *testing.B) { measureReplay(b, mcpdrift, dir, calls) })
+		b.Run(fmt.Sprint(calls), func(b *testing.B) { measureReplay(b, mcpdrift, dir, calls, asSpan) })
 	}
+	b.Run("100000-jsonrpc", func(b *testing.B) {
+		measureReplay(b, mcpdrift, dir, 100_000, asMessages)
+		jq := exec.Command("jq", "-c", ".id", filepath.Join(dir, "calls.jsonl"))
+		if start := time.Now(); jq.Run() == nil {
+			b.ReportMetric(time.Since(start).Seconds(), "jq-s")
+			b.ReportMetric((jq.ProcessState.UserTime() + jq.ProcessState.SystemTime()).Seconds(), "jq-cpu-s")
+		}
+	})
 	b.Run("1000000-shapes", func(b *testing.B) {
-		writeCalls(b, filepath.Join(dir, "calls.jsonl"), 100)
+		writeCalls(b, filepath.Join(dir, "calls.jsonl"), 100, asSpan)
 		replayAll(b, mcpdrift, dir, 100, "--save")
 		if _, err := os.Stat(filepath.Join(dir, "contracts/notes/results/shapes.json")); err != nil {
 			b.Fatal(err)
 		}
-		measureReplay(b, mcpdrift, dir, 1_000_000)
+		measureReplay(b, mcpdrift, dir, 1_000_000, asSpan)
 	})
 }
 
-func measureReplay(b *testing.B, mcpdrift, dir string, calls int) {
-	writeCalls(b, filepath.Join(dir, "calls.jsonl"), calls)
+func measureReplay(b *testing.B, mcpdrift, dir string, calls int, form callForm) {
+	writeCalls(b, filepath.Join(dir, "calls.jsonl"), calls, form)
 	var peak, cpu float64
 	for b.Loop() {
 		process := replayAll(b, mcpdrift, dir, calls)
@@ -83,7 +93,31 @@ func peakBytes(process *os.ProcessState) float64 {
 	return resident * 1024
 }
 
-func writeCalls(b *testing.B, path string, calls int) {
+// A callForm writes a call down, with the words that writeCalls replaces for its ids.
+type callForm func(tool, arguments, result string) string
+
+func asSpan(tool, arguments, result string) string {
+	return string(trace.Recorder{Server: "notes", Session: "TRACE", Transport: "pipe"}.Line(&trace.Call{
+		Tool:      tool,
+		Arguments: arguments,
+		Outcome:   trace.Succeeded,
+		Result:    result,
+		Trace:     "TRACE",
+		Span:      "SPAN",
+		Request:   "NUMBER",
+		Start:     111,
+		End:       111,
+	}))
+}
+
+func asMessages(tool, arguments, result string) string {
+	const exchange = `{"jsonrpc":"2.0","id":NUMBER,"method":"tools/call","params":{"name":%q,"arguments":%s}}
+{"jsonrpc":"2.0","id":NUMBER,"result":%s}
+`
+	return fmt.Sprintf(exchange, tool, arguments, result)
+}
+
+func writeCalls(b *testing.B, path string, calls int, form callForm) {
 	const note = `{"id":"nNUMBER","title":"Groceries","body":"Milk and eggs","tags":["home"],` +
 		`"status":"active","updated_at":"2026-03-01T09:00:00Z"}`
 	// Each line is a format that takes the number of the run, and that of the call.
@@ -91,19 +125,9 @@ func writeCalls(b *testing.B, path string, calls int) {
 	toFormat := strings.NewReplacer(
 		"TRACE", "%032[1]x", "SPAN", "%016[2]x", "NUMBER", "%[2]d", `"111"`, `"17%08[2]d000000000"`)
 	add := func(times int, tool, arguments, result string) {
-		line := trace.Recorder{Server: "notes", Session: "TRACE", Transport: "pipe"}.Line(&trace.Call{
-			Tool:      tool,
-			Arguments: arguments,
-			Outcome:   trace.Succeeded,
-			Result:    `{"content":[],"structuredContent":` + result + "}",
-			Trace:     "TRACE",
-			Span:      "SPAN",
-			Request:   "NUMBER",
-			Start:     111,
-			End:       111,
-		})
+		line := form(tool, arguments, `{"content":[],"structuredContent":`+result+"}")
 		for range times {
-			lines = append(lines, toFormat.Replace(string(line)))
+			lines = append(lines, toFormat.Replace(line))
 		}
 	}
 	add(4, "search_notes", `{"query":"topic NUMBER","sort":"title","limit":10}`, `{"notes":[`+note+`]}`)
