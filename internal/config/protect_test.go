@@ -48,6 +48,7 @@ func TestOrdinaryLaunchesAreWrittenAsTheyAre(t *testing.T) {
 		addresses = append(addresses, Address{Command: words[0], Args: words[1:]})
 	}
 	addresses = append(addresses,
+		Address{Command: "notes", Args: []string{"./cafe\u0301"}},
 		Address{Command: "/bin/sh", Args: []string{"-c", `cd "$HOME/app" && exec node dist/index.js --stdio`}},
 		Address{Command: "node", Env: map[string]string{
 			"NODE_ENV": "production", "AWS_REGION": "us-east-1", "MODEL": "claude-3-5-sonnet-20241022", "MAX_TOKENS": "100000",

@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/mcpdrift/mcpdrift/internal/base/text"
 )
 
 // A document is the text of one file. It is read by shape and not parsed, so
@@ -306,10 +308,14 @@ const escapedUnderscore = `\_`
 // newDocument returns the document of a file's text. In prose, \_ reads as _.
 func newDocument(path, source string) *document {
 	d := &document{path: path, source: source, text: source, isRecord: isRecord(path, source)}
+	if strings.Contains(source, "\r") && !strings.Contains(source, "\n") {
+		d.isIndirect = true
+		d.text = text.WithLineFeeds(source) // which keeps the offsets, since no line break has two bytes
+	}
 	if !d.isProse() || !strings.Contains(source, escapedUnderscore) {
 		return d
 	}
-	pieces := strings.Split(source, escapedUnderscore)
+	pieces := strings.Split(d.text, escapedUnderscore)
 	d.text = strings.Join(pieces, "_")
 	offset := 0
 	for _, piece := range pieces[:len(pieces)-1] {

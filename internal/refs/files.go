@@ -206,7 +206,7 @@ func readUnlessOmitted(name, file string, isSettings bool) (*document, omission,
 		return nil, savedList, nil
 	}
 	d := newDocument(file, string(data))
-	d.isIndirect = transcoded || isLink
+	d.isIndirect = d.isIndirect || transcoded || isLink
 	d.isRecord = d.isRecord && !isSettings
 	return d, "", nil
 }

@@ -70,6 +70,8 @@ func kindOfList(key string) listKind {
 	switch {
 	case !containsAny(strings.ToLower(key), keyStems):
 		return 0
+	case strings.HasSuffix(text.Fold(key), "mode"): // as Codex's default_tools_approval_mode, which lists nothing
+		return 0
 	case listKeys[text.Fold(key)] != 0:
 		return listKeys[text.Fold(key)]
 	case text.HasWord(key, allowWords...):

@@ -310,7 +310,7 @@ func isPlainPath(s string, role role) bool {
 }
 
 var (
-	nameText = text.LazyRegexp(`^[\pL\pN _.,;:/\\@+*~(){}\[\]\x00-]*$`)
+	nameText = text.LazyRegexp(`^[\pL\pM\pN _.,;:/\\@+*~(){}\[\]\x00-]*$`)
 	// chosenWord matches the ways in which people make a password of a word.
 	chosenWord = text.LazyRegexp(`\pL{4}\d{3}`, `\p{Lu}\p{Ll}{3,}\d\d`, `\p{Lu}.*\p{Ll}\d+\p{Ll}`, `\p{Lu}\d\p{Ll}{2}`)
 	// quantity matches a small number, a round one, a version or an address, with any unit.
