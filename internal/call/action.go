@@ -35,7 +35,9 @@ type Action struct {
 	dispatched *Action
 }
 
-// deciding returns the action that --allow must name.
+// AllowedAs returns the name that --allow must give for the action, which for a dispatcher's is that of what it runs.
+func (a Action) AllowedAs() string { return cmp.Or(a.deciding().Name, a.Name) }
+
 func (a Action) deciding() Action { return *cmp.Or(a.dispatched, &a) }
 
 // Repeatable reports whether the action is a safe read. Only those are probed, or sent again after a rate limit.

@@ -55,6 +55,9 @@ func NewGate(block *config.Smoke, pinned *contract.Snapshot, live *server.Live, 
 	lists := tool.Lists(pinned, live.Snapshot)
 	g.tools, g.catalog = listTools(lists[0], lists[1])
 	g.actions = g.actionsOf(g.tools)
+	for i, a := range g.actions {
+		g.actions[i].Read = a.Read && !g.Dispatches(a.Tool.Name) // that depends on what it runs
+	}
 	g.reachable = slices.Concat(g.actions, g.actionsOf(g.catalog))
 	for _, name := range consent.Allow {
 		isAction := slices.ContainsFunc(slices.Concat(g.reachable, g.possibleActions()), func(a Action) bool {
@@ -115,6 +118,9 @@ func (g *Gate) ToolNames() []string { return jsonv.Keys(g.tools) }
 // Lists reports whether the live list has a tool.
 func (g *Gate) Lists(name string) bool { return g.tools[name] != nil }
 
+// Dispatches reports whether a tool runs those of a catalogue.
+func (g *Gate) Dispatches(name string) bool { return g.dispatchers.Has(name) }
+
 // Actions returns every action of the live list, by the name of its tool.
 func (g *Gate) Actions() []Action { return slices.Clone(g.actions) }
 
@@ -132,7 +138,7 @@ func (g *Gate) Named(name string) (Action, bool) {
 // an action behind it allows the dispatcher too, unless that is never automated.
 func (g *Gate) Action(name string, args map[string]any) Action {
 	a := g.actionOf(g.tools[name], name, args)
-	if !g.dispatchers.Has(name) {
+	if !g.Dispatches(name) {
 		return a
 	}
 	inner := g.dispatchedAction(name, args)

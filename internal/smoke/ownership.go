@@ -44,9 +44,9 @@ func (r *runner) vet(scenario config.Scenario) judgement {
 		for name, pointer := range s.Save {
 			assumed.ours[name] = ownValue{field: fieldName(jsonv.Split(pointer))}
 		}
-		if why := r.gate.Barred(a); why != "" && !slices.Contains(barred, a.Name) {
-			barred = append(barred, a.Name)
-			whyBarred = a.Name + " cannot be sent: " + why
+		if why := r.gate.Barred(a); why != "" && !slices.Contains(barred, a.AllowedAs()) {
+			barred = append(barred, a.AllowedAs())
+			whyBarred = a.AllowedAs() + " cannot be sent: " + why
 		}
 	}
 	if barred != nil {

@@ -125,6 +125,9 @@ func (r *runner) exercise(a call.Action, cases []config.Case) {
 	}
 	for i, c := range cases {
 		p := &probe{runner: r, action: a, args: c.Arguments, given: c, byUser: true}
+		if r.gate.Dispatches(a.Tool.Name) {
+			p.action = r.gate.Action(a.Tool.Name, c.Arguments)
+		}
 		if i > 0 {
 			p.suffix = fmt.Sprintf(" (case %d)", i+1)
 		}
@@ -134,6 +137,10 @@ func (r *runner) exercise(a call.Action, cases []config.Case) {
 
 func (r *runner) exerciseMadeUp(a call.Action) {
 	p := &probe{runner: r, action: a}
+	if r.gate.Dispatches(a.Tool.Name) {
+		p.noteCheck(checkCall, skip("write a case or a scenario", "it runs other tools"))
+		return
+	}
 	var ok bool
 	if a.Read {
 		p.args, p.guessed, ok = r.readArguments(a)

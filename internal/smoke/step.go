@@ -102,7 +102,7 @@ func (r *runner) settle(index int, a call.Action, j judgement) {
 	s.Layer = j.layer
 	s.Next = r.mask(cmp.Or(j.next, layerWords[j.layer].next))
 	if j.needsAllow {
-		s.Next += "--allow " + s.Action
+		s.Next += "--allow " + r.mask(a.AllowedAs())
 	}
 	s.judged = j
 	s.Finding = j.findingID
