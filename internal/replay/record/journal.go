@@ -17,8 +17,6 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/text/encoding"
-
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/base/wait"
@@ -246,9 +244,9 @@ func (f *lineFile) open() error {
 		return err
 	}
 	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-		if !startsAsUTF8(file) {
+		if !startsAsRecording(file) {
 			file.Close()
-			return fmt.Errorf("%s is not plain UTF-8 text, so lines cannot be added to it", f.path)
+			return fmt.Errorf("%s holds something other than a recording, so no calls are added to it", f.path)
 		}
 		f.makePrivate(file, info.Mode())
 	}
@@ -256,12 +254,14 @@ func (f *lineFile) open() error {
 	return nil
 }
 
-// startsAsUTF8 is false for a file that added lines would damage, such as one in gzip or UTF-16.
-func startsAsUTF8(file *os.File) bool {
-	start := make([]byte, 16)
+// startsAsRecording reports whether a file is blank, or opens as a line of spans does, however little of
+// that was written. Added lines would damage any other file, and it may be one that gets committed.
+func startsAsRecording(file *os.File) bool {
+	const opening = `{"resourceSpans":`
+	start := make([]byte, 512)
 	n, _ := file.ReadAt(start, 0)
-	_, _, err := encoding.UTF8Validator.Transform(make([]byte, n), start[:n], false)
-	return !errors.Is(err, encoding.ErrInvalidUTF8)
+	firstLine, _, _ := strings.Cut(strings.TrimLeft(string(start[:n]), "\ufeff \t\r\n"), "\n")
+	return strings.HasPrefix(firstLine, opening) || firstLine != "{" && strings.HasPrefix(opening, firstLine)
 }
 
 func (f *lineFile) makePrivate(file *os.File, mode fs.FileMode) {

@@ -88,14 +88,18 @@ func TestBulkReachesTheClientAndNotTheFile(t *testing.T) {
 	}
 }
 
-func TestOnlyPlainTextIsAddedTo(t *testing.T) {
-	const line = "{}\n"
-	for content, want := range map[string]string{
-		"":                   line,
-		"\ufeff{}":           "\ufeff{}\n" + line,
-		`{"nn":"éééééééé"}`:  `{"nn":"éééééééé"}` + "\n" + line,
-		"\x1f\x8b\x08\x00":   "\x1f\x8b\x08\x00",
-		"\xff\xfe{\x00}\x00": "\xff\xfe{\x00}\x00",
+func TestOnlyARecordingIsAddedTo(t *testing.T) {
+	const line = `{"resourceSpans":[]}` + "\n"
+	for content, isRecording := range map[string]bool{
+		"":                        true,
+		"\r\n":                    true,
+		"\ufeff" + line:           true,
+		`{"reso`:                  true,
+		"\x1f\x8b\x08\x00":        false,
+		"\xff\xfe{\x00}\x00":      false,
+		"version: 1\n":            false,
+		"{\"formatVersion\":1}\n": false,
+		"{\n  \"a\": 1\n}\n":      false,
 	} {
 		path := filepath.Join(t.TempDir(), "calls.jsonl")
 		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
@@ -106,9 +110,10 @@ func TestOnlyPlainTextIsAddedTo(t *testing.T) {
 			err = file.append([]byte(line))
 			file.close()
 		}
-		refused := err != nil && strings.Contains(err.Error(), "not plain UTF-8")
+		refused := err != nil && strings.Contains(err.Error(), "other than a recording")
 		got, _ := os.ReadFile(path)
-		if string(got) != want || refused != (want == content) {
+		added, isKept := strings.CutPrefix(string(got), content)
+		if !isKept || refused == isRecording || refused != (added == "") || isRecording != strings.HasSuffix(added, line) {
 			t.Errorf("%q became %q, with %v", content, got, err)
 		}
 	}
