@@ -59,6 +59,11 @@ func servePin(c *cli.Context) error {
 	var live *config.Server
 	if c.Bool("live") {
 		name, _, _ := strings.Cut(c.Args().First(), "@")
+		if project.Config.Server(name) == nil {
+			const format = "--live needs the entry of %q, which %s does not have; " +
+				"a client may start mcpdrift in any folder, so give --config with a whole path"
+			return fmt.Errorf(format, name, project.ConfigPath)
+		}
 		servers, err := project.Select(server.Selection{Names: []string{name}})
 		if err != nil {
 			return err
@@ -98,7 +103,8 @@ func checkServeUsage(c *cli.Context) error {
 	case c.NArg() == 0:
 		return errors.New("serve takes a pinned server and any traces, as in: mcpdrift serve NAME calls.jsonl")
 	case c.Bool("live") && (len(traces) > 0 || c.IsSet("run") || c.IsSet("alias") || c.Bool("recorded-only")):
-		return errors.New("--live has the real server answer; leave out the traces, --run, --alias and --recorded-only")
+		return errors.New("--live has the server in the config's entry answer; " +
+			"leave out traces, a command, --run, --alias and --recorded-only")
 	case output == "-":
 		return errors.New("stdout is taken; give -o a file")
 	case slices.Contains(traces, "-") && !c.IsSet("http"):

@@ -75,6 +75,10 @@ func (x *expander) variable(part vars.Part, keys []string) string {
 		return fromFile
 	case part.HasDefault:
 		return part.Text
+	case !isSet && !inFile && secret.IsCredentialName(name):
+		// A default would be committed. And an MCP client passes few variables on to the record or serve that it starts.
+		x.fail(keys, "the variable %s is not set; set it where mcpdrift starts, "+
+			"which for an MCP client is the server's env, or put it in the entry's env_file", name)
 	case !isSet && !inFile:
 		x.fail(keys, "the variable %s is not set; set it, or write ${%[1]s:-default}", name)
 	case secret.IsCredentialName(name) || secret.IsCredentialName(keys[len(keys)-1]):
