@@ -88,7 +88,9 @@ func classify(block *config.Smoke, t *Listed, value string) Action {
 	case listedSafe:
 		a.Class = Safe
 		// The user vouches for it, so it reads unless there is a sign that it writes.
-		a.Read = signs.mayOnlyRead() || signs.name == vocab.Reads
+		// That its tool runs something is no such sign for one action, such as execute_query.select.
+		toolOnlyRuns := a.Value != "" && vocab.OnlyRuns(a.Name) && vocab.EffectOf(a.Value) == vocab.Unknown
+		a.Read = signs.mayOnlyRead() || signs.name == vocab.Reads || toolOnlyRuns
 	case safeByHint:
 		a.Class = Safe
 	default:

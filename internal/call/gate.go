@@ -278,6 +278,14 @@ func (g *Gate) Barred(a Action) string {
 	return ""
 }
 
+// ToAllow returns what --allow must name for an action that lacks only a confirmation, and "" for any other.
+func (g *Gate) ToAllow(a Action) string {
+	if a.Class == Never || g.Barred(a) == "" {
+		return ""
+	}
+	return a.deciding().Name
+}
+
 // Consent is how the user agrees to calls that are not safe.
 type Consent struct {
 	Allow []string // the actions that --allow names

@@ -179,3 +179,18 @@ func TestOnlyYesIsAYes(t *testing.T) {
 		}
 	}
 }
+
+func TestAListedActionOfAToolThatOnlyRunsSomethingReads(t *testing.T) {
+	const actions = `{"properties": {"action": {"enum": ["insert", "run", "select"]}}}`
+	tools := snapshot(t, `[{"name": "execute_query", "inputSchema": `+actions+`},
+		{"name": "run_sql", "inputSchema": {}}, {"name": "update_row", "inputSchema": `+actions+`}]`)
+	for want, safe := range map[string]config.Actions{
+		"ccccccc": {"*", "execute_query"},
+		"WWRWccW": {"execute_query.insert", "execute_query.run", "execute_query.select", "run_sql", "update_row.select"},
+	} {
+		g, _ := NewGate(&config.Smoke{SafeActions: safe}, nil, &server.Live{Snapshot: tools}, Consent{})
+		if got := letters(g); got != want {
+			t.Errorf("%v: got %s, want %s", safe, got, want)
+		}
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mcpdrift/mcpdrift/contract/tool"
+	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/schema"
 )
 
@@ -128,4 +129,15 @@ func (t *Listed) isIndivisible() bool { return t.Live.PossibleOperations()[0].Va
 // That its Selector is one is a guess, which the user need not share. t may be nil.
 func (t *Listed) mayBeAllowedWhole() bool {
 	return t != nil && t.Selector != "" && t.Selector != plainSelector
+}
+
+// OpenArguments returns the names of the arguments whose values the schema leaves open: all but
+// the values of enums, switches and defaults. Only those can be made up, and be unknown to the server.
+func (t *Listed) OpenArguments(args map[string]any) []string {
+	return slices.DeleteFunc(jsonv.Keys(args), func(name string) bool {
+		param := t.Param(name)
+		byDefault := param.Keyword("default")
+		isDefault := byDefault != nil && jsonv.Equal(args[name], byDefault)
+		return name == t.Selector || param.Choices() != nil || param.NamesType("boolean") || isDefault
+	})
 }

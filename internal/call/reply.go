@@ -187,13 +187,19 @@ func (r Reply) Structured() (any, bool) {
 }
 
 // Data returns what the result says, as one JSON value: its structuredContent, or
-// else its text read as JSON, or else its text.
+// else its text read as JSON, or else the first block that is JSON, or else its text.
 func (r Reply) Data() any {
 	if structured, _ := r.Structured(); structured != nil {
 		return unwrap(structured, r.Text)
 	}
 	if whole := parse(r.Text); whole != nil {
 		return whole
+	}
+	for _, block := range jsonv.At[[]any](r.Result, "content") {
+		switch value := parse(jsonv.At[string](block, "text")); value.(type) {
+		case map[string]any, []any:
+			return value
+		}
 	}
 	if firstBlock := parse(jsonv.At[string](r.Result, "content", "0", "text")); firstBlock != nil {
 		return firstBlock

@@ -35,6 +35,7 @@ func TestData(t *testing.T) {
 	for result, want := range map[string]string{
 		`{"content":[{"text":"hello"}]}`:                                                `"hello"`,
 		`{"content":[{"text":"[1]"},{"text":"more follow"}]}`:                           `[1]`,
+		`{"content":[{"text":"Rows:"},{"text":"2"},{"text":"[1]"}]}`:                    `[1]`,
 		`{"content":[{"text":"[1]"}],"structuredContent":{"a":2}}`:                      `{"a":2}`,
 		`{"content":[{"text":"{\"a\":1}"}],"structuredContent":{"result":"{\"a\":1}"}}`: `{"a":1,"result":"{\"a\":1}"}`,
 	} {

@@ -13,9 +13,11 @@ import (
 	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/base/vocab"
 	"github.com/mcpdrift/mcpdrift/internal/call"
 	"github.com/mcpdrift/mcpdrift/internal/call/fault"
 	"github.com/mcpdrift/mcpdrift/internal/call/fit"
+	"github.com/mcpdrift/mcpdrift/internal/call/saved"
 	"github.com/mcpdrift/mcpdrift/internal/call/shape"
 	"github.com/mcpdrift/mcpdrift/internal/config"
 	"github.com/mcpdrift/mcpdrift/internal/replay/blame"
@@ -128,7 +130,7 @@ func nothingTested(resent []resentCall) *report.Error {
 		return &report.Error{Step: "call", Message: message}
 	}
 	const message = "--live tested nothing: no call could be sent. " +
-		"Allow one with --allow ACTION, or give a trace with the whole arguments of a safe call"
+		"List the reads under smoke_test.safe_actions, pass --allow ACTION, or give a trace with whole arguments"
 	return &report.Error{Step: report.Setup, Message: message}
 }
 
@@ -138,13 +140,27 @@ func (r *replayer) sendEach(ctx context.Context, gate *call.Gate) ([]resentCall,
 	var lost error
 	for recorded, arguments := range r.specimens.all {
 		var reply call.Reply
+		args := jsonv.At[map[string]any](arguments.JSON)
+		action := gate.Action(recorded.Tool, args)
+		var madeUp []string
+		if recorded.StandIn {
+			madeUp = slices.DeleteFunc(action.Tool.OpenArguments(args), saved.IsSizeParameter)
+		}
+		connects := func(name string) bool { return namesConnection(name, args[name]) }
 		switch {
 		case arguments.Hidden != nil:
 			reply.Skipped = "a value was masked or cut short when it was recorded"
 		case lost != nil:
 			reply.Skipped = "the connection was lost"
+		case len(madeUp) > 0 && !action.Read:
+			reply.Skipped = "it may write, and its made-up values could name a real record; send it from a trace"
+		case slices.ContainsFunc(madeUp, connects):
+			reply.Skipped = "its made-up values would say where the server connects"
 		default:
-			reply = gate.Send(ctx, recorded.Tool, arguments.JSON.(map[string]any))
+			reply = gate.Send(ctx, recorded.Tool, args)
+			if name := gate.ToAllow(action); name != "" {
+				reply.Skipped += "; to send it, pass --allow " + name
+			}
 		}
 		if reply.Fault == fault.TimedOut && ctx.Err() != nil {
 			reply = call.Reply{Skipped: "the run was stopped"}
@@ -152,7 +168,7 @@ func (r *replayer) sendEach(ctx context.Context, gate *call.Gate) ([]resentCall,
 		if reply.Fault == fault.Closed {
 			lost = errors.New(reply.Text)
 		}
-		resent = append(resent, r.describeResent(recorded, arguments, reply))
+		resent = append(resent, r.describeResent(recorded, arguments, len(madeUp) > 0, reply))
 	}
 	switch {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
@@ -163,10 +179,23 @@ func (r *replayer) sendEach(ctx context.Context, gate *call.Gate) ([]resentCall,
 	return resent, lost
 }
 
-func (r *replayer) describeResent(recorded *trace.Call, arguments fit.Value, reply call.Reply) resentCall {
+// namesConnection reports whether an argument, or a member of it, tells the server where to connect.
+func namesConnection(name string, value any) bool {
+	for key, member := range jsonv.At[map[string]any](value) {
+		if namesConnection(key, member) {
+			return true
+		}
+	}
+	return vocab.IsConnectionParameter(name)
+}
+
+// describeResent judges a reply. isMadeUp says whether some value of the call is.
+func (r *replayer) describeResent(
+	recorded *trace.Call, arguments fit.Value, isMadeUp bool, reply call.Reply,
+) resentCall {
 	c := &recordedCall{Call: blame.Call{Call: recorded, Decoded: arguments}, reach: &r.direct}
 	c.inner, _ = r.open(c)
-	outcome, reason := r.compareReply(c, reply)
+	outcome, reason := r.compareReply(c, isMadeUp, reply)
 	// The sample shows today's error, and not the recorded one.
 	now := *recorded
 	now.Error = ""
@@ -180,11 +209,11 @@ func (r *replayer) describeResent(recorded *trace.Call, arguments fit.Value, rep
 		Sample:   now.Sample(r.showValues).Masked(r.masker),
 		fault:    reply.Fault,
 		duration: reply.Duration,
-		standIn:  recorded.StandIn,
+		standIn:  isMadeUp,
 	}
 }
 
-func (r *replayer) compareReply(recorded *recordedCall, reply call.Reply) (resendOutcome, string) {
+func (r *replayer) compareReply(recorded *recordedCall, isMadeUp bool, reply call.Reply) (resendOutcome, string) {
 	if reply.Skipped != "" {
 		return skipped, reply.Skipped
 	}
@@ -207,7 +236,8 @@ func (r *replayer) compareReply(recorded *recordedCall, reply call.Reply) (resen
 	}
 	kind := " (" + string(reply.Fault) + ")"
 	// Only made-up values excuse a failure, or values of which nothing says that they ever worked.
-	mayNameNothing := recorded.StandIn || recorded.Outcome == trace.Unrecorded && reply.Fault == fault.NotFound
+	isUnproven := !recorded.StandIn && recorded.Outcome == trace.Unrecorded
+	mayNameNothing := isMadeUp || isUnproven && reply.Fault == fault.NotFound
 	switch {
 	case reply.Fault.Is(fault.Limited, fault.SessionExpired, fault.Unauthenticated, fault.Denied, fault.Interactive):
 		return inconclusive, "it could not get through" + kind
@@ -273,6 +303,10 @@ func (r *replayer) reportResent(resent []resentCall, outcome *report.Server) {
 	}
 	outcome.Details = append(outcome.Details, detail)
 	r.wasResent = true
+	hidesError := func(c resentCall) bool { return c.fault != "" && !r.showValues }
+	if slices.ContainsFunc(resent, hidesError) {
+		outcome.Notes = append(outcome.Notes, "--show-values shows what was sent again, and the server's errors.")
+	}
 }
 
 func (c resentCall) title() string { return fmt.Sprintf("%s at %s:%d", c.Tool, c.File, c.Line) }

@@ -27,6 +27,7 @@ type parrot struct {
 	project *server.Project
 	address *config.Address
 	calls   atomic.Int32
+	failure string // the error of a call that names none
 	onCall  func() // if set, runs before each answer
 }
 
@@ -64,7 +65,7 @@ func (p *parrot) answer(_ context.Context, request *sdk.CallToolRequest) (*sdk.C
 		Fail string
 		Say  *string
 		N    any
-	}{N: 1}
+	}{Fail: p.failure, N: 1}
 	_ = json.Unmarshal(request.Params.Arguments, &arguments) // an argument of the wrong type counts as absent
 	if arguments.Say != nil {
 		text := []sdk.Content{&sdk.TextContent{Text: *arguments.Say}}
@@ -133,6 +134,7 @@ func TestResendOutcomes(t *testing.T) {
 		"has an expired token":        {failing("Your token has expired", "ok"), inconclusive},
 		"is a refused stand-in":       {fmt.Sprintf(standIn, "Invalid arguments"), inconclusive},
 		"is a stand-in that crashes":  {fmt.Sprintf(standIn, "nil pointer dereference"), failed},
+		"is a stand-in with a host":   {`{"tool":"get","arguments":{"db":{"host":"text"}}}`, skipped},
 		"holds a masked value":        {messages(`get {"n":"[masked]"}`), skipped},
 		"writes":                      {messages(`put {}`), skipped},
 	} {
@@ -214,5 +216,25 @@ func TestAnInterruptedResendIsAnError(t *testing.T) {
 	}
 	if len(resent) != 2 || resent[1].Outcome == passed || p.calls.Load() != 1 {
 		t.Errorf("got %+v after %d calls", resent, p.calls.Load())
+	}
+}
+
+func TestOnlyAReplacedValueExcusesASavedCall(t *testing.T) {
+	p := startParrot(t)
+	p.failure = "ENOENT: no such file or directory"
+	for arguments, want := range map[string]resendOutcome{`{}`: failed, `{"limit":5}`: failed, `{"n":1}`: inconclusive} {
+		_, resent := p.resend(t.Context(), t, `{"tool":"get","arguments":`+arguments+`}`, Options{})
+		if resent[0].Outcome != want {
+			t.Errorf("%s: got %+v, want %s", arguments, resent, want)
+		}
+	}
+}
+
+func TestASavedWriteIsNotSentWithMadeUpValues(t *testing.T) {
+	p := startParrot(t)
+	allowed := Options{Resend: &Resend{Consent: call.Consent{Allow: []string{"put"}}}}
+	_, resent := p.resend(t.Context(), t, `{"tool":"put","arguments":{"n":1}}`, allowed)
+	if p.calls.Load() != 0 || resent[0].Outcome != skipped {
+		t.Errorf("%d calls were sent: %+v", p.calls.Load(), resent)
 	}
 }

@@ -47,10 +47,10 @@ type decodedOutput struct {
 	structured bool
 }
 
-func decodeOutput(c *trace.Call, firstBlock string) decodedOutput {
+func decodeOutput(c *trace.Call, jsonBlock string) decodedOutput {
 	output, structured := c.Output()
-	// Some SDKs give a list as one block for each item. What cannot be decoded is prose.
-	value, _ := jsonv.DecodeString(cmp.Or(output, firstBlock))
+	// A heading may have a block of its own, and so may each item of a list. What cannot be decoded is prose.
+	value, _ := jsonv.DecodeString(cmp.Or(output, jsonBlock))
 	return decodedOutput{value, structured}
 }
 
@@ -60,9 +60,9 @@ func recordedResult(c *trace.Call, output decodedOutput) shape.Result {
 	if c.Outcome != trace.Succeeded || c.MadeUp() {
 		return shape.Result{}
 	}
-	whole, firstBlock := c.Text()
+	whole, jsonBlock := c.Text()
 	if output.value == nil {
-		output = decodeOutput(c, firstBlock)
+		output = decodeOutput(c, jsonBlock)
 	}
 	if output.value == nil && trace.IsCutJSON(whole) {
 		return shape.Result{}

@@ -74,11 +74,8 @@ func (r *runner) readArguments(a call.Action) (args map[string]any, guessed []st
 // guessedIn returns the names of the arguments whose values neither the schema nor the user gave.
 func guessedIn(a call.Action, args, shared map[string]any) []string {
 	var guessed []string
-	for _, name := range freeNames(a, args) {
-		param := a.Tool.Param(name)
-		byDefault := param.Keyword("default")
-		isDefault := byDefault != nil && jsonv.Equal(args[name], byDefault)
-		if param.Choices() == nil && !param.NamesType("boolean") && !isDefault && shared[name] == nil {
+	for _, name := range a.Tool.OpenArguments(args) {
+		if shared[name] == nil {
 			guessed = append(guessed, name)
 		}
 	}
@@ -111,7 +108,8 @@ func writeArguments(a call.Action, fixture string) (map[string]any, bool) {
 	for _, name := range freeNames(a, args) {
 		m.mark(name, args[name], func(value any) { args[name] = value })
 	}
-	return args, ok && !m.mayHitRecord && selectsNothing(write{action: a, template: args}, fixture)
+	connects := slices.ContainsFunc(a.Tool.OpenArguments(args), vocab.IsConnectionParameter)
+	return args, ok && !connects && !m.mayHitRecord && selectsNothing(write{action: a, template: args}, fixture)
 }
 
 // selectsNothing reports whether made-up arguments keep a write from every record. One that

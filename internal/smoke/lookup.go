@@ -67,7 +67,9 @@ func (r *runner) probesOf(a call.Action) []*probe {
 		if len(probes) < mostSaved && r.gate.Action(a.Tool.Name, args).Name == a.Name && a.Tool.Accepts(args) {
 			p := &probe{runner: r, action: a, args: args, guessed: guessedIn(a, args, shared), isSaved: true}
 			p.suffix = fmt.Sprintf(" (saved call, line %d)", line)
-			probes = append(probes, p)
+			if p.madeUpConnection(args) == "" {
+				probes = append(probes, p)
+			}
 		}
 	}
 	madeUp := &probe{runner: r, action: a}
@@ -148,9 +150,23 @@ func (p *probe) sendPlain() call.Reply {
 
 // sendSampled makes a call whose result counts towards its shape.
 func (p *probe) sendSampled(args map[string]any) call.Reply {
+	if name := p.madeUpConnection(args); name != "" {
+		p.lacksConnection = true
+		return call.Reply{Skipped: "its " + name + " says where to connect, so no value is made up for it"}
+	}
 	p.sampledAs = p.identity(args)
 	defer func() { p.sampledAs = nil }()
 	return p.send(p.action, args)
+}
+
+// madeUpConnection returns the parameter by which arguments would send the server to a made-up address, or "".
+func (p *probe) madeUpConnection(args map[string]any) string {
+	for _, name := range p.guessed {
+		if vocab.IsConnectionParameter(name) && jsonv.Equal(args[name], p.args[name]) {
+			return name
+		}
+	}
+	return ""
 }
 
 // identity returns arguments as they are in every run: without this run's mark and its made-up ids.

@@ -226,3 +226,51 @@ func TestStructuredContentThatIsNoObject(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAMadeUpAddressExcusesAServiceOutOfReach(t *testing.T) {
+	for _, c := range []struct {
+		tool, answer string
+		exit         int
+	}{
+		{"get query", "Error: connect ECONNREFUSED 127.0.0.1:5432", 1},
+		{"get id", "Error: 503 Service Unavailable", 1},
+		{"get page_url", "Error: getaddrinfo ENOTFOUND a", 0},
+		{"get id", "Error: the upstream API answered with status 500", 0},
+	} {
+		t.Run(c.answer, func(t *testing.T) {
+			answers := map[string]string{"get": c.answer, "ping": "pong"}
+			new(scripted).serve(t, []string{c.tool, "ping"}, answers).allow().exits(c.exit)
+		})
+	}
+}
+
+func TestAMissingFileAsksForNoArgument(t *testing.T) {
+	for said, exit := range map[string]int{"ENOENT: no such file or directory, scandir '/notes'": 1, "No page is open": 0} {
+		server := sdk.NewServer(&sdk.Implementation{Name: "s"}, nil)
+		server.AddTool(&sdk.Tool{
+			Name:        "list_tags",
+			InputSchema: object{"type": "object", "properties": object{"pretty": object{"type": "boolean"}}},
+			Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true},
+		}, func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+			return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: said}}}, nil
+		})
+		served(t, server, "").allow().exits(exit)
+	}
+}
+
+func TestNoAddressToConnectToIsMadeUp(t *testing.T) {
+	s := new(scripted)
+	tools := []string{"get_size connectionString", "delete_row id db_host", "list_hosts", "get_host hostname", "ping"}
+	r := s.serve(t, tools, map[string]string{
+		"list_hosts":                   `[{"hostname":"web1"}]`,
+		`get_host {"hostname":"web1"}`: "It is up.",
+		"ping":                         "pong",
+	})
+	saved := `{"tool":"ping","arguments":{"baseUrl":"text"}}`
+	if err := os.WriteFile(filepath.Join(r.dir, "contracts", "s", "calls.jsonl"), []byte(saved), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	r.allow("delete_row").are(skipped, "get_size call", "delete_row call")
+	r.are(passed, "get_host call", "ping call")
+	s.neverSent(t, "connectionString", "db_host", "baseUrl", `"hostname":"a"`)
+}

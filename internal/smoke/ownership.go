@@ -15,8 +15,18 @@ import (
 // This file keeps a scenario to its own records: nothing is created that could not
 // be removed, and nothing is changed that the run did not create.
 
-const declareSelector = "select by {{fixture}}, or by an id saved from this run's record; " +
-	"if the step does, name that argument, as in selects_by: /filter/name"
+// declareSelector says how to mend a write that may select the records of others.
+// It suggests an argument only if that is the run's own, and has no other use than to select.
+func (inv *inventory) declareSelector(w write) string {
+	const advice = "select by {{fixture}}, or by an id saved from this run's record; "
+	for _, a := range flatten(w.template) {
+		if w.SelectsBy == "" && !a.isStored() && inv.isOurs(w, a) && w.mustSelectBy(a) {
+			pointer := jsonv.Pointer(a.keys...)
+			return advice + "if " + pointer + " alone says what the step changes, give it selects_by: " + pointer
+		}
+	}
+	return advice + "if the step does, name that argument, as in selects_by: /filter/name"
+}
 
 // vet says why a scenario must not start. If it may, vet makes no judgement.
 // It takes each saved value for the run's own, which vetMove checks once the value is known.
@@ -70,7 +80,7 @@ func (inv *inventory) vetWrite(w write) judgement {
 		return planInvalid("gone goes with a read; if %s is one, list it under safe_actions", name)
 	}
 	if why := inv.whyUnsafe(w); why != "" {
-		return planInvalid("%s is not sent: %s", name, why).withNext(declareSelector)
+		return planInvalid("%s is not sent: %s", name, why).withNext(inv.declareSelector(w))
 	}
 	return judgement{}
 }

@@ -20,7 +20,10 @@ var (
 	asksForMore = text.LazyRegexp(
 		`(?i)\b(?:need|either|one of|at least|first|select|choose|set|specify|provide|required|no \w+)\b`,
 	)
-	noResults = text.LazyRegexp(
+	// noSuch opens as "no page is open" does, and asks for nothing.
+	noSuch       = text.LazyRegexp(`(?i)\bno such\b`)
+	addressWords = strings.Fields("url urls uri uris link href host hostname domain subdomain site address ip port endpoint")
+	noResults    = text.LazyRegexp(
 		`(?i)\bno (?:\w+ ){0,2}(?:results?|match\w*|items|records|hits)\b`,
 		`(?i)\bno \w+s (?:were )?found`,
 		`(?i)nothing (?:was )?(?:found|match)`,
@@ -114,6 +117,8 @@ func (p *probe) lockOut(reply call.Reply) {
 func (p *probe) judgeReply(reply call.Reply) judgement {
 	hasExpectation := p.given.Expect != nil || p.given.Contains != ""
 	switch {
+	case p.lacksConnection:
+		return skip(giveCase, reply.Skipped)
 	case reply.Disguised && hasExpectation && p.unmetExpectation(p.given.Call, p.fixtureValues(), reply) == "":
 		return pass("succeeded") // the case shows that this is data
 	case reply.Succeeded() && reply.ReadsAsError() && !hasExpectation && p.guessed == nil:
@@ -161,7 +166,16 @@ func (p *probe) isEmptySearch(reply call.Reply) bool {
 
 // mayBeOurGuess reports whether made-up values can account for an error.
 func (p *probe) mayBeOurGuess(reply call.Reply) bool {
+	if reply.Fault == fault.Upstream && fault.IsOutOfReach(reply.Text) {
+		return slices.ContainsFunc(p.guessed, p.takesAddress)
+	}
 	return p.guessed != nil && !reply.Fault.Is(fault.Limited, fault.Unauthenticated) && reply.Scopes == nil
+}
+
+// takesAddress reports whether a parameter may say what the server reaches out to.
+func (p *probe) takesAddress(name string) bool {
+	format := jsonv.At[string](p.action.Tool.Param(name).Keyword("format"))
+	return text.HasWord(name+" "+format, addressWords...)
 }
 
 func (p *probe) judgeGuess(reply call.Reply) judgement {
@@ -188,5 +202,5 @@ func (p *probe) needsMoreArguments(reply call.Reply) bool {
 	namesOne := slices.ContainsFunc(lacking, func(param call.Param) bool { return mentions(reply.Text, param.Name) })
 	isRejected := fault.Diagnose(p.action.Tool.Name, "", reply.Text).Rejected && reply.Fault == fault.Invalid
 	takesMore := len(lacking) > 0 || p.action.Value != ""
-	return takesMore && (namesOne || isRejected || asksForMore().MatchString(reply.Text))
+	return takesMore && (namesOne || isRejected || asksForMore().MatchString(noSuch().ReplaceAllString(reply.Text, "")))
 }

@@ -14,7 +14,10 @@ import (
 	"github.com/mcpdrift/mcpdrift/rules"
 )
 
-const giveCase = "give a case with real arguments"
+const (
+	giveCase        = "give a case with real arguments"
+	noSafeArguments = "no arguments could be made up that are sure to miss real records"
+)
 
 // A probe tests one action with one set of arguments. It makes the plain call and,
 // if that passes and the action is a safe read, variations of it.
@@ -35,7 +38,9 @@ type probe struct {
 	isListedID bool
 	// isSaved marks arguments from a saved call, which are tried before any such values.
 	isSaved bool
-	suffix  string // of its checks' names, to tell an action's cases apart
+	// lacksConnection is set if the plain call was not sent, since nobody has said where the server is to connect.
+	lacksConnection bool
+	suffix          string // of its checks' names, to tell an action's cases apart
 
 	plain   call.Reply // to args as they are
 	listing listing    // where that reply keeps its items
@@ -155,8 +160,10 @@ func (r *runner) exerciseMadeUp(a call.Action) {
 		p.runChecks()
 	case a.Read:
 		p.noteCheck(checkCall, skip(giveCase, "no arguments could be made up for its schema"))
+	case a.Class != call.Safe && !a.EvidentlyWrites():
+		p.noteCheck(checkCall, skip("list it under safe_actions if it only reads, or write a scenario", noSafeArguments))
 	default:
-		p.noteCheck(checkCall, skip("write a scenario", "no arguments could be made up that are sure to miss real records"))
+		p.noteCheck(checkCall, skip("write a scenario", noSafeArguments))
 	}
 }
 

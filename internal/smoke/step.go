@@ -147,8 +147,8 @@ const (
 // layerWords holds what a report calls each layer, and the next step unless a judgement has its own.
 var layerWords = map[layer]struct{ title, next string }{
 	layerServer:      {"server bug", "fix the server, or tell its maintainer"},
-	layerDescription: {"error in our description", "correct the smoke_test block"},
-	layerUpstream:    {"upstream change", "see what changed there, adapt the callers, and pin again"},
+	layerDescription: {"error in smoke_test", "correct the smoke_test block"},
+	layerUpstream:    {"upstream", "see what changed there, adapt the callers, and pin again"},
 	layerPermission: {
 		"permission or plan limit, not a bug", "use a key or plan that allows the call, or take it out of the run",
 	},

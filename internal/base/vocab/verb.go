@@ -72,6 +72,13 @@ func HasVerb(name string, meanings ...Meaning) bool {
 // Removes reports whether a name says that something is taken away.
 func Removes(name string) bool { return HasVerb(name, Delete, Destroy) }
 
+// OnlyRuns reports whether a name's only sign of an effect is a verb such as execute, which leaves open what is run.
+func OnlyRuns(name string) bool {
+	runs := func(word string) bool { return word == "execute" || word == "exec" || word == "run" }
+	rest := slices.DeleteFunc(text.Words(name), runs)
+	return EffectOf(name) == Writes && EffectOf(strings.Join(rest, " ")) != Writes
+}
+
 // An Effect is what a whole name says of a call.
 type Effect int
 

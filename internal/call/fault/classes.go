@@ -80,10 +80,9 @@ var classes = sync.OnceValue(func() []class {
 			`timed out`, `deadline exceeded`, `etimedout`, `gateway time ?out`,
 			`timeout ?(?:error|exception|of|after|exceeded|expired|while|waiting)`,
 		)},
-		{kind: Upstream, statuses: []string{"500", "502", "503"}, phrases: phrases(
-			`bad gateway`, `service unavailable`, `temporarily unavailable`, `overloaded`, `try again later`, `upstream`,
-			`connection (?:refused|reset)`, `econn(?:refused|reset)`, `enotfound`, `eai again`, `fetch failed`,
-		)},
+		{kind: Upstream, statuses: []string{"500", "502", "503"}, phrases: slices.Concat(outOfReach(), phrases(
+			`bad gateway`, `overloaded`, `try again later`, `upstream`, `connection reset`, `econnreset`,
+		))},
 		{kind: Invalid, statuses: []string{"400", "422"}, phrases: phrases(
 			invalidParamsCode, `invalid\w*`, `validat\w+`, `required`, `must (?:be|have|provide|specify)`, `missing`,
 			`expected`, `unexpected`, `out of range`, `unsupported`, `unknown`, `not (?:a )?valid`, `not allowed`,
@@ -102,6 +101,14 @@ const (
 	plan              = `(?:plan|tier|subscription)`
 	invalidParamsCode = `32602` // JSON-RPC's, which loses its sign as a word
 )
+
+// outOfReach are the phrases which say that a service never saw the request.
+var outOfReach = sync.OnceValue(func() []*regexp.Regexp {
+	return phrases(
+		`service unavailable`, `temporarily unavailable`, `connection refused`, `econnrefused`, `enotfound`,
+		`eai again`, `fetch failed`,
+	)
+})
 
 var sdkRejections = sync.OnceValue(func() []*regexp.Regexp {
 	return phrases(

@@ -60,6 +60,9 @@ func Diagnose(tool, code, message string) Diagnosis {
 	return Diagnosis{Kind: Other}
 }
 
+// IsOutOfReach reports whether an error says that the service behind a tool could not be reached at all.
+func IsOutOfReach(message string) bool { return readWording("", "", head(message)).has(outOfReach()) }
+
 func head(message string) string { return message[:min(len(message), readLimit)] }
 
 var retryAfter = text.LazyRegexp(`(?i)(?:retry|try again)[ _-]?(?:after|in)\W{1,3}(\d+(?:\.\d+)?) ?(ms|milli|min)?`)

@@ -142,7 +142,7 @@ func (s *scrubber) object(object map[string]any, here schema.Variant, atTop bool
 			}
 			name = key
 		}
-		if _, isNumber := member.(json.Number); isNumber && isSizeParameter(name) {
+		if _, isNumber := member.(json.Number); isNumber && IsSizeParameter(name) {
 			continue
 		}
 		if !s.part(member, below, func(standIn any) { object[name] = standIn }) {
@@ -168,9 +168,9 @@ func (s *scrubber) insert(object map[string]any, member any, keys []any) (string
 	return "", false
 }
 
-// isSizeParameter reports whether a parameter says how much to fetch. Such a number
+// IsSizeParameter reports whether a parameter says how much to fetch. Such a number
 // is no one's private data, and a later bound on it should be noticed.
-func isSizeParameter(name string) bool {
+func IsSizeParameter(name string) bool {
 	switch text.Fold(name) {
 	case "limit", "count", "page", "perpage", "pagesize", "offset", "maxresults", "topk", "depth", "timeout":
 		return true

@@ -106,8 +106,8 @@ type resultParts struct {
 	// content is the JSON of an object's member of that name, or of any other result.
 	content   string
 	hasBlocks bool // content is a list of blocks
-	// text is the text in content, and firstBlock that of its first block alone.
-	text, firstBlock string
+	// text is the text in content. If that has several blocks, jsonBlock is the first that holds an object or a list.
+	text, jsonBlock string
 }
 
 // resultParts takes c's result apart, unless the Reader has done so.
@@ -126,13 +126,22 @@ func (c *Call) resultParts() resultParts {
 	}
 	parts.hasBlocks = hasBlocks
 	parts.text = strings.Join(texts, "\n")
-	if len(texts) > 0 {
-		parts.firstBlock = texts[0]
+	if len(texts) > 1 {
+		parts.jsonBlock = firstJSON(texts)
 	}
 	if parts.isObject && !parts.isResult && !hasBlocks {
 		parts.structured = c.Result
 	}
 	return parts
+}
+
+func firstJSON(texts []string) string {
+	for _, text := range texts {
+		if isJSONContainer(strings.TrimSpace(text)) {
+			return text
+		}
+	}
+	return ""
 }
 
 // resultMembers returns the parts that the members of a result give, which is an object.
@@ -173,13 +182,13 @@ func (c *Call) Output() (value string, structured bool) {
 	return "", false
 }
 
-// Text returns the text that a call gave back, and that of its first block alone.
-func (c *Call) Text() (whole, firstBlock string) {
+// Text returns the text that a call gave back, and if that came in several blocks, the first that is JSON.
+func (c *Call) Text() (whole, jsonBlock string) {
 	parts := c.resultParts()
 	if parts.isObject && !parts.hasBlocks && !strings.HasPrefix(parts.content, `"`) {
 		return "", ""
 	}
-	return parts.text, parts.firstBlock
+	return parts.text, parts.jsonBlock
 }
 
 // IsCutJSON reports whether text begins as JSON does, and a recorder seems to have cut it short.
