@@ -41,6 +41,7 @@ func TestOrdinaryLaunchesAreWrittenAsTheyAre(t *testing.T) {
 		"npx -y notes-server 8931 launch --http 8931 -transport stdio -v", "uvx notes==1.2 serve --log-level chatty",
 		"python3 -m notes stdio", "uv --directory notes run notes", "npm run --silent notes", "cargo run -q --bin notes",
 		"docker run --rm -i --network backend -v cache:/cache -e DEBUG mcp/notes", "docker compose run --rm notes",
+		"docker run --mount type=bind,src=/srv/notes,dst=/notes mcp/notes", "php artisan notes:mcp", "mvn -q spring-boot:run",
 		"docker mcp gateway run", "dotnet run --project Notes", "op run -- npx -y notes", "env PORT=8931 bunx notes@1.2",
 		"npx mcp-remote https://gitmcp.io/acme/notes https://api.example.com/api/v2/s/mcp/readonly",
 	} {

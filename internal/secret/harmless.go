@@ -95,7 +95,7 @@ func (j *judge) setting(name string, at Span, depth int) {
 var (
 	urlStart         = text.LazyRegexp(`^[\w+:.-]+://`)
 	connectionString = text.LazyRegexp(`^[A-Za-z][\w ]*=[^;]*;`)
-	listOfPairs      = text.LazyRegexp(`^(?:[\w.-]+=)?[\w.-]+(?:,[\w.-]+=[\w.-]+)+$`)
+	listOfPairs      = text.LazyRegexp(`^(?:[\w.-]+=)?[\w./-]+(?:,[\w.-]+=[\w./-]+)+$`)
 	shellFlag        = text.LazyRegexp(`^(?i:-l?c|-?command)$`)
 	optionInLine     = text.LazyRegexp(`(?:^|\s)(?:--?[A-Za-z]|[A-Za-z_]+=|\$\()`)
 	// frameOfVariables matches "Bearer ${TOKEN}" and "user:${PASSWORD}".
@@ -179,7 +179,8 @@ var (
 	hostAndPort = text.LazyRegexp(`^[^:@]*:\d+[/?]`)
 	hosts       = text.LazyRegexp(`^[\w.,:\[\]\x00-]+$`)
 	webScheme   = text.LazyRegexp(`^(?i:http|ws)`)
-	forge       = text.LazyRegexp(`^https://(?:github\.com|raw\.githubusercontent\.com|gitlab\.com|gitmcp\.io)/`)
+	// forge matches the hosts whose paths name repositories.
+	forge = text.LazyRegexp(`^https://(?:github\.com|raw\.githubusercontent\.com|gitlab\.com|gitmcp\.io|server\.smithery\.ai)/`)
 )
 
 // login judges a user's name, and doubts whatever follows the first of the separators.
@@ -252,7 +253,8 @@ var (
 		port size bytes ms seconds count tokens rows interval width height depth listen bind addr log debug accept folder
 		directory root config browser device viewport engine driver dialect protocol network platform theme lang country
 		currency dataset queue topic channel team owner site app service deployment preset caps features categories
-		modules services groups tags labels include exclude allow deny origins hosts domains dirs paths files`)
+		modules services groups tags labels include exclude allow deny origins hosts domains dirs paths files projects
+		commands filter partition only`)
 	// vagueWords are propertyWords that may as well end the name of the credential itself, as in AUTH_HEADER.
 	vagueWords = strings.Fields(`header field param var prompt`)
 	// placeWords stand before an "id" or a "ref" that says where, and lets nobody in.

@@ -7,9 +7,10 @@ import (
 
 var (
 	// otherRunners start what a later word names, as the fetchers, runners and interpreters do.
-	otherRunners = strings.Fields(`bash bundle cd cmd conda docker env exec java mise php podman ruby sh sudo wsl zsh`)
+	otherRunners = strings.Fields(`bash bundle cd cmd conda dnx docker env exec gradle gradlew java make
+		mise mvn mvnw php podman ruby sh sudo wsl zsh`)
 	// runnerVerbs stand between a runner and what it starts.
-	runnerVerbs = strings.Fields(`run exec x dlx tool task compose container /c`)
+	runnerVerbs = strings.Fields(`run exec x dlx tool task compose container artisan /c`)
 	// namingFlags are the flags of runners, beside valueFlags, whose value is a name.
 	namingFlags = strings.Fields(`--bin --example --filter --name --workspace -classpath -cp -n`)
 	// containerSwitches are the flags of `docker run` that take no value. All others do.
