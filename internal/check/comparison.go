@@ -31,7 +31,9 @@ type comparison struct {
 	policy   rules.Policy
 	evidence rules.Evidence
 	tooLow   []rules.Finding // if a release's version does not fit the step
-	notes    []string
+	// isSettled reports that a waiver names tooLow by its id, and so says that a later release has published these changes.
+	isSettled bool
+	notes     []string
 }
 
 // compare finds what a list changes of a baseline, and gathers the excuses that the repository holds.
@@ -98,6 +100,9 @@ func (c comparison) asRelease(from, to release.Version, latest *pastRelease) com
 		c.tooLow = step.TooLow(c.decide())
 	} else {
 		c.tooLow = step.Owed(c.decide())
+		byID := c.policy
+		byID.Waivers = slices.DeleteFunc(slices.Clone(byID.Waivers), func(w rules.Waiver) bool { return w.ID == "" })
+		c.isSettled = slices.ContainsFunc(c.tooLow, byID.Waives)
 	}
 	return c
 }
@@ -107,7 +112,20 @@ func (c comparison) decide(others ...rules.Finding) rules.Verdict {
 	return c.step.Decide(c.policy, c.evidence, slices.Concat(c.tooLow, others)...)
 }
 
-func (c comparison) isRefused() bool { return len(c.decide().Breaking()) > 0 }
+func (c comparison) isRefused() bool { return !c.isSettled && len(c.decide().Breaking()) > 0 }
+
+// unsettled returns the comparisons that still bind a release, and the waived findings of the others.
+// One with the latest release is never settled.
+func unsettled(all []comparison) (binding []comparison, waived []rules.Finding) {
+	for _, c := range all {
+		if c.isSettled {
+			waived = append(waived, c.tooLow...)
+		} else {
+			binding = append(binding, c)
+		}
+	}
+	return binding, waived
+}
 
 // strictest returns the comparison with a release that calls for the highest version, and that version.
 // Of equals it is the last. There must be one at least.

@@ -35,10 +35,11 @@ type timeline struct {
 	steps    map[[2]*contract.Snapshot]foundStep // by their two sides
 }
 
-// A pastRelease is a version that users may have. Without a tag, only a pin's label tells of it.
+// A pastRelease is a version that users may have. Without a tag, only a pin's label or the manifest tells of it.
 type pastRelease struct {
 	release.Version
-	tag *history.Release
+	tag        *history.Release
+	declaredAt *server.Revision // without a tag, the commit that put it in the manifest, if that is known
 }
 
 func newTimeline(p *server.Project, git *server.Git, s *config.Server) *timeline {
@@ -116,39 +117,6 @@ func (t *timeline) releasesSoFar(current *release.Version) ([]pastRelease, error
 	return t.withUntagged(tags.Where(isBehind), current)
 }
 
-// withUntagged returns the releases of some tags, and then one for each label between the last of those and a version.
-// Such a pin may have been published without a tag, and to pass over it could excuse a break by an older major step.
-func (t *timeline) withUntagged(tags history.Releases, next *release.Version) ([]pastRelease, error) {
-	var releases []pastRelease
-	for _, tag := range tags {
-		releases = append(releases, pastRelease{Version: tag.Version, tag: &tag})
-	}
-	isBetween := func(label release.Version) bool {
-		followsTags := len(tags) == 0 || label.GreaterThan(tags[len(tags)-1].Version.Version)
-		return next != nil && label.Stable() && followsTags && label.LessThan(next.Version)
-	}
-	if next == nil || len(tags) > 0 && !slices.ContainsFunc(release.Among(t.stored...), isBetween) {
-		return releases, nil
-	}
-	// The past is dear, and most servers have no such label. If the labels cannot be read, the past says why.
-	if labels, err := t.git.Labels(t.entry); err == nil && !slices.ContainsFunc(release.Among(labels...), isBetween) {
-		return releases, nil
-	}
-	past, err := t.past()
-	if err != nil {
-		return nil, err
-	}
-	var untagged []pastRelease
-	for _, pin := range past.Pins {
-		if label, ok := release.Parse(pin.Label); ok && isBetween(label) {
-			untagged = append(untagged, pastRelease{Version: label})
-		}
-	}
-	order := func(a, b pastRelease) int { return a.Order(b.Version) }
-	slices.SortStableFunc(untagged, order)
-	return append(releases, slices.CompactFunc(untagged, func(a, b pastRelease) bool { return order(a, b) == 0 })...), nil
-}
-
 // basesOfRelease returns the contracts that the release of a version is held to, newest first.
 func (t *timeline) basesOfRelease(ctx context.Context, version release.Version) ([]baseline, error) {
 	earlier, err := t.releasesBefore(version)
@@ -187,6 +155,9 @@ func (t *timeline) wasRefused(ctx context.Context, pin baseline) (bool, error) {
 	if pin.standsIn { // no gate saw that release
 		return false, nil
 	}
+	if isOlder, err := t.precedesGate(*pin.release); isOlder || err != nil {
+		return false, err
+	}
 	name := pin.release.String()
 	if refused, isKnown := t.refused[name]; isKnown {
 		return refused, nil
@@ -219,8 +190,8 @@ func (t *timeline) wasRefused(ctx context.Context, pin baseline) (bool, error) {
 	return false, nil
 }
 
-// contractsOf returns what a release served. That is its tag's contract. Failing that, it may be any pin
-// that had its version as a label. Failing that too, the first pin after it stands for it.
+// contractsOf returns what a release served. That is its tag's contract. Failing that, it may be the pin of the
+// commit that declared it, or any that had its version as a label. Failing that too, the first pin after it stands for it.
 func (t *timeline) contractsOf(r pastRelease) ([]baseline, error) {
 	if r.tag != nil {
 		base, err := t.git.AtRelease(*r.tag)
@@ -245,6 +216,9 @@ func (t *timeline) contractsOf(r pastRelease) ([]baseline, error) {
 		case !pin.Backfilled || isVersion && label.GreaterThan(r.Version.Version):
 			later = append(later, pin)
 		}
+	}
+	if r.declaredAt != nil {
+		return t.withDeclared(labelled, r)
 	}
 	if labelled != nil || later == nil {
 		return t.asBaselines(labelled, r)

@@ -242,7 +242,9 @@ func (r *reading) requireStep(ctx context.Context, v versioned, version release.
 		v.rest = append(v.rest, v.shown)
 		v.shown, _ = strictest(refusals)
 	default:
-		v.shown = v.rest[len(v.rest)-1]
+		binding, waived := unsettled(v.rest)
+		v.shown = binding[len(binding)-1]
+		v.shown.tooLow = slices.Concat(v.shown.tooLow, waived)
 	}
 	if tag := v.shown.from.release.tag; tag != nil && len(refusals) > 0 && r.timeline.refused[tag.String()] {
 		const format = "%s would itself have been refused. If it was not published, delete its tag."
@@ -290,7 +292,8 @@ func (r *reading) reportStep(ctx context.Context, v versioned, current *release.
 	if err != nil {
 		return v, err
 	}
-	since, needed := strictest(v.rest)
+	binding, waived := unsettled(v.rest)
+	since, needed := strictest(binding)
 	verdict := since.decide()
 	v.sinceRelease = new(verdict.Bump())
 	v.versionNotes = append(v.versionNotes, since.from.notes...)
@@ -299,7 +302,7 @@ func (r *reading) reportStep(ctx context.Context, v versioned, current *release.
 		v.versionNotes = append(v.versionNotes, fmt.Sprintf(format, since.from.release, verdict.Bump(), needed.Number))
 	}
 	if isBinding {
-		v.shown.tooLow = since.tooLow
+		v.shown.tooLow = slices.Concat(since.tooLow, waived)
 	}
 	return v, nil
 }

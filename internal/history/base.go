@@ -132,13 +132,18 @@ func (a *Archive) MergeBase(ref string) (string, error) {
 }
 
 // CommitsOf returns the commits that changed a file or folder and lead to HEAD by first parents, newest first.
-func (a *Archive) CommitsOf(file string) []string {
+// It leaves out those that lead to the given releases.
+func (a *Archive) CommitsOf(file string, after ...Release) []string {
 	fromContracts, err := relative(a.at.Contracts, file)
 	if err != nil {
 		return nil
 	}
+	args := []string{"rev-list", "--first-parent", "HEAD"}
+	for _, r := range after {
+		args = append(args, "^"+r.commit)
+	}
 	// That fails before the first commit and for a file outside the repository, and rightly lists nothing.
-	listing, _ := a.repo.line("rev-list", "--first-parent", "HEAD", "--", path.Join(a.folder, fromContracts))
+	listing, _ := a.repo.line(append(args, "--", path.Join(a.folder, fromContracts))...)
 	return strings.Fields(listing)
 }
 

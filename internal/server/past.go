@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -115,6 +116,25 @@ func (g *Git) AtReleaseOrFirstPin(r history.Release) (*Revision, error) {
 		return g.At(commits[len(commits)-1])
 	}
 	return base, nil
+}
+
+// ManifestChanges yields the project as of each commit that has changed a server's version_from
+// since the last of some releases, newest first.
+func (g *Git) ManifestChanges(s *config.Server, releases history.Releases) iter.Seq[*Revision] {
+	return func(yield func(*Revision) bool) {
+		if s.VersionFrom == "" {
+			return
+		}
+		archive, err := g.archive()
+		if err != nil { // outside git there are none
+			return
+		}
+		for _, commit := range archive.CommitsOf(s.Path(s.VersionFrom), releases[max(len(releases)-1, 0):]...) {
+			if revision, err := g.At(commit); err != nil || !yield(revision) {
+				return
+			}
+		}
+	}
 }
 
 // AtMergeBase returns the project as of the commit at which HEAD parted from a ref.
