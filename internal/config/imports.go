@@ -52,6 +52,10 @@ func (f *File) addImported(doc *yamlfile.Doc, names []string, from source) error
 			s = &Server{Name: imported.Name, doc: doc}
 			f.Servers = append(f.Servers, s)
 		}
+		if imported.IsWrapped && (s.Command == "") != (s.URL == "") {
+			// To put a guard in front of a vendor must not make it one of our own, whose references go unchecked.
+			imported.Role = importer.RoleOf(&clients.Server{Command: s.Command, Args: s.Args, URL: s.URL})
+		}
 		if err := s.inherit(imported); err != nil {
 			return err
 		}
@@ -73,7 +77,7 @@ func (s *Server) inherit(imported *clients.Server) error {
 		s.Skip = "it is disabled in " + imported.File
 	}
 	if !s.doc.Has("servers", s.Name, "vendor") {
-		s.Vendor = imported.Role.Vendor && s.Command == ""
+		s.Vendor = imported.Role.Vendor && (s.Command == "" || imported.IsWrapped)
 	}
 	s.imported = imported
 	s.fillFrom(imported)
@@ -165,7 +169,7 @@ func (s *Server) IsImported() bool { return s.imported != nil }
 // RoleReason says why the server is a vendor, or is not.
 func (s *Server) RoleReason() string {
 	switch {
-	case s.imported != nil && s.imported.HasAddress() && s.imported.Role.Vendor == s.Vendor:
+	case s.imported != nil && s.imported.Role.Reason != "" && s.imported.Role.Vendor == s.Vendor:
 		return s.imported.Role.Reason
 	case s.Vendor:
 		return "its entry says so"

@@ -67,6 +67,10 @@ func (e *entry) server() *Server {
 	default:
 		return e.unreachable("it has neither a command nor a url")
 	}
+	if leadsBackToEntry(s) {
+		const why = "the client starts mcpdrift in its place, so only its entry can say where the real server is"
+		return &Server{Name: e.name, Uses: s.Uses, Unreachable: why, IsWrapped: true}
+	}
 	if s.EnvFile != "" {
 		e.notef("reads an env_file; in CI, write that file in a step, or move its variables to env.")
 	}
@@ -194,6 +198,7 @@ func (e *entry) readLocal(s *Server) {
 			set(&s.Env, name, vars.Part{Variable: name, HasDefault: !secret.IsCredentialName(name)}.String())
 		}
 	}
+	unwrapRecorder(s)
 	e.replaceBridge(s)
 }
 

@@ -122,7 +122,7 @@ func (im *Importer) readFile(path string) error {
 		}
 		s.File = path
 		if s.HasAddress() {
-			s.Role = im.roleOf(s)
+			s.Role = im.RoleOf(s)
 		}
 		im.add(s)
 		notes = append(notes, e.notes...)
@@ -200,6 +200,8 @@ type Server struct {
 	Disabled bool
 	// Unreachable says why a server that the client uses has no settings here.
 	Unreachable string
+	// IsWrapped reports that the client starts mcpdrift serve or record, which reach the server by its entry.
+	IsWrapped bool
 }
 
 // OAuth holds client credentials.

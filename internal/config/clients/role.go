@@ -15,9 +15,9 @@ type Role struct {
 	Reason string // a clause, as in "it runs npm:acme, which no manifest here defines"
 }
 
-// roleOf makes a server a vendor only by a fact. A pull request does not always start a
+// RoleOf makes a server a vendor only by a fact. A pull request does not always start a
 // vendor, so one of our own that was taken for one would break unseen.
-func (im *Importer) roleOf(s *Server) Role {
+func (im *Importer) RoleOf(s *Server) Role {
 	if s.URL != "" {
 		if isRemote(s.URL) {
 			return Role{true, "its URL is another machine's"}
