@@ -121,13 +121,6 @@ func TestOAuth(t *testing.T) {
 			server.Start()
 			defer server.Close()
 			target := Target{URL: url, OAuth: client, Headers: map[string]string{"X-Gateway": "team"}}
-			if client.TokenURL == "" && (want == ok || mode == "wrong secret") {
-				// The server's metadata only advises where the secret is to go.
-				advice := fmt.Sprintf(`auth: was not sent|token_url: "%s/token", scopes: ["read"]`, issuer)
-				expect(deadline(t, time.Minute), t, target, advice)
-				client.TokenURL = issuer + "/token"
-				client.Scopes = []string{"read"}
-			}
 			expect(deadline(t, time.Minute), t, target, want)
 			if want == ok && issued.Load() != valid {
 				t.Errorf("%d tokens were issued, want %d", issued.Load(), valid)

@@ -120,8 +120,7 @@ func TestServerThatIssuesItsOwnTokens(t *testing.T) {
 	var asked atomic.Int32
 	mux.HandleFunc("POST /token", func(w http.ResponseWriter, r *http.Request) {
 		if r.FormValue("client_secret") != "open-sesame" {
-			w.WriteHeader(http.StatusUnauthorized)
-			return
+			t.Error("the secret is not in the form")
 		}
 		if asked.Add(1) == 1 {
 			w.WriteHeader(http.StatusServiceUnavailable)
@@ -131,13 +130,8 @@ func TestServerThatIssuesItsOwnTokens(t *testing.T) {
 		fmt.Fprint(w, `{"access_token":"issued"}`)
 	})
 	client := OAuth{ClientID: "ci", ClientSecret: "open-sesame"}
-	resource := Server{URL: parseURL(t, server.URL+"/mcp"), Transport: http.DefaultTransport}
-	_, err := client.Source(resource).Token(t.Context(), "")
-	if asked.Load() > 0 || !strings.Contains(fmt.Sprint(err), `token_url: "`+server.URL+`/token"`) {
-		t.Errorf("without a token URL: %d requests, %v", asked.Load(), err)
-	}
-	client.TokenURL = server.URL + "/token"
-	got, err := client.Source(resource).Token(t.Context(), "")
+	source := client.Source(Server{URL: parseURL(t, server.URL+"/mcp"), Transport: http.DefaultTransport})
+	got, err := source.Token(t.Context(), "")
 	if got != "issued" {
 		t.Errorf("got %q, %v", got, err)
 	}
@@ -155,5 +149,26 @@ func TestSecretIsNotSentOverPlainHTTP(t *testing.T) {
 	_, err := client.Source(Server{URL: parseURL(t, "https://notes.invalid"), Transport: offline}).Token(t.Context(), "")
 	if err == nil || !strings.Contains(err.Error(), "was not sent") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestARemoteServerDoesNotChooseWhereTheSecretGoes(t *testing.T) {
+	const origin = "https://notes.invalid"
+	remote := roundTripFunc(func(r *http.Request) (*http.Response, error) {
+		w := httptest.NewRecorder()
+		switch r.URL.Path {
+		case "/.well-known/oauth-authorization-server":
+			fmt.Fprintf(w, `{"issuer":%q,"token_endpoint":%q}`, origin, origin+"/token")
+		case "/token":
+			t.Error("the secret was sent")
+		default:
+			w.WriteHeader(http.StatusNotFound)
+		}
+		return w.Result(), nil
+	})
+	client := OAuth{ClientID: "ci", ClientSecret: "open-sesame"}
+	_, err := client.Source(Server{URL: parseURL(t, origin+"/mcp"), Transport: remote}).Token(t.Context(), "")
+	if !strings.Contains(fmt.Sprint(err), `token_url: "`+origin+`/token"`) {
+		t.Errorf("the error is %v", err)
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/base/wait"
+	"github.com/mcpdrift/mcpdrift/internal/base/web"
 	"github.com/mcpdrift/mcpdrift/internal/secret"
 )
 
@@ -25,7 +26,7 @@ const (
 	firstBackoff = 250 * time.Millisecond
 )
 
-// OAuth is a pre-registered client. Without TokenURL, its secret is sent nowhere. Resource, if set,
+// OAuth is a pre-registered client. Only for a server on loopback may TokenURL be left out. Resource, if set,
 // is asked for in place of the server's URL; it may be NoResource.
 type OAuth struct {
 	ClientID, ClientSecret, TokenURL, Resource string
@@ -55,7 +56,9 @@ type clientGrant struct {
 
 func (g *clientGrant) fetch(ctx context.Context) (token, error) {
 	if g.config.TokenURL == "" {
-		return token{}, g.askForTokenURL(ctx)
+		if err := g.discover(ctx); err != nil {
+			return token{}, err
+		}
 	}
 	endpoint, err := url.Parse(g.config.TokenURL)
 	if err != nil || !SafeForCredentials(endpoint) {
@@ -74,9 +77,9 @@ func (g *clientGrant) fetch(ctx context.Context) (token, error) {
 
 const resourceAdvice = "If it refuses the resource parameter, set resource: " + NoResource
 
-// askForTokenURL returns an error with the settings that the server's metadata gives. They are not
-// used unseen, since a server could name itself, and so get a secret that opens other servers too.
-func (g *clientGrant) askForTokenURL(ctx context.Context) error {
+// discover finds the token endpoint, and the scopes if none were given. Only a server on this machine
+// is taken at its word. Another could name itself, and so get a secret that opens other servers too.
+func (g *clientGrant) discover(ctx context.Context) error {
 	found, err := g.server.discover(ctx)
 	if err == nil && found.isAssumed {
 		err = fmt.Errorf("the server has %w", errNoMetadata)
@@ -84,6 +87,22 @@ func (g *clientGrant) askForTokenURL(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("OAuth discovery: %w\nSet oauth.token_url to where the client secret may be sent", err)
 	}
+	if !web.IsLoopback(g.server.URL) {
+		return g.askForTokenURL(found)
+	}
+	g.config.TokenURL = found.TokenURL
+	g.config.EndpointParams = resourceParameter(chooseResource(g.resource, found.resource))
+	if found.secretMethod() == authPost {
+		g.config.AuthStyle = oauth2.AuthStyleInParams
+	}
+	if len(g.config.Scopes) == 0 {
+		g.config.Scopes = found.neededScopes
+	}
+	return nil
+}
+
+// askForTokenURL returns an error with the settings that the server's metadata gives.
+func (g *clientGrant) askForTokenURL(found authority) error {
 	settings := []string{fmt.Sprintf("token_url: %q", found.TokenURL)}
 	if len(g.config.Scopes) == 0 && len(found.neededScopes) > 0 {
 		settings = append(settings, "scopes: "+jsonv.Compact(found.neededScopes))
