@@ -66,14 +66,13 @@ func newScanner(p Policy) *scanner {
 func (s *scanner) scan(snapshot *contract.Snapshot) []Finding {
 	var findings []Finding
 	for list, item := range allItems(snapshot) {
-		if s.memory.isHarmless(item, s.credentials) {
-			continue
+		if !s.memory.isHarmless(item, s.credentials) {
+			if found := s.search(item); len(found.secrets)+len(found.hidden) > 0 {
+				findings = append(findings, s.findings(list, item.Name, found)...)
+				continue
+			}
 		}
-		if found := s.search(item); len(found.secrets)+len(found.hidden) > 0 {
-			findings = append(findings, s.findings(list, item.Name, found)...)
-		} else {
-			s.memory.noteHarmless(item, s.credentials)
-		}
+		s.memory.noteHarmless(item, s.credentials) // the next list is likeliest to share this very value
 	}
 	return findings
 }

@@ -122,8 +122,9 @@ find_programs() {
 build() {
   unset GOFLAGS GOOS GOARCH
   # Any Go since 1.21 fetches the toolchain that go.mod names. Without cgo, the cached build runs on any image.
+  # Without debugging tables it links sooner, and the cache is smaller.
   GOTOOLCHAIN=auto GOWORK=off CGO_ENABLED=${CGO_ENABLED:-0} \
-    go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$built/" ./cmd/mcpdrift ./cmd/mcpdrift-action
+    go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -ldflags='-s -w' -o "$built/" ./cmd/mcpdrift ./cmd/mcpdrift-action
 }
 
 finish() {
