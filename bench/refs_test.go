@@ -8,12 +8,16 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/mcpdrift/mcpdrift/contract"
+	"github.com/mcpdrift/mcpdrift/internal/base/testenv"
 )
 
-// BenchmarkRefs reads a repository of many files, and a file of many references.
+// BenchmarkRefs reads a repository of many files, the same with forty more servers, and a file of many references.
 func BenchmarkRefs(b *testing.B) {
 	for _, s := range []shape{
 		{name: "files", size: 5000, files: manyFiles},
+		{name: "fleet", size: 5000, files: manyFilesAndServers},
 		{name: "references", size: 4000, files: oneLongLine},
 	} {
 		s.args = []string{"refs"}
@@ -37,6 +41,15 @@ func manyFiles(b *testing.B, dir string, n int) {
 		}
 	}
 	writeRepository(b, dir, files)
+}
+
+func manyFilesAndServers(b *testing.B, dir string, n int) {
+	store := contract.Store{Dir: filepath.Join(dir, "contracts")}
+	for i := range fleetSize {
+		name := fmt.Sprint("server", i)
+		testenv.Must(store.Save(name, "1", testenv.Must(contract.Parse([]byte(contractOf(finders(name, 20)))))))
+	}
+	manyFiles(b, dir, n)
 }
 
 func oneLongLine(b *testing.B, dir string, n int) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcpdrift/mcpdrift/contract/tool"
+	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/refs/permission"
 )
@@ -47,6 +48,16 @@ type vocabulary struct {
 	spellings map[string][]spelling
 	aliases   map[string]*pinned // in lower case
 	dotted    bool               // some name is several words, joined by dots or slashes
+	prefixes  []joinedPrefix     // of all the aliases
+	// dropAliases finds any of the aliases in one pass over a text, however many they are.
+	dropAliases *strings.Replacer
+}
+
+// A joinedPrefix is one of those that joinedPrefixes gives for a server.
+type joinedPrefix struct {
+	text   string
+	form   form
+	server *pinned
 }
 
 // claudePrefix starts the names of the form mcp__SERVER__TOOL.
@@ -59,6 +70,7 @@ func joinedPrefixes(server string) map[string]form {
 
 func newVocabulary(servers []*pinned) *vocabulary {
 	v := &vocabulary{servers: servers, spellings: map[string][]spelling{}, aliases: map[string]*pinned{}}
+	var drops []string
 	for _, server := range servers {
 		isAlias := func(name string) bool { return slices.Contains(server.aliases, name) }
 		for _, other := range servers {
@@ -68,6 +80,7 @@ func newVocabulary(servers []*pinned) *vocabulary {
 		}
 		for _, alias := range server.aliases {
 			v.aliases[strings.ToLower(alias)] = server
+			drops = append(drops, alias, "")
 		}
 		for _, name := range slices.Sorted(maps.Keys(server.fates)) {
 			v.dotted = v.dotted || strings.ContainsAny(name, "./")
@@ -75,6 +88,12 @@ func newVocabulary(servers []*pinned) *vocabulary {
 			for _, alias := range server.aliases {
 				v.addJoined(server, alias, name)
 			}
+		}
+	}
+	v.dropAliases = strings.NewReplacer(drops...)
+	for _, alias := range jsonv.Keys(v.aliases) {
+		for prefix, form := range joinedPrefixes(alias) {
+			v.prefixes = append(v.prefixes, joinedPrefix{text: prefix, form: form, server: v.aliases[alias]})
 		}
 	}
 	return v
@@ -182,12 +201,11 @@ func (v *vocabulary) readUnknown(d *document, word span) mention {
 // readJoined reads a word of one form that starts with a server's name. Of two servers, the longer name counts.
 func (v *vocabulary) readJoined(d *document, word span, wanted form) mention {
 	m := mention{span: word, from: word.start, form: wanted}
-	for alias, server := range v.aliases {
-		for prefix, form := range joinedPrefixes(alias) {
-			if start := word.start + len(prefix); form == wanted && hasPrefixFold(d.slice(word), prefix) && start > m.start {
-				m.start = start
-				m.server = server
-			}
+	for _, prefix := range v.prefixes {
+		start := word.start + len(prefix.text)
+		if prefix.form == wanted && hasPrefixFold(d.slice(word), prefix.text) && start > m.start {
+			m.start = start
+			m.server = prefix.server
 		}
 	}
 	m.tool = d.slice(m.span)

@@ -132,11 +132,8 @@ func withPermissions(named, faults []reference) []reference {
 
 // mayGuard reports whether a document that spells out no tool may still cover some by a pattern.
 func (v *vocabulary) mayGuard(d *document) bool {
-	isNamed := func(server *pinned) bool {
-		return slices.ContainsFunc(server.aliases, func(alias string) bool { return strings.Contains(d.text, alias) })
-	}
 	hasPattern := strings.Contains(d.text, "mcp_") || strings.Contains(d.text, "matcher")
-	return hasPattern || slices.ContainsFunc(v.servers, isNamed)
+	return hasPattern || len(v.dropAliases.Replace(d.text)) < len(d.text)
 }
 
 func (e *evidence) toolReference(m mention) reference {
