@@ -28,6 +28,9 @@ func (r *Reader) trail(store contract.Store, name string, formerNames []string) 
 	if err != nil {
 		return trail{gaps: refusal(dir, err)}, r.ctx.Err()
 	}
+	if folder == "." {
+		return trail{gaps: refusal(dir, errors.New("the server's folder is a repository of its own"))}, nil
+	}
 	head, committed := repo.commit("HEAD")
 	if !committed {
 		return trail{}, r.ctx.Err()
@@ -52,7 +55,7 @@ func (r *Reader) enclosingServer(dir string) (repo *repository, folder string, e
 	return repo, path.Join(parent, filepath.Base(dir)), err
 }
 
-// refusal tells of a repository that git did not open, as when git is not installed or
+// refusal tells of a repository that was not opened, as when git is not installed or
 // another user owns the folder. That there is no repository is no gap.
 func refusal(dir string, err error) (gaps []string) {
 	if Root(dir) == "" {

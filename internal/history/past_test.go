@@ -3,6 +3,7 @@ package history
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -159,6 +160,9 @@ func TestPastTellsOfItsGaps(t *testing.T) {
 	c.contracts = "shallow/contracts"
 	c.wantGap(c.wantPast("1 b day3 stored"), "shallow clone")
 
+	c.git("init", "-q", "shallow/contracts/s")
+	c.wantGap(c.wantPast("1 b stored"), "a repository of its own")
+
 	t.Setenv("PATH", "")
 	c.wantGap(c.wantPast("1 b stored"), "commits were not read")
 }
@@ -169,4 +173,45 @@ func TestPastInAHook(t *testing.T) {
 	c.release("1", "b")
 	t.Setenv("GIT_DIR", c.path(".git"))
 	c.wantPast("1 a day1", "1 b day2 stored")
+}
+
+// The reference is git's own log of each folder.
+func TestServersShareOneWalk(t *testing.T) {
+	c := newCheckout(t)
+	random := rand.New(rand.NewPCG(1, 1))
+	names := []string{"a", "b", "c"}
+	for i := range 12 {
+		c.write("elsewhere", fmt.Sprint(i))
+		for _, name := range names {
+			if i == 11 || random.IntN(3) == 0 {
+				c.write("contracts/"+name+"/1.json", fmt.Sprintf(`[{"name": "t%d"}]`, i))
+			}
+		}
+		c.commit()
+	}
+	reader := c.reader()
+	for _, name := range names {
+		past, err := reader.Past(c.store(), name)
+		c.must(err)
+		var got []string
+		for _, pin := range past.Pins {
+			got = append(got, pin.Commit)
+		}
+		if want := strings.Fields(c.git("rev-list", "--reverse", "HEAD", "--", "contracts/"+name)); !slices.Equal(got, want) {
+			t.Errorf("%s was pinned in %v, want %v", name, got, want)
+		}
+	}
+}
+
+// Contracts share the tools that they have in common, which must not respell a number.
+func TestPastKeepsEachSpelling(t *testing.T) {
+	c := newCheckout(t)
+	for _, number := range []string{"1.0", "1"} {
+		c.write("contracts/s/1.json", `[{"name": "a", "size": `+number+`}]`)
+		c.commit()
+	}
+	past := c.wantPast("1 a day1", "1 a day2 stored")
+	if got := string(past.Pins[0].Snapshot.Bytes()); !strings.Contains(got, "1.0") {
+		t.Errorf("the first pin is %s", got)
+	}
 }
