@@ -141,7 +141,7 @@ func Defects(ctx context.Context, snapshot *contract.Snapshot, p Policy) ([]Find
 		}
 		modes := snapshot.AllModes()
 		p := p.remembering()
-		return mergeFindings(modes, parallel.Map(modes, func(mode contract.Mode) []Finding {
+		return mergeFindings(modes, 0, parallel.Map(modes, func(mode contract.Mode) []Finding {
 			s := newScanner(p)
 			leaks := s.scan(mode.Snapshot)
 			list := s.redact(mode.Snapshot)

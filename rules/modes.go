@@ -141,7 +141,8 @@ func findInModes(ctx context.Context, old, new *contract.Snapshot, p Policy) Ste
 		}
 		// A new mode changes nothing for anyone, but it may bring defects that the default one lacks.
 		step := findInMode(ctx, modes[0].Snapshot, mode, p)
-		defects := slices.DeleteFunc(step.Found, func(f Finding) bool { return f.Change != nil || f.bump() != noBump })
+		isAboutStep := func(f Finding) bool { return f.Change != nil || f.bump() != noBump || f.Rule == proseStale.ID }
+		defects := slices.DeleteFunc(step.Found, isAboutStep)
 		return Step{Found: defects, new: step.new}
 	})
 	dropEchoesInEras(modes, steps)
@@ -211,10 +212,14 @@ func mergeModes(modes []contract.Mode, steps []Step) Step {
 	merged.Masked = uniqueByID(merged.Masked)
 
 	found := make([][]Finding, len(steps))
+	added := 0
 	for i, step := range steps {
 		found[i] = step.Found
+		if _, era := contract.SplitMode(modes[i].Name); step.old == nil && era == "" {
+			added++
+		}
 	}
-	merged.Found = mergeFindings(modes, found)
+	merged.Found = mergeFindings(modes, added, found)
 	for _, f := range merged.Found {
 		if f.Change != nil {
 			merged.changes = append(merged.changes, *f.Change)
@@ -225,7 +230,8 @@ func mergeModes(modes []contract.Mode, steps []Step) Step {
 
 // mergeFindings returns the findings of each mode as one list, in which each names the modes that have it.
 // One that the default mode lacks gets an id of its own, so that its waiver reaches no other mode.
-func mergeFindings(modes []contract.Mode, found [][]Finding) []Finding {
+// added counts the modes that are new, in which nothing can have changed.
+func mergeFindings(modes []contract.Mode, added int, found [][]Finding) []Finding {
 	if len(modes) == 1 {
 		return found[0]
 	}
@@ -262,8 +268,14 @@ func mergeFindings(modes []contract.Mode, found [][]Finding) []Finding {
 		case total == 1:
 			where = "(in the " + string(era) + " era)"
 		}
-		merged[i].Message += " " + where
-		if len(f.Modes) < total || era != "" {
+		possible := total
+		if f.Change != nil {
+			possible -= added
+		}
+		if possible > 1 || era != "" {
+			merged[i].Message += " " + where
+		}
+		if len(f.Modes) < possible || era != "" {
 			merged[i].Caveat = strings.TrimSpace(f.Caveat + " " + where)
 		}
 	}

@@ -81,6 +81,9 @@ func Log(ctx context.Context, p *server.Project, ref string, o LogOptions) (repo
 		step.PassedOver = logged.passedOver[pin.Label].versions()
 		step.Notes = logged.passedOver[pin.Label].notes("This step")
 		describePin(&step, pin)
+		if o.ByRelease && pin.Backfilled && pin.Commit != "" { // that commit recorded it, some time after its release
+			step.Date = time.Time{}
+		}
 		log.Steps = append(log.Steps, step)
 	}
 	return log, ctx.Err()

@@ -228,7 +228,8 @@ func (t *timeline) contractsOf(r pastRelease) ([]baseline, error) {
 		return nil, err
 	}
 	const format = "%s has no contract for this server, so the first pin stands for it, and what changed before that pin is " +
-		"unexamined. To examine it, save that release's list, and run: mcpdrift pin %s --keep-baseline --as %s --from FILE"
+		"unexamined. To examine it, record that release from a saved list, or with \"-- COMMAND\" in place of --from: " +
+		"mcpdrift pin %s --keep-baseline --as %s --from FILE"
 	first[0].notes = []string{fmt.Sprintf(format, r, t.entry.Name, r.Number)}
 	return first, nil
 }

@@ -58,7 +58,7 @@ func (r *Reader) Archive(at Location) (*Archive, error) {
 func (a *Archive) Base(ref string) (*Base, error) {
 	commit, found := a.repo.resolve(ref)
 	if !found {
-		return nil, a.repo.unknownRef(ref)
+		return nil, a.repo.unknownRef(ref, "--depth=1")
 	}
 	at := a.at
 	base := &Base{Ref: ref, Commit: commit, files: a.repo.tree(commit, a.folder)}
@@ -119,7 +119,7 @@ func (a *Archive) MergeBase(ref string) (string, error) {
 	repo := a.repo
 	commit, found := repo.resolve(ref)
 	if !found {
-		return "", repo.unknownRef(ref)
+		return "", repo.unknownRef(ref, "--unshallow")
 	}
 	common, err := repo.line("merge-base", commit, "HEAD")
 	if err == nil {
@@ -150,10 +150,11 @@ func (a *Archive) CommitsOf(file string, after ...Release) []string {
 // deepen says how a shallow clone becomes a whole one.
 const deepen = "run: git fetch --unshallow (or check out with fetch-depth: 0)"
 
-func (r *repository) unknownRef(ref string) error {
+// unknownRef says how to get a ref. The flag tells git fetch how much of its history a shallow clone needs.
+func (r *repository) unknownRef(ref, depthFlag string) error {
 	branch := strings.TrimPrefix(ref, "origin/")
 	if shallow, _ := r.isShallow(); shallow {
-		fetch := fmt.Sprintf("git fetch --depth=1 origin %s:refs/remotes/origin/%[1]s", branch)
+		fetch := fmt.Sprintf("git fetch %s origin %s:refs/remotes/origin/%[2]s", depthFlag, branch)
 		return fmt.Errorf("this shallow clone lacks %q; run: %s (or check out with fetch-depth: 0)", ref, fetch)
 	}
 	return fmt.Errorf("git does not know %q; check its spelling, or run: git fetch origin %s", ref, branch)

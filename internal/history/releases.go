@@ -11,7 +11,7 @@ import (
 )
 
 // ErrShallow reports a clone that may lack tags, and cannot tell which of them lead to HEAD.
-var ErrShallow = errors.New("this shallow clone may lack tags; check out with fetch-depth: 0")
+var ErrShallow = errors.New("this shallow clone may lack tags; run: git fetch --unshallow --tags (or check out with fetch-depth: 0)")
 
 // TagsPrefix starts the full ref of a tag.
 const TagsPrefix = "refs/tags/"

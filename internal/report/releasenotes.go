@@ -241,7 +241,12 @@ func (n newsWriter) breakage(f rules.Finding) item {
 	switch {
 	case slices.Contains(f.Impact().Keywords, "required"):
 		return item{says: stated(f) + "; send " + valuesOf(at.site)}
+	case f.Caveat != "" && f.Change.Keyword == "enum" && len(f.Change.Values) > 0:
+		return item{says: name + " no longer accepts " + either(asCode(f.Change.Values)) + " " + caveat(f)}
 	case f.Caveat != "" || !isWorded(f):
+		if rest, isNamed := strings.CutPrefix(f.Message, at.path.Field()+" "); isNamed {
+			return item{says: name + " " + prose(clip(rest, maxMessage))}
+		}
 		return item{says: stated(f)}
 	case f.Change.Keyword == "enum" && len(f.Change.Values) > 0:
 		return item{says: name + " no longer accepts " + either(asCode(f.Change.Values)) + "; send " + valuesOf(at.site)}

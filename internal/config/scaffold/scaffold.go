@@ -3,6 +3,7 @@
 package scaffold
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -79,6 +80,9 @@ func Run(o Options) (Result, error) {
 	}
 	if slices.ContainsFunc(result.Files, isNewWorkflow) {
 		result.Steps = append(result.Steps, workflowSteps(needs)...)
+	}
+	if slices.ContainsFunc(result.Files, keepsPlaceholder) {
+		result.Steps = appendNew(result.Steps, placeholderStep(o.Action))
 	}
 	return result, nil
 }
@@ -182,6 +186,11 @@ func (r *Result) create(path string, data []byte) error {
 	}
 	r.Files = append(r.Files, File{Path: path, Written: true})
 	return nil
+}
+
+// keepsPlaceholder reports whether a workflow that was already there still does not say where the Action is.
+func keepsPlaceholder(f File) bool {
+	return !f.Written && bytes.Contains(readText(f.Path), []byte("uses: "+workflow.Placeholder))
 }
 
 func isNewWorkflow(f File) bool { return f.Written && f.Path != configPath }

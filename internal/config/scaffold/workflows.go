@@ -75,14 +75,21 @@ func workflowSteps(o workflow.Options) []string {
 			"If you use Dependabot, add them as Dependabot secrets too; its pull requests get no others.")
 	}
 	if o.Unfinished() {
-		steps = append(steps, "In the workflows, replace "+workflow.Placeholder+
-			" with your copy of mcpdrift's repository and a tag or commit.")
+		steps = append(steps, placeholderStep(o.Action))
 	}
 	if _, err := os.Stat(".git"); err != nil {
 		steps = append(steps, "If this folder is not the repository's root, "+
 			"move .github there and give the Action a working-directory.")
 	}
 	return steps
+}
+
+// placeholderStep says what to write in the workflows for the Action, which may not have been named.
+func placeholderStep(action string) string {
+	if action == workflow.Placeholder {
+		action = "your copy of mcpdrift's repository and a tag or commit"
+	}
+	return "In the workflows, replace " + workflow.Placeholder + " with " + action + "."
 }
 
 var (
