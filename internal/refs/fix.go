@@ -59,6 +59,8 @@ func (e *evidence) mayRename(m mention, successor string) bool {
 		return m.form != bare || !isCommon(m.tool) || blockAt(e.blocks, m.start).name != "" || e.showsServer(m)
 	case e.isJSON():
 		return false
+	case e.mayDecideOn(m) && text.Fold(successor) != text.Fold(m.tool):
+		return false // a guard must keep the old name, and a grant must not get the new one
 	case m.form == qualified:
 		return !e.isPartOfPath(m) || e.at(m.from-1) == '.' && e.isCode(m.start)
 	case e.isLiteralCall(m):
@@ -68,6 +70,23 @@ func (e *evidence) mayRename(m mention, successor string) bool {
 	}
 	isInText := !e.isCode(m.start) && !e.isFrontMatter(m.start) && !e.isPartOfPath(m)
 	return e.isInstruction() && (isInText || isOneOf(e.at(m.end), "({") || e.isCalledByName(m))
+}
+
+// mayDecideOn reports whether a qualified name is a value of its own in code or data, and no call. A hook's script
+// compares such values with the name of a call, and nothing shows whether it then refuses the call or approves it.
+func (e *evidence) mayDecideOn(m mention) bool {
+	isScript := strings.HasPrefix(e.text, "#!")
+	if m.form != qualified || e.isProse() && !isScript || e.isLiteralCall(m) {
+		return false
+	}
+	name := m.written()
+	isPattern := isOneOf(e.at(name.start-1), "|^") || isOneOf(e.at(name.end), "|$")
+	if isOneOf(e.quoteAround(name), `"'`) || isPattern {
+		return true
+	}
+	isAfterWord := e.at(name.start-1) == ' ' && isLetter(e.at(name.start-2))
+	isInSentence := e.quoteAround(name) == '`' || isAfterWord && e.at(name.end) != ')'
+	return !e.isProgram() && !isInSentence
 }
 
 // showsServer reports whether the document names a mention's server, or another of its tools.

@@ -215,13 +215,25 @@ func (p *pinned) departures() []departure {
 			for _, dispatcher := range p.dispatchers() {
 				d.successors = append(d.successors, tool.Operation{Tool: p.last()[dispatcher]})
 			}
-			d.successors = append(d.successors, p.addedAfter(last)...)
+			d.successors = append(d.successors, likestFirst(name, p.addedAfter(last))...)
 		}
 		if len(d.successors) > 0 {
 			all = append(all, d)
 		}
 	}
 	return all
+}
+
+// likestFirst sorts operations by how many words of a lost tool's name they have, since advice names the first.
+func likestFirst(lost string, operations []tool.Operation) []tool.Operation {
+	words := text.Words(lost)
+	shared := func(o tool.Operation) int {
+		name := text.Fold(o.Tool.Name + o.Value)
+		isMissing := func(word string) bool { return !strings.Contains(name, word) }
+		return len(slices.DeleteFunc(slices.Clone(words), isMissing))
+	}
+	slices.SortStableFunc(operations, func(a, b tool.Operation) int { return shared(b) - shared(a) })
+	return operations
 }
 
 // addedAfter returns the operations that the version after one added, as the last version has them.
@@ -278,7 +290,7 @@ func (a *audit) checkSuccessors(guard *permission.Rule, old tool.Operation, d de
 	}
 	successor := missed[0]
 	r := a.report(guard, d.old.Name, d.fault(guard, missed))
-	r.advice = adviceFor(guard, successor, d.how)
+	r.advice = a.adviceFor(guard, successor, d)
 	// A guard on a tool that is still listed may be there to steer the model to its replacement.
 	r.doubtful = r.doubtful || d.how == deprecated
 	// A successor that does more than the old tool would be held back for all of it, which is for the user to choose.
@@ -323,13 +335,16 @@ func (a *audit) coversListedTool(guard *permission.Rule) bool {
 }
 
 // adviceFor says how to make a guard cover a call.
-func adviceFor(guard *permission.Rule, c permission.Call, how departureKind) string {
+func (a *audit) adviceFor(guard *permission.Rule, c permission.Call, d departure) string {
 	name := guard.Listing(c)
 	switch {
 	case guard.Pattern == "" || guard.Covers(c):
 		return fmt.Sprintf("Add a %s for %q that no other rule overrides.", guard.Kind(), name)
-	case how != vanished:
+	case d.how != vanished:
 		return fmt.Sprintf("Add %q to the %s.", name, guard.Kind())
+	case a.coversListedTool(guard) && !strings.Contains(guard.Pattern, d.old.Name):
+		return fmt.Sprintf("If one does, add it to the %s, as in %q. Then name its other tools in place of the pattern, "+
+			"or waive this.", guard.Kind(), name)
 	}
 	return fmt.Sprintf("If one does, add it to the %s, as in %q. Then take the old name out.", guard.Kind(), name)
 }
