@@ -197,12 +197,15 @@ var clauseEnd = text.LazyRegexp(`\n|[.;] |\), |[Oo]ptions: `)
 
 // mergeLikeness scores the guess that a tool became an operation.
 func mergeLikeness(old profile, name oldName, new operation) float64 {
-	if old.action.differsFrom(new.action) || old.action.opposes(new.action) || old.parts.shareIn(new.ofTool) < 0.5 {
+	if old.action.differsFrom(new.action) || old.action.opposes(new.action) {
 		return 0
 	}
 	names := name.likeness(new)
-	// Vendors often add the operation first, and remove the tool a release later. Only the name can show that.
-	if !new.isNew && names < 1 {
+	// Vendors often add the operation first and remove the tool a release later, or drop its parameters in the merge.
+	// A name that fits in full makes up for either.
+	keepsParts := old.parts.shareIn(new.ofTool) >= 0.5
+	isPlausible := keepsParts && new.isNew || names >= 1 && (keepsParts || new.isNew)
+	if !isPlausible {
 		return 0
 	}
 	words := 0.0

@@ -75,6 +75,12 @@ func TestWhatBecameOfATool(t *testing.T) {
 			},
 		},
 		{
+			"a merge that drops the parameters needs the whole name",
+			[]string{entry("pane_new", "Open a pane", "url"), entry("pane_new_split", "Split a pane", "side")},
+			[]string{entry("panes", "Panes", action("new", "close"), "index")},
+			[]string{`pane_new → panes with action: "new"`, "pane_new_split"},
+		},
+		{
 			"a tool merged into one that was there",
 			[]string{entry("entries", "Entries", action("get"), "id"), entry("count_entries", "Count entries")},
 			[]string{entry("entries", "Entries", action("get", "count"), "id")},
