@@ -131,6 +131,13 @@ func pinPast(ctx context.Context, p *server.Project, git *server.Git, s *config.
 	if err != nil {
 		return nil, err
 	}
+	pin, err := loadBaseline(p.Store, s.Name)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkNoneIsNewer(s.Launch().Package, pin, lists); err != nil {
+		return nil, err
+	}
 	var notes []string
 	var failures []error
 	for _, past := range lists {
@@ -144,6 +151,22 @@ func pinPast(ctx context.Context, p *server.Project, git *server.Git, s *config.
 	}
 	notes = append(notes, passedOver.notes("The step to the baseline")...)
 	return append(notes, "To see each step, run: mcpdrift log "+s.Name), errors.Join(failures...)
+}
+
+// checkNoneIsNewer refuses releases that came after the baseline. A launch with no exact version is taken to run the
+// latest, but a pin may be from last month, and npx prefers a copy in node_modules. Only the lists' own versions show that.
+func checkNoneIsNewer(launched launch.Package, pin baseline, lists []pastList) error {
+	if !launched.IsInstallable() || launched.ExactVersion() != "" {
+		return nil
+	}
+	for _, past := range lists {
+		if isLower(pin.snapshot.Version(), past.List.Version()) {
+			const format = "no history was pinned: %s seems newer than the baseline, %s. Put the baseline's version " +
+				"in the command, as in %s@VERSION, and run this again"
+			return fmt.Errorf(format, launched.At(past.Version), pin.label, launched.Name)
+		}
+	}
+	return nil
 }
 
 // describeBaseline returns the outcome of leaving a server's baseline as it is.
