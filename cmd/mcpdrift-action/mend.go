@@ -76,14 +76,16 @@ func restoreWorkflows(ctx context.Context, sh shell) error {
 	return err
 }
 
-// describeRepin returns the text of the pull request for a report's one server.
-func describeRepin(r *report.Report, m mending) string {
+// describeRepin returns the text of the pull request for a report's one server, into the branch base.
+func describeRepin(r *report.Report, m mending, base string) string {
 	s := r.Servers[0]
 	lead := "This pins the list that the nightly check saw. Merging it accepts the changes below."
 	var sections []report.Section
 	if len(m.widened) > 0 {
+		// The branch has the new pin already, so accept finds the breaks only against the base.
+		accept := text.ShellLine([]string{"mcpdrift", "accept", s.Name, "--merge-base", "origin/" + base, "--reason", "WHY"})
 		lead = "**This release widens what your agents may do, in " + text.Count(len(m.widened), "tool") +
-			". Add the rules below, or run `mcpdrift accept`, before you merge.** " + lead
+			". Before you merge, add the rules below, or run `" + accept + "` on this branch.** " + lead
 		sections = append(sections, report.Section{Title: "Permissions to settle", Lines: m.widened})
 	}
 	if len(m.done) > 0 {

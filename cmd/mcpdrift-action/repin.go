@@ -60,7 +60,8 @@ func (repo *repository) offerRepin(ctx context.Context, r *report.Report, snapsh
 			return 0, err
 		}
 	}
-	body := marker + describeRepin(r, mended)
+	base := os.Getenv("GITHUB_REF_NAME")
+	body := marker + describeRepin(r, mended, base)
 	switch {
 	case outcome == takenOver || isOpen && !repo.wrote(last.User, last.GetBody(), marker):
 		annotate("notice", "someone else has worked on "+branch+", so it was left alone")
@@ -78,7 +79,7 @@ func (repo *repository) offerRepin(ctx context.Context, r *report.Report, snapsh
 	pull, _, err := repo.PullRequests.Create(ctx, repo.owner, repo.name, &github.NewPullRequest{
 		Title: new("Re-pin the MCP contract of " + s.Name),
 		Head:  &branch,
-		Base:  new(os.Getenv("GITHUB_REF_NAME")),
+		Base:  &base,
 		Body:  &body,
 	})
 	if err != nil {

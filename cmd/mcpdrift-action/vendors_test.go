@@ -196,7 +196,7 @@ func TestVendorNights(t *testing.T) {
 	first, _, _ := strings.Cut(p.newest("issue").Body, "search_contacts")
 	holds(t, first, "wipe_teams", "permission-widened", ".claude/settings.json:1", "permissions.ask")
 	first, _, _ = strings.Cut(p.newest("pull").Body, "This pins the list")
-	holds(t, first, "widens what your agents may do, in 1 tool")
+	holds(t, first, "widens what your agents may do, in 1 tool", "`mcpdrift accept crm --merge-base origin/main --reason WHY`")
 
 	t.Log("An upgrade in the client's file is checked live")
 	upgrade := p.propose("upgrade")

@@ -178,6 +178,10 @@ func (p *pinner) save(outcome *report.Server) error {
 	case outcome.Drifted && slices.Contains(p.labels, label) && !p.entry.DeclaresVersion():
 		p.note("That replaces the earlier %s. To keep each version, name it with --as.", label)
 	}
+	// Once the pin is committed, only a pull request's check still shows a widened permission.
+	if p.entry.Vendor && outcome.Drifted && p.next == "" {
+		p.note("To see what this breaks or newly allows here, run this before you commit: mcpdrift refs %s --fix", p.entry.Name)
+	}
 	return nil
 }
 
