@@ -66,15 +66,16 @@ func (s settler) settle(t *tally, at site) *shape {
 	object := s.survey(t, at)
 	others := []*tally{t.keyed}
 	for name, member := range t.named {
-		if pinned.fields[name] == nil && !object.hasField(name) {
+		storedAs := object.storedName(name, pinned)
+		if storedAs == "" {
 			others = append(others, member)
 			continue
 		}
 		declared := at.declared.Property(name).Merged()
-		field := s.settle(member, site{name: name, pinned: pinned.fields[name], declared: declared})
+		field := s.settle(member, site{name: name, pinned: pinned.fields[storedAs], declared: declared})
 		field.always = member.present == t.objects
 		field.lapse = member.lapseIn(t)
-		settled.fields[name] = field
+		settled.fields[storedAs] = field
 	}
 	// No schema declares the empty name, so it leads to what is said of other members.
 	settled.values = s.settle(pool(others), site{pinned: pinned.values, declared: at.declared.Member("").Merged()})
@@ -139,6 +140,24 @@ func (v survey) looksLikeMap(owner string) bool {
 	mostlyFamiliar := 2*len(v.familiar) > len(v.named)
 	mostlyKeyed := v.keyed != nil && v.keyed.present >= v.objects*len(v.named)
 	return !mostlyFamiliar || mostlyKeyed || namesCollection(owner)
+}
+
+// storedName returns what a shape calls a member, or "" if it is a map's. A steady member of a
+// record may be a field or a private key, so it is held like a field, under a digest of its name.
+func (v survey) storedName(name string, pinned *shape) string {
+	if pinned.fields[name] != nil {
+		return name
+	}
+	veiled := "#" + digestOf(name)
+	switch {
+	case pinned.fields[veiled] != nil:
+		return veiled
+	case v.hasField(name):
+		return name
+	case v.identified && !v.isMap && v.named[name].present == v.objects:
+		return veiled
+	}
+	return ""
 }
 
 // hasField reports whether a name is a field's.

@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"maps"
@@ -144,8 +145,10 @@ func TestOtherDataAlmostNeverBreaks(t *testing.T) {
 					alarms++
 				}
 			}
-			isSpared := func(name string) bool { return !old.fields[name].always || name == "id" }
-			steady := slices.DeleteFunc(jsonv.Keys(old.fields), isSpared)
+			steady := slices.DeleteFunc(slices.Sorted(slices.Values(fieldNames)), func(name string) bool {
+				field := cmp.Or(old.fields[name], old.fields["#"+digestOf(name)])
+				return field == nil || !field.always || name == "id"
+			})
 			if len(steady) == 0 {
 				continue
 			}

@@ -118,6 +118,8 @@ func TestChanges(t *testing.T) {
 			"breaking result[].body removed"},
 		{"gone from a map's values", `{"u1":{"id":1,"role":"a"}}`, `{"u2":{"id":2}}`, "breaking result.*.role removed"},
 		{"unfamiliar and gone", `{"id":1,"flavour":"a"}`, `{"id":1}`, "breaking result.flavour removed"},
+		{"perhaps a key, and gone", `{"id":1,"mc":1,"ln":2}`, `{"id":1,"mc":1}`,
+			"breaking result.#" + digestOf("ln") + " removed"},
 		{"respelt", `{"items":[],"next_cursor":"a"}`, `{"items":[],"nextCursor":"a"}`,
 			`breaking result.next_cursor removed; probably renamed to "nextCursor"`},
 		{"retyped", `{"id":1}`, `{"id":"1"}`, "breaking result.id: type number → string"},

@@ -120,7 +120,11 @@ func (c *chooser) subject(args map[string]any) (Subject, bool) {
 func (c *chooser) digest(args map[string]any) string {
 	essential := maps.Clone(args)
 	maps.DeleteFunc(essential, func(name string, _ any) bool { return c.paging[name] })
-	sum := sha256.Sum256([]byte(c.tool.Name + " " + jsonv.Key(essential)))
+	return digestOf(c.tool.Name + " " + jsonv.Key(essential))
+}
+
+func digestOf(s string) string {
+	sum := sha256.Sum256([]byte(s))
 	return hex.EncodeToString(sum[:digestSize])
 }
 
