@@ -24,7 +24,7 @@ builds:
 archives:
   # The Action's install.sh asks for this name.
   - name_template: "mcpdrift_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
-    files: [LICENSE, README.md, docs/*]
+    files: [LICENSE, README.md, CHANGELOG.md, docs/*, bench/README.md, internal/schema/subset/README.md]
     format_overrides:
       - goos: windows
         formats: [zip]

@@ -158,9 +158,10 @@ var (
 
 	SmokeNothingTested = Rule{
 		ID:       "smoke-nothing-tested",
-		Severity: Warning,
-		Summary:  "No call succeeded, so the run says nothing of what the server does.",
-		Example:  "No tool is marked `readOnlyHint`, and there is no `smoke_test` block.",
-		Fix:      "List the reads under `safe_actions`, and give cases with real ids.",
+		Severity: Breaking,
+		Summary: "No call succeeded, so the run says nothing of what the server does. " +
+			"It is a warning if no call was allowed to be sent.",
+		Example: "No tool is marked `readOnlyHint`, and there is no `smoke_test` block.",
+		Fix:     "List the reads under `safe_actions`, and give cases with real ids.",
 	}
 )

@@ -12,7 +12,6 @@ import (
 
 	"github.com/mcpdrift/mcpdrift/contract/tool"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
-	"github.com/mcpdrift/mcpdrift/internal/base/text"
 	"github.com/mcpdrift/mcpdrift/internal/base/vocab"
 	"github.com/mcpdrift/mcpdrift/internal/call"
 	"github.com/mcpdrift/mcpdrift/internal/call/fault"
@@ -89,32 +88,7 @@ func (r *replayer) resend(
 	if err != nil {
 		return &report.Error{Step: "call", Message: r.masker.Mask(err.Error())}
 	}
-	return cmp.Or(lockout(resent), nothingTested(resent), r.notAllKept())
-}
-
-// notAllKept returns an error if some kind of call was not sent for lack of room.
-func (r *replayer) notAllKept() *report.Error {
-	if r.specimens.dropped == 0 {
-		return nil
-	}
-	const format = "--live did not send %s, past the limit of %d kinds of call or %d MiB; give the traces a few at a time"
-	message := fmt.Sprintf(format, text.Count(r.specimens.dropped, "call"), maxSpecimens, maxSpecimenBytes>>20)
-	return &report.Error{Step: report.Setup, Message: message}
-}
-
-// lockout returns an error if credentials or a lasting rate limit kept a call from being tested.
-func lockout(resent []resentCall) *report.Error {
-	for _, c := range resent {
-		what := fmt.Sprintf("%s could not be tested (%s). ", c.title(), c.fault)
-		switch {
-		case c.Outcome != inconclusive:
-		case c.fault.Is(fault.Limited, fault.SessionExpired):
-			return &report.Error{Step: "call", Message: what + "Run it again later"}
-		case c.fault.Is(fault.Unauthenticated, fault.Denied) && !c.standIn:
-			return &report.Error{Step: "auth", Message: what + "Use credentials like those of the recording"}
-		}
-	}
-	return nil
+	return cmp.Or(lockout(resent), nothingTested(resent), r.notAllKept("--live"))
 }
 
 // nothingTested returns an error unless some call was sent and got an answer that says how it fares.

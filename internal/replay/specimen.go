@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
+	"github.com/mcpdrift/mcpdrift/internal/call/fault"
 	"github.com/mcpdrift/mcpdrift/internal/call/fit"
 	"github.com/mcpdrift/mcpdrift/internal/call/saved"
 	"github.com/mcpdrift/mcpdrift/internal/history"
@@ -102,12 +103,33 @@ func (r *replayer) save(ctx context.Context, store contract.Store, outcome *repo
 		note("Not saved: %s, where no small stand-in for a recorded value was judged the same.",
 			text.Count(done.Private, "call"))
 	}
-	if r.specimens.dropped > 0 {
-		note("Not saved: %s past the limit of %d kinds of call or %d MiB.",
-			text.Count(r.specimens.dropped, "call"), maxSpecimens, maxSpecimenBytes>>20)
-	}
 	if err := history.RefuseIgnored(ctx, file.Path); err != nil {
 		return report.Failure(err, r.masker)
+	}
+	return r.notAllKept("--save")
+}
+
+// notAllKept returns an error if some kind of call was left out of what a flag does, for lack of room.
+func (r *replayer) notAllKept(flag string) *report.Error {
+	if r.specimens.dropped == 0 {
+		return nil
+	}
+	const format = "%s left out %s, past the limit of %d kinds of call or %d MiB; give the traces a few at a time"
+	message := fmt.Sprintf(format, flag, text.Count(r.specimens.dropped, "call"), maxSpecimens, maxSpecimenBytes>>20)
+	return &report.Error{Step: report.Setup, Message: message}
+}
+
+// lockout returns an error if credentials or a lasting rate limit kept a call from being tested.
+func lockout(resent []resentCall) *report.Error {
+	for _, c := range resent {
+		what := fmt.Sprintf("%s could not be tested (%s). ", c.title(), c.fault)
+		switch {
+		case c.Outcome != inconclusive:
+		case c.fault.Is(fault.Limited, fault.SessionExpired):
+			return &report.Error{Step: "call", Message: what + "Run it again later"}
+		case c.fault.Is(fault.Unauthenticated, fault.Denied) && !c.standIn:
+			return &report.Error{Step: "auth", Message: what + "Use credentials like those of the recording"}
+		}
 	}
 	return nil
 }

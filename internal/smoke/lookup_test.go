@@ -245,7 +245,10 @@ func TestOnlyAMadeUpAddressExcusesAServiceOutOfReach(t *testing.T) {
 }
 
 func TestAMissingFileAsksForNoArgument(t *testing.T) {
-	for said, exit := range map[string]int{"ENOENT: no such file or directory, scandir '/notes'": 1, "No page is open": 0} {
+	for said, isAtFault := range map[string]bool{
+		"ENOENT: no such file or directory, scandir '/notes'": true,
+		"No page is open": false,
+	} {
 		server := sdk.NewServer(&sdk.Implementation{Name: "s"}, nil)
 		server.AddTool(&sdk.Tool{
 			Name:        "list_tags",
@@ -254,7 +257,12 @@ func TestAMissingFileAsksForNoArgument(t *testing.T) {
 		}, func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 			return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: said}}}, nil
 		})
-		served(t, server, "").allow().exits(exit)
+		r := served(t, server, "").allow()
+		r.exits(1) // since nothing was tested
+		isBlame := func(f rules.Finding) bool { return f.Fails() && f.Rule != rules.SmokeNothingTested.ID }
+		if slices.ContainsFunc(r.out.Findings, isBlame) != isAtFault {
+			t.Errorf("%s gives %+v", said, r.out.Findings)
+		}
 	}
 }
 

@@ -132,7 +132,9 @@ func (r *runner) run() report.Server {
 	r.raise(drift.Found...)
 	out.Error = r.failure()
 	if out.Error == r.lockout && r.answered == nil && !r.options.DryRun {
-		r.raise(rules.SmokeNothingTested.Finding("", "", "no call succeeded, so nothing is known of what the server does"))
+		untested := rules.SmokeNothingTested.Finding("", "", "no call succeeded, so nothing is known of what the server does")
+		untested.Doubtful = !slices.ContainsFunc(r.outcome.Steps, func(s step) bool { return s.Calls > 0 })
+		r.raise(untested)
 	}
 	shapes, err := r.reviewShapes(out.Error == nil)
 	if err != nil && out.Error == nil {
