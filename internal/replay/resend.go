@@ -91,6 +91,21 @@ func (r *replayer) resend(
 	return cmp.Or(lockout(resent), nothingTested(resent), r.notAllKept("--live"))
 }
 
+// lockout returns an error if credentials or a lasting rate limit kept a call from being tested.
+func lockout(resent []resentCall) *report.Error {
+	for _, c := range resent {
+		what := fmt.Sprintf("%s could not be tested (%s). ", c.title(), c.fault)
+		switch {
+		case c.Outcome != inconclusive:
+		case c.fault.Is(fault.Limited, fault.SessionExpired):
+			return &report.Error{Step: "call", Message: what + "Run it again later"}
+		case c.fault.Is(fault.Unauthenticated, fault.Denied) && !c.standIn:
+			return &report.Error{Step: "auth", Message: what + "Use credentials like those of the recording"}
+		}
+	}
+	return nil
+}
+
 // nothingTested returns an error unless some call was sent and got an answer that says how it fares.
 func nothingTested(resent []resentCall) *report.Error {
 	wasSent := func(c resentCall) bool { return c.Outcome != skipped }

@@ -200,7 +200,7 @@ func TestCallsThatFindNoRoomFailTheResend(t *testing.T) {
 	trace := fmt.Sprintf(call, 1, `{}`) + fmt.Sprintf(call, 2, `{"a":"[masked]`+large+`"}`) +
 		fmt.Sprintf(call, 3, `{"b":"[masked]`+large+`"}`) + fmt.Sprintf(call, 4, `{"n":1}`)
 	got, _ := startParrot(t).resend(t.Context(), t, trace, Options{})
-	if got.Error == nil || !strings.Contains(got.Error.Message, "did not send 1 call") {
+	if got.Error == nil || !strings.Contains(got.Error.Message, "--live left out 1 call") {
 		t.Errorf("got %+v", got.Error)
 	}
 }

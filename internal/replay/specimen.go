@@ -8,7 +8,6 @@ import (
 
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/internal/base/text"
-	"github.com/mcpdrift/mcpdrift/internal/call/fault"
 	"github.com/mcpdrift/mcpdrift/internal/call/fit"
 	"github.com/mcpdrift/mcpdrift/internal/call/saved"
 	"github.com/mcpdrift/mcpdrift/internal/history"
@@ -117,19 +116,4 @@ func (r *replayer) notAllKept(flag string) *report.Error {
 	const format = "%s left out %s, past the limit of %d kinds of call or %d MiB; give the traces a few at a time"
 	message := fmt.Sprintf(format, flag, text.Count(r.specimens.dropped, "call"), maxSpecimens, maxSpecimenBytes>>20)
 	return &report.Error{Step: report.Setup, Message: message}
-}
-
-// lockout returns an error if credentials or a lasting rate limit kept a call from being tested.
-func lockout(resent []resentCall) *report.Error {
-	for _, c := range resent {
-		what := fmt.Sprintf("%s could not be tested (%s). ", c.title(), c.fault)
-		switch {
-		case c.Outcome != inconclusive:
-		case c.fault.Is(fault.Limited, fault.SessionExpired):
-			return &report.Error{Step: "call", Message: what + "Run it again later"}
-		case c.fault.Is(fault.Unauthenticated, fault.Denied) && !c.standIn:
-			return &report.Error{Step: "auth", Message: what + "Use credentials like those of the recording"}
-		}
-	}
-	return nil
 }
