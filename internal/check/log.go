@@ -43,7 +43,9 @@ func Log(ctx context.Context, p *server.Project, ref string, o LogOptions) (repo
 	pins := past.Pins
 	if o.ByRelease && !launch.NamesPackage(ref) {
 		pins = slices.Clone(pins)
-		t.tagFirstPin(pins)
+		if !t.tagDeclared(pins) {
+			t.tagFirstPin(pins)
+		}
 		pins = releasedPins(pins)
 		sortReleases(pins)
 	}

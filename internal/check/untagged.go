@@ -115,3 +115,31 @@ func (t *timeline) withDeclared(labelled []history.Pin, r pastRelease) ([]baseli
 	others, err := t.asBaselines(labelled, r)
 	return append([]baseline{declared}, others...), err
 }
+
+// tagDeclared gives each version that the manifest has had to the pin of its day, as if it were a tag, since the
+// label of a later pin names the release before its changes. It reports false, and does nothing, if the project tags.
+func (t *timeline) tagDeclared(pins []history.Pin) bool {
+	first := slices.IndexFunc(pins, func(pin history.Pin) bool { return !pin.Backfilled })
+	hasTags := func(pin history.Pin) bool { return len(pin.Tags) > 0 }
+	if first < 0 || slices.ContainsFunc(pins, hasTags) {
+		return false
+	}
+	tags, err := t.taggedReleases()
+	declared := t.declaredAfter(tags)
+	isFirst := func(r pastRelease) bool { return isSameVersion(r.Number, pins[first].Label) }
+	declared = slices.CompactFunc(slices.DeleteFunc(declared, isFirst), func(a, b pastRelease) bool { return a.Order(b.Version) == 0 })
+	label, isVersion := release.Parse(pins[first].Label)
+	if err != nil || len(declared) == 0 || !isVersion || len(tags) > 0 && label.Order(tags[len(tags)-1].Version) <= 0 {
+		return false
+	}
+	pins[first].Tags = []history.Tag{{Name: pins[first].Label, Date: pins[first].Date}}
+	for _, r := range declared {
+		for i, pin := range slices.Backward(pins) {
+			if pin.Commit != "" && !pin.Backfilled && r.declaredAt.Follows(pin.Commit) {
+				pins[i].Tags = append(pins[i].Tags, history.Tag{Name: r.String(), Date: r.declaredAt.Date()})
+				break
+			}
+		}
+	}
+	return true
+}

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/mcpdrift/mcpdrift/contract"
 )
@@ -103,6 +104,16 @@ func (b *Base) ReadDir(folder string) ([]fs.DirEntry, error) {
 
 // Follows reports whether a commit is in the base's history.
 func (b *Base) Follows(commit string) bool { return b.files.repo.isAncestor(commit, b.Commit) }
+
+// Date returns when the base was committed, in UTC. It is zero if git cannot tell.
+func (b *Base) Date() time.Time {
+	stamp, _ := b.files.repo.line("rev-list", "--no-walk", "--timestamp", b.Commit) // an error leaves nothing to scan
+	var seconds int64
+	if _, err := fmt.Sscan(stamp, &seconds); err != nil {
+		return time.Time{}
+	}
+	return time.Unix(seconds, 0).UTC()
+}
 
 func (b *Base) changedFiles() ([]string, error) {
 	repo := b.files.repo
