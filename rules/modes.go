@@ -145,7 +145,9 @@ func findInModes(ctx context.Context, old, new *contract.Snapshot, p Policy) Ste
 		defects := slices.DeleteFunc(step.Found, isAboutStep)
 		return Step{Found: defects, new: step.new}
 	})
-	dropEchoesInEras(modes, steps)
+	if !p.Vendor { // each of whose new texts must be shown
+		dropEchoesInEras(modes, steps)
+	}
 	merged := mergeModes(modes, steps)
 
 	for _, name := range jsonv.Keys(new.Modes) {
