@@ -42,7 +42,7 @@ func TestOrdinaryLaunchesAreWrittenAsTheyAre(t *testing.T) {
 		"python3 -m notes stdio", "uv --directory notes run notes", "npm run --silent notes", "cargo run -q --bin notes",
 		"docker run --rm -i --network backend -v cache:/cache -e DEBUG mcp/notes", "docker compose run --rm notes",
 		"docker run --mount type=bind,src=/srv/notes,dst=/notes mcp/notes", "php artisan notes:mcp", "mvn -q spring-boot:run",
-		"docker mcp gateway run", "dotnet run --project Notes", "op run -- npx -y notes", "env PORT=8931 bunx notes@1.2",
+		"docker mcp gateway run", "/usr/bin/env uvx notes", "dotnet run --project Notes", "op run -- npx -y notes", "env PORT=8931 bunx notes@1.2",
 		"npx mcp-remote https://gitmcp.io/acme/notes https://api.example.com/api/v2/s/mcp/readonly",
 	} {
 		words := strings.Fields(line)
@@ -114,9 +114,11 @@ func TestNoCredentialIsWritten(t *testing.T) {
 				args("--config", `{"a": [{"b": "`+c+`"}], "n": 1}`), env(c), env("Server=db;Acme="+c+";Ssl=true"),
 				env("${PREFIX}:"+c), env("redis://:"+c+"@db"), Address{URL: "https://a.example/mcp?v=1&acme=" + c},
 				Address{URL: "https://a.example/" + c + "/mcp"}, Address{URL: "https://" + c + "@a.example"},
-				line("npx -y pkg "+c), line("uv run python -m pkg --acme "+c), line("cargo run -- "+c), line("yarn start "+c),
+				line("npx -y pkg "+c), line("npx @acme/mcp "+c), line("./mcp "+c), line("docker run acme/node "+c),
+				line("uv run python -m pkg --acme "+c), line("cargo run -- "+c), line("yarn start "+c),
 				line("docker run --rm -e ACME="+c+" image"), line("docker run -i image "+c), line("c --lang node --acme "+c),
 				line("env ACME="+c+" node x.js"), line("c --auth-header "+c), line("c --redis-auth "+c),
+				line("c --secret-db "+c), line("c --read-only "+c), line("c --debug "+c), env("mcp-"+c),
 				Address{Command: "sh", Args: []string{"-c", "cd app && npx pkg " + c}},
 				Address{URL: "https://a.example", Headers: map[string]string{"X-Acme": "Scheme " + c}})
 		}

@@ -250,11 +250,11 @@ var (
 	nameWords = strings.Fields(`server hostname database db catalog schema table collection index bucket cluster namespace
 		context profile warehouse role repo repository branch org organization workspace environment stage zone location
 		level transport locale language timezone tz tools toolsets title agent description image package from with
-		port size bytes ms seconds count tokens rows interval width height depth listen bind addr log debug accept folder
-		directory root config browser device viewport engine driver dialect protocol network platform theme lang country
-		currency dataset queue topic channel team owner site app service deployment preset caps features categories
+		port size bytes ms seconds count tokens rows interval width height depth listen bind addr log accept folder
+		directory browser device viewport engine driver dialect protocol network platform theme lang country
+		currency dataset queue topic channel team owner site deployment preset caps features categories
 		modules services groups tags labels include exclude allow deny origins hosts domains dirs paths files projects
-		commands filter partition only`)
+		commands filter partition`)
 	// vagueWords are propertyWords that may as well end the name of the credential itself, as in AUTH_HEADER.
 	vagueWords = strings.Fields(`header field param var prompt`)
 	// placeWords stand before an "id" or a "ref" that says where, and lets nobody in.
@@ -280,7 +280,11 @@ func roleOf(name string) role {
 		return holdsName
 	case slices.Contains(vagueWords, last):
 		return holdsAnything
-	case !isID && (slices.Contains(propertyWords, last) || slices.Contains(nameWords, last)):
+	case !isID && slices.Contains(propertyWords, last), name == "DEBUG":
+		return holdsName
+	case slices.Contains(nameWords, last) && slices.ContainsFunc(words, isHint):
+		return holdsAnything // AUTH_SERVER holds a name, and SECRET_DB a secret
+	case slices.Contains(nameWords, last):
 		return holdsName
 	case slices.ContainsFunc(words, isHint):
 		return holdsSecret

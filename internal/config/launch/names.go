@@ -25,7 +25,8 @@ var (
 func Names(command string, args []string) []string {
 	names := []string{command}
 	program := programName(command)
-	if !isRunner(program) {
+	isPackage := strings.Contains(command, "/") && !strings.ContainsAny(command[:1], "/.~$") // as acme/node is
+	if isPackage || !isRunner(program) {
 		// A wrapper that we do not know may name a runner after its own arguments.
 		if i := slices.Index(args, "--") + 1; 0 < i && i < len(args) && isRunner(programName(args[i])) {
 			return append(names, Names(args[i], args[i+1:])...)
@@ -54,6 +55,9 @@ func Names(command string, args []string) []string {
 }
 
 func isRunner(program string) bool {
+	if program == "mcp" { // the Python SDK's runner, but also many a server
+		return false
+	}
 	isFetcher := func(f fetcher) bool { return strings.Fields(f.words)[0] == program }
 	return slices.ContainsFunc(fetchers, isFetcher) || strings.HasPrefix(program, "python3.") ||
 		slices.Contains(slices.Concat(projectRunners, scriptRunners, interpreters, otherRunners), program)
