@@ -66,7 +66,7 @@ func contractOf(tools []*mcp.Tool) string {
 // BenchmarkLog reads long histories of 50 tools, in which each tagged commit rewords one.
 func BenchmarkLog(b *testing.B) {
 	for _, s := range []shape{
-		{name: "pins", size: 50, files: oneFileForAll},
+		{name: "pins", size: 50, files: oneFileForAll, packed: len(contractOf(finders("a", 50)))},
 		{name: "releases", size: 50, files: filePerRelease},
 	} {
 		s.args = []string{"log", "server"}

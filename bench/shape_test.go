@@ -18,9 +18,11 @@ type shape struct {
 	files func(b *testing.B, dir string, n int)
 	// prepare, if set, runs before each measured run and is not measured.
 	prepare func(b *testing.B, dir string)
-	args    []string
-	exit    int    // the code that the command must end with
-	says    string // what its output must contain
+	// packed is the input, for each unit of size, that only git holds. Its files are far smaller than that.
+	packed int
+	args   []string
+	exit   int    // the code that the command must end with
+	says   string // what its output must contain
 }
 
 // The caps on one run. Time is that of the processor, which depends little on the machine's load.
@@ -52,7 +54,7 @@ func (s shape) measure(b *testing.B) {
 // measureAt returns the processor time of the quickest run.
 func (s shape) measureAt(b *testing.B, n int) time.Duration {
 	dir := generate(b, func(dir string) { s.files(b, dir, n) })
-	input := bytesIn(b, dir)
+	input := bytesIn(b, dir) + int64(n*s.packed)
 	words := append([]string{mcpdrift(b)}, s.args...)
 	var m meter
 	for b.Loop() {
