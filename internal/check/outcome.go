@@ -102,7 +102,7 @@ func (g *gathering) nextStep(v rules.Verdict) []string {
 	}
 	isStale := func(f rules.Finding) bool { return f.Rule == rules.PinStale.ID && f.Waived == nil }
 	switch {
-	case g.entry.Vendor && !g.hasBase && v.Drifted():
+	case g.entry.Vendor && v.Drifted() && (!g.hasBase || slices.ContainsFunc(v.Findings, isStale)):
 		return pinTo("take this release in")
 	case slices.ContainsFunc(v.Findings, rules.Finding.Acceptable):
 		return []string{acceptAdvice(append(target, g.baseToAcceptFrom()...))}

@@ -291,8 +291,9 @@ func (a *audit) checkSuccessors(guard *permission.Rule, old tool.Operation, d de
 	successor := missed[0]
 	r := a.report(guard, d.old.Name, d.fault(guard, missed))
 	r.advice = a.adviceFor(guard, successor, d)
-	// A guard on a tool that is still listed may be there to steer the model to its replacement.
-	r.doubtful = r.doubtful || d.how == deprecated
+	// A guard on a tool that is still listed may be there to steer the model to its replacement, unless that is only now added.
+	hadReplacement := a.server.Tools[a.server.since][d.successors[0].Tool.Name] != nil
+	r.doubtful = r.doubtful || d.how == deprecated && hadReplacement
 	// A successor that does more than the old tool would be held back for all of it, which is for the user to choose.
 	isSameTool := d.how == renamed && successor.Tool == d.successors[0].Tool
 	if isSameTool && !guard.Covers(successor) && guard.Spell(successor) != guard.Pattern {
