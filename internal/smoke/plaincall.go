@@ -119,7 +119,8 @@ func (p *probe) judgeReply(reply call.Reply) judgement {
 	switch {
 	case p.lacksConnection:
 		return skip(giveCase, reply.Skipped)
-	case reply.Disguised && hasExpectation && p.unmetExpectation(p.given.Call, p.fixtureValues(), reply) == "":
+	case reply.ReadsAsError() && hasExpectation && p.unmetExpectation(p.given.Call, p.fixtureValues(), reply) == "":
+		p.answered = append(p.answered, p.action)
 		return pass("succeeded") // the case shows that this is data
 	case reply.Succeeded() && reply.ReadsAsError() && !hasExpectation && p.guessed == nil:
 		return fail(rules.SmokeCallFailed, layerServer, "a success that reads as an error: %s", p.quote(reply.Text)).
