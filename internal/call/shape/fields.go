@@ -99,6 +99,7 @@ type survey struct {
 	*tally
 	declared schema.Variant
 	familiar map[string]bool // the names made of programmers' words
+	strange  map[string]bool // the names that have none of those words, and that the tool does not describe
 	// strangers counts the other names, by their types.
 	strangers map[typeSet]int
 	// uniform is set if the members all have one type, as a map's do.
@@ -110,6 +111,7 @@ type survey struct {
 
 func (s settler) survey(t *tally, at site) survey {
 	v := survey{tally: t, declared: at.declared, familiar: map[string]bool{}, strangers: map[typeSet]int{}}
+	v.strange = map[string]bool{}
 	var types typeSet
 	if t.keyed != nil {
 		types = t.keyed.types
@@ -118,6 +120,7 @@ func (s settler) survey(t *tally, at site) survey {
 		types |= member.types
 		if !s.isFamiliar(name) && !at.declared.Declares(name) {
 			v.strangers[member.types.withoutNull()]++
+			v.strange[name] = !slices.ContainsFunc(text.Words(name), s.isFamiliar) && !text.HasWord(s.tool.Description(), name)
 			continue
 		}
 		v.familiar[name] = true
@@ -142,19 +145,22 @@ func (v survey) looksLikeMap(owner string) bool {
 	return !mostlyFamiliar || mostlyKeyed || namesCollection(owner)
 }
 
+// veil starts a name that is stored as its digest.
+const veil = "#"
+
 // storedName returns what a shape calls a member, or "" if it is a map's. A steady member of a
 // record may be a field or a private key, so it is held like a field, under a digest of its name.
 func (v survey) storedName(name string, pinned *shape) string {
 	if pinned.fields[name] != nil {
 		return name
 	}
-	veiled := "#" + digestOf(name)
+	veiled := veil + digestOf(name)
 	switch {
 	case pinned.fields[veiled] != nil:
 		return veiled
-	case v.hasField(name):
+	case v.hasField(name) && !v.strange[name]:
 		return name
-	case v.identified && !v.isMap && v.named[name].present == v.objects:
+	case v.hasField(name), v.identified && !v.isMap && v.named[name].present == v.objects:
 		return veiled
 	}
 	return ""

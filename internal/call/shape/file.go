@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/contract/tool"
@@ -160,9 +161,26 @@ func (f *File) Len() int { return len(f.pins) }
 // is none. At its top, the type string stands for prose.
 func (f *File) Schema(t *tool.Tool, args map[string]any) map[string]any {
 	if pinned := f.shapeOf(t, args); pinned != nil {
-		return pinned.schema()
+		return pinned.withoutVeiled().schema()
 	}
 	return nil
+}
+
+// withoutVeiled returns the shape less the fields whose names it does not have. s may be nil.
+func (s *shape) withoutVeiled() *shape {
+	if s == nil {
+		return nil
+	}
+	named := *s
+	named.fields = map[string]*shape{}
+	for name, field := range s.fields {
+		if !strings.HasPrefix(name, veil) {
+			named.fields[name] = field.withoutVeiled()
+		}
+	}
+	named.items = s.items.withoutVeiled()
+	named.values = s.values.withoutVeiled()
+	return &named
 }
 
 // IsStructured reports whether a call's result is pinned as structuredContent that is more than its text.

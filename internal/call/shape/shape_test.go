@@ -117,7 +117,8 @@ func TestChanges(t *testing.T) {
 		{"gone from items", `[{"id":1,"body":"a","due":1},{"id":2,"body":"b"}]`, `[{"id":1,"due":1},{"id":2}]`,
 			"breaking result[].body removed"},
 		{"gone from a map's values", `{"u1":{"id":1,"role":"a"}}`, `{"u2":{"id":2}}`, "breaking result.*.role removed"},
-		{"unfamiliar and gone", `{"id":1,"flavour":"a"}`, `{"id":1}`, "breaking result.flavour removed"},
+		{"partly familiar and gone", `{"id":1,"flavour_name":"a"}`, `{"id":1}`, "breaking result.flavour_name removed"},
+		{"unfamiliar and gone", `{"id":1,"flavour":"a"}`, `{"id":1}`, "breaking result.#" + digestOf("flavour") + " removed"},
 		{"perhaps a key, and gone", `{"id":1,"mc":1,"ln":2}`, `{"id":1,"mc":1}`,
 			"breaking result.#" + digestOf("ln") + " removed"},
 		{"respelt", `{"items":[],"next_cursor":"a"}`, `{"items":[],"nextCursor":"a"}`,
@@ -283,6 +284,8 @@ func TestNoKeyIsKept(t *testing.T) {
 	private := []string{"alice", "bob", "smith", "u_17", "zqxwv", "example", "max", "josé"}
 	for _, result := range []string{
 		`{"alice":1}`,
+		`{"id":1,"alice":true}`,
+		`{"id":1,"alice":"admin","alice_smith":"guest"}`,
 		`{"alice":{"id":1}}`,
 		`{"alice":"x","bob":2}`,
 		`{"Alice Smith":[1],"u_17":[2],"bob@example.com":[3],"José":[]}`,
