@@ -133,7 +133,8 @@ func (r *runner) run() report.Server {
 	out.Error = r.failure()
 	if out.Error == r.lockout && r.answered == nil && !r.options.DryRun {
 		untested := rules.SmokeNothingTested.Finding("", "", "no call succeeded, so nothing is known of what the server does")
-		untested.Doubtful = !slices.ContainsFunc(r.outcome.Steps, func(s step) bool { return s.Calls > 0 })
+		// A run that was locked out fails as not examined, which says nothing against the server.
+		untested.Doubtful = r.lockout != nil || !slices.ContainsFunc(r.outcome.Steps, func(s step) bool { return s.Calls > 0 })
 		r.raise(untested)
 	}
 	shapes, err := r.reviewShapes(out.Error == nil)
