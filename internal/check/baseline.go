@@ -26,7 +26,11 @@ type baseline struct {
 	release *pastRelease
 	// standsIn marks a pin that takes the place of a tag which has no contract.
 	standsIn bool
-	notes    []string // why it is not the one that the user would expect
+	// isBackfilled marks a pin that was recorded after its day, so that its revision
+	// has later acceptances. Those of its day are in earlier, which is nil if no pin came before.
+	isBackfilled bool
+	earlier      *history.Folder
+	notes        []string // why it is not the one that the user would expect
 }
 
 func loadBaseline(store contract.Store, name string) (baseline, error) {
@@ -129,14 +133,14 @@ func ownName(s *contract.Snapshot) string { return jsonv.At[string](s.Server, "n
 // unspentIn returns the acceptances in a server's folder that the baseline's revision lacks.
 // Against the working tree's own pin all are spent, since that has taken their breaks in.
 func (b baseline) unspentIn(folder history.Folder) ([]rules.Acceptance, error) {
-	if b.at == nil {
+	if b.at == nil && !b.isBackfilled {
 		return nil, nil
 	}
 	files, err := accepted.Names(folder.Store, folder.Name)
 	if err != nil || len(files) == 0 {
 		return nil, err
 	}
-	spent, err := accepted.Names(b.folder.Store, b.folder.Name)
+	spent, err := b.spent()
 	if err != nil {
 		return nil, err
 	}
@@ -152,4 +156,16 @@ func (b baseline) unspentIn(folder history.Folder) ([]rules.Acceptance, error) {
 		unspent = append(unspent, acceptance)
 	}
 	return unspent, nil
+}
+
+// spent returns the files of the acceptances that the baseline has taken in.
+func (b baseline) spent() ([]string, error) {
+	folder := &b.folder
+	if b.isBackfilled {
+		folder = b.earlier
+	}
+	if folder == nil {
+		return nil, nil
+	}
+	return accepted.Names(folder.Store, folder.Name)
 }

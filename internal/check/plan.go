@@ -147,30 +147,53 @@ func (p planner) formerBases(plans []*plan) ([]formerBase, error) {
 		}
 		return []formerBase{{Revision: p.base}}, nil
 	}
+	version, _ := release.Parse(p.As)
+	var bases []formerBase
 	isOfOurs := map[string]bool{}
 	for _, pl := range plans {
-		if pl.version.rule == stepFromReleases || pl.setsVersion() {
-			tags, _ := pl.timeline.taggedReleases() // openBase has read them
-			for _, tag := range tags {
-				isOfOurs[tag.String()] = true
+		if pl.version.rule != stepFromReleases && !pl.setsVersion() {
+			continue
+		}
+		tags, _ := pl.timeline.taggedReleases() // openBase has read them
+		for _, tag := range tags {
+			isOfOurs[tag.String()] = true
+		}
+		if pl.err == nil && isSameVersion(pl.version.label, p.As) {
+			untagged, err := pl.timeline.untaggedBases(version)
+			if err != nil {
+				return nil, err
 			}
+			bases = append(bases, untagged...)
 		}
 	}
 	all, _ := p.git.Releases()
-	version, _ := release.Parse(p.As)
-	var bases []formerBase
 	for _, tag := range slices.Backward(all.Before(version)) {
 		if tag.Series() != version.Series() && !isOfOurs[tag.String()] {
 			continue
 		}
-		if bases != nil && (rules.Release{From: tag.Version, To: version}).AllowsBreaks() {
-			break
-		}
-		base, err := p.git.AtReleaseOrFirstPin(tag)
+		base, err := p.git.AtRelease(tag)
 		if err != nil {
 			return nil, err
 		}
 		bases = append(bases, formerBase{Revision: base, version: &tag.Version})
+		if (rules.Release{From: tag.Version, To: version}).AllowsBreaks() {
+			break
+		}
+	}
+	return bindingOn(version, bases)
+}
+
+// bindingOn returns the bases of the last release, and of the earlier ones that a version may not break, newest first.
+func bindingOn(version release.Version, bases []formerBase) ([]formerBase, error) {
+	slices.SortStableFunc(bases, func(a, b formerBase) int { return b.version.Order(*a.version) })
+	for i, base := range bases {
+		if base.version.Order(*bases[0].version) < 0 && (rules.Release{From: *base.version, To: version}).AllowsBreaks() {
+			return bases[:i], nil
+		}
+		var err error
+		if bases[i].Revision, err = base.OrFirstPin(); err != nil {
+			return nil, err
+		}
 	}
 	return bases, nil
 }

@@ -31,6 +31,7 @@ type timeline struct {
 
 	own      history.Releases // what taggedReleases returns, once knowsOwn is set
 	knowsOwn bool
+	declared map[string][]pastRelease // what declaredAfter has returned, by the last tag
 	memory   rules.Memory
 	steps    map[[2]*contract.Snapshot]foundStep // by their two sides
 }
@@ -39,11 +40,12 @@ type timeline struct {
 type pastRelease struct {
 	release.Version
 	tag        *history.Release
-	declaredAt *server.Revision // without a tag, the commit that put it in the manifest, if that is known
+	declaredAt []*server.Revision // without a tag, the commits that changed the manifest and left it there, oldest first
 }
 
 func newTimeline(p *server.Project, git *server.Git, s *config.Server) *timeline {
 	t := &timeline{project: p, git: git, entry: s, refused: map[string]bool{}, steps: map[[2]*contract.Snapshot]foundStep{}}
+	t.declared = map[string][]pastRelease{}
 	t.stored, _ = p.Store.Versions(s.Name) // loading the baseline reports a store that cannot be read
 	t.past = sync.OnceValues(func() (*history.Past, error) {
 		past, err := git.Past(s)
@@ -130,7 +132,8 @@ func (t *timeline) basesOfRelease(ctx context.Context, version release.Version) 
 // have been refused, those of the one before. It ends at one that the next version is free to break.
 func (t *timeline) backToLastPassed(ctx context.Context, releases []pastRelease, next release.Version) ([]baseline, error) {
 	var bases []baseline
-	for _, r := range slices.Backward(releases) {
+	for len(releases) > 0 {
+		r := releases[len(releases)-1]
 		pins, err := t.contractsOf(r)
 		if err != nil {
 			return nil, err
@@ -145,6 +148,9 @@ func (t *timeline) backToLastPassed(ctx context.Context, releases []pastRelease,
 		}
 		if !refused {
 			break
+		}
+		if releases, err = t.releasesBefore(r.Version); err != nil { // some may lie between two tags
+			return nil, err
 		}
 	}
 	return bases, nil
@@ -190,7 +196,7 @@ func (t *timeline) wasRefused(ctx context.Context, pin baseline) (bool, error) {
 	return false, nil
 }
 
-// contractsOf returns what a release served. That is its tag's contract. Failing that, it may be the pin of the
+// contractsOf returns what a release served. That is its tag's contract. Failing that, it may be the pin of a
 // commit that declared it, or any that had its version as a label. Failing that too, the first pin after it stands for it.
 func (t *timeline) contractsOf(r pastRelease) ([]baseline, error) {
 	if r.tag != nil {
@@ -217,11 +223,12 @@ func (t *timeline) contractsOf(r pastRelease) ([]baseline, error) {
 			later = append(later, pin)
 		}
 	}
-	if r.declaredAt != nil {
-		return t.withDeclared(labelled, r)
+	pins, err := t.asBaselines(labelled, r)
+	if err == nil {
+		pins, err = t.withDeclared(pins, r)
 	}
-	if labelled != nil || later == nil {
-		return t.asBaselines(labelled, r)
+	if err != nil || pins != nil || later == nil {
+		return pins, err
 	}
 	first, err := t.asBaselines(later[:1], r)
 	if err != nil {
@@ -230,6 +237,7 @@ func (t *timeline) contractsOf(r pastRelease) ([]baseline, error) {
 	const format = "%s has no contract for this server, so the first pin stands for it, and what changed before that pin is " +
 		"unexamined. To examine it, record that release from a saved list, or with \"-- COMMAND\" in place of --from: " +
 		"mcpdrift pin %s --keep-baseline --as %s --from FILE"
+	first[0].standsIn = r.tag != nil || r.isOlderThanConfig()
 	first[0].notes = []string{fmt.Sprintf(format, r, t.entry.Name, r.Number)}
 	return first, nil
 }
@@ -237,19 +245,47 @@ func (t *timeline) contractsOf(r pastRelease) ([]baseline, error) {
 func (t *timeline) asBaselines(pins []history.Pin, r pastRelease) ([]baseline, error) {
 	var baselines []baseline
 	for _, pin := range pins {
-		b := baseline{snapshot: pin.Snapshot, label: pin.Label, release: &r, standsIn: r.tag != nil}
+		b := baseline{snapshot: pin.Snapshot, label: pin.Label, release: &r, standsIn: r.tag != nil, isBackfilled: pin.Backfilled}
+		var err error
 		if pin.Commit != "" {
-			var err error
-			if b.at, err = t.git.At(pin.Commit); err != nil {
-				return nil, err
-			}
-			if b.folder, err = b.at.FolderOf(t.entry); err != nil {
-				return nil, err
-			}
+			b.at, b.folder, err = t.folderAt(pin.Commit)
+		}
+		if pin.Backfilled && err == nil {
+			b.earlier, err = t.folderBefore(pin)
+		}
+		if err != nil {
+			return nil, err
 		}
 		baselines = append(baselines, b)
 	}
 	return baselines, nil
+}
+
+func (t *timeline) folderAt(commit string) (*server.Revision, history.Folder, error) {
+	at, err := t.git.At(commit)
+	if err != nil {
+		return nil, history.Folder{}, err
+	}
+	folder, err := at.FolderOf(t.entry)
+	return at, folder, err
+}
+
+// folderBefore returns the server's folder as of the version that comes before a pin, or nil.
+// That is the first of the baselines with that label, since the later ones hold the next version's changes.
+func (t *timeline) folderBefore(pin history.Pin) (*history.Folder, error) {
+	past, _ := t.past() // it gave the pin
+	i := slices.IndexFunc(past.Pins, func(p history.Pin) bool { return p.Label == pin.Label && p.Snapshot == pin.Snapshot })
+	var first history.Pin
+	for _, earlier := range past.Pins[:i] {
+		if earlier.Commit != "" && !earlier.Backfilled && earlier.Label != first.Label {
+			first = earlier
+		}
+	}
+	if first.Commit == "" {
+		return nil, nil
+	}
+	_, folder, err := t.folderAt(first.Commit)
+	return &folder, err
 }
 
 // baselineAt is findBaseline, but for a base that is one of the server's releases it returns what that served.

@@ -1,10 +1,12 @@
 package check
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/release"
 	"github.com/mcpdrift/mcpdrift/internal/history"
+	"github.com/mcpdrift/mcpdrift/rules"
 )
 
 // withUntagged returns the releases of some tags, and then one for each version between the last of those and the next
@@ -64,24 +66,46 @@ func (t *timeline) labelsWhere(passes func(release.Version) bool, hasTags bool) 
 	return versions, nil
 }
 
-// declaredAfter returns the versions that the manifest has had since the last of some tags, oldest first,
-// each with its pin of that day. A release that changes no tool needs no new pin, so no label tells of it.
+// declaredAfter returns the versions that the manifest has had since the last of some tags, on any branch that
+// has been merged. A release that changes no tool needs no new pin, so no label tells of it.
 func (t *timeline) declaredAfter(tags history.Releases) []pastRelease {
-	var declared []pastRelease
-	for revision := range t.git.ManifestChanges(t.entry, tags) {
-		folder, err := revision.FolderOf(t.entry)
-		if err != nil {
-			break
-		}
-		if _, err := folder.Store.Versions(folder.Name); err != nil { // no pin tells what it served
-			break
-		}
-		if version, ok := release.Parse(t.entry.VersionAt(revision)); ok {
-			declared = append(declared, pastRelease{Version: version, declaredAt: revision})
-		}
+	var last string
+	if len(tags) > 0 {
+		last = tags[len(tags)-1].String()
 	}
-	slices.Reverse(declared)
+	if _, isKnown := t.declared[last]; !isKnown {
+		t.declared[last] = t.readManifest(history.AllParents, tags)
+	}
+	return t.declared[last]
+}
+
+// readManifest returns the versions that the manifest has had since the last of some tags, in the order in which they came.
+func (t *timeline) readManifest(reach history.Reach, tags history.Releases) []pastRelease {
+	var declared []pastRelease
+	places := map[string]int{}
+	for _, revision := range slices.Backward(slices.Collect(t.git.ManifestChanges(t.entry, reach, tags))) {
+		version, ok := release.Parse(t.entry.VersionAt(revision))
+		if !ok {
+			continue
+		}
+		i, isKnown := places[version.Number]
+		if !isKnown {
+			i = len(declared)
+			places[version.Number] = i
+			declared = append(declared, pastRelease{Version: version})
+		}
+		declared[i].declaredAt = append(declared[i].declaredAt, revision)
+	}
 	return declared
+}
+
+// isOlderThanConfig reports whether the manifest had the release's version before the project had a config.
+func (r pastRelease) isOlderThanConfig() bool {
+	if len(r.declaredAt) == 0 {
+		return false
+	}
+	_, err := r.declaredAt[0].Config()
+	return err != nil
 }
 
 // precedesGate reports whether a release is known only by a contract that was taken in from the registry,
@@ -105,15 +129,61 @@ func (t *timeline) precedesGate(r pastRelease) (bool, error) {
 	return false, nil
 }
 
-// withDeclared returns the pin of the commit that declared a release, and then the others that have its label.
-func (t *timeline) withDeclared(labelled []history.Pin, r pastRelease) ([]baseline, error) {
-	declared, err := findBaseline(t.project, r.declaredAt, t.entry)
-	if err != nil {
-		return nil, err
+// withDeclared returns the contracts of the commits that declared a release, and then those that have its label.
+// Any of them may be the one that was published.
+func (t *timeline) withDeclared(labelled []baseline, r pastRelease) ([]baseline, error) {
+	var pins []baseline
+	for _, revision := range r.declaredAt {
+		pin, err := findBaseline(t.project, revision, t.entry)
+		if err != nil {
+			return nil, err
+		}
+		isSame := func(other baseline) bool {
+			return other.snapshot == pin.snapshot
+		}
+		if pin.at != nil && !slices.ContainsFunc(pins, isSame) {
+			pin.release = &r
+			pins = append(pins, pin)
+		}
 	}
-	declared.release = &r
-	others, err := t.asBaselines(labelled, r)
-	return append([]baseline{declared}, others...), err
+	pins = append(pins, labelled...)
+	if len(pins) > 0 && r.isOlderThanConfig() && !slices.ContainsFunc(pins, func(b baseline) bool { return b.isBackfilled }) {
+		const format = "The manifest had %s before the first pin. If it was published then, what changed before that pin is unexamined."
+		pins[0].notes = append(pins[0].notes, fmt.Sprintf(format, r))
+	}
+	return pins, nil
+}
+
+// untaggedBases returns the revisions that may have been published without a tag, as
+// the releases before a version, back to the last one that the version is free to break.
+func (t *timeline) untaggedBases(version release.Version) ([]formerBase, error) {
+	var bases []formerBase
+	for next := version; ; {
+		releases, err := t.releasesBefore(next)
+		if err != nil || len(releases) == 0 {
+			return bases, err
+		}
+		r := releases[len(releases)-1]
+		if r.tag == nil {
+			pins, err := t.contractsOf(r)
+			if err != nil {
+				return nil, err
+			}
+			revisions := slices.Clone(r.declaredAt)
+			for _, pin := range pins {
+				if pin.at != nil && !pin.isBackfilled {
+					revisions = append(revisions, pin.at)
+				}
+			}
+			for _, revision := range slices.Backward(revisions) {
+				bases = append(bases, formerBase{Revision: revision, version: &r.Version})
+			}
+		}
+		if (rules.Release{From: r.Version, To: version}).AllowsBreaks() {
+			return bases, nil
+		}
+		next = r.Version
+	}
 }
 
 // tagDeclared gives each version that the manifest has had to the pin of its day, as if it were a tag, since the
@@ -125,9 +195,10 @@ func (t *timeline) tagDeclared(pins []history.Pin) bool {
 		return false
 	}
 	tags, err := t.taggedReleases()
-	declared := t.declaredAfter(tags)
-	isFirst := func(r pastRelease) bool { return isSameVersion(r.Number, pins[first].Label) }
-	declared = slices.CompactFunc(slices.DeleteFunc(declared, isFirst), func(a, b pastRelease) bool { return a.Order(b.Version) == 0 })
+	isUpToFirst := func(r pastRelease) bool {
+		return isSameVersion(r.Number, pins[first].Label) || r.isOlderThanConfig()
+	}
+	declared := slices.DeleteFunc(t.readManifest(history.FirstParents, tags), isUpToFirst)
 	label, isVersion := release.Parse(pins[first].Label)
 	if err != nil || len(declared) == 0 || !isVersion || len(tags) > 0 && label.Order(tags[len(tags)-1].Version) <= 0 {
 		return false
@@ -135,8 +206,8 @@ func (t *timeline) tagDeclared(pins []history.Pin) bool {
 	pins[first].Tags = []history.Tag{{Name: pins[first].Label, Date: pins[first].Date}}
 	for _, r := range declared {
 		for i, pin := range slices.Backward(pins) {
-			if pin.Commit != "" && !pin.Backfilled && r.declaredAt.Follows(pin.Commit) {
-				pins[i].Tags = append(pins[i].Tags, history.Tag{Name: r.String(), Date: r.declaredAt.Date()})
+			if pin.Commit != "" && !pin.Backfilled && r.declaredAt[0].Follows(pin.Commit) {
+				pins[i].Tags = append(pins[i].Tags, history.Tag{Name: r.String(), Date: r.declaredAt[0].Date()})
 				break
 			}
 		}

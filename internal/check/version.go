@@ -243,7 +243,10 @@ func (r *reading) requireStep(ctx context.Context, v versioned, version release.
 		v.shown, _ = strictest(refusals)
 	default:
 		binding, waived := unsettled(v.rest)
-		v.shown = binding[len(binding)-1]
+		oldest := binding[len(binding)-1].from.release
+		// Of the pins that may be that release's, the first shows all that has changed since.
+		isOfOldest := func(c comparison) bool { return c.from.release.Order(oldest.Version) == 0 }
+		v.shown = binding[slices.IndexFunc(binding, isOfOldest)]
 		v.shown.tooLow = slices.Concat(v.shown.tooLow, waived)
 	}
 	if tag := v.shown.from.release.tag; tag != nil && len(refusals) > 0 && r.timeline.refused[tag.String()] {

@@ -142,14 +142,23 @@ func (a *Archive) MergeBase(ref string) (string, error) {
 	return "", fmt.Errorf("HEAD and %q have no commit in common; compare with the ref itself, with --base", ref)
 }
 
-// CommitsOf returns the commits that changed a file or folder and lead to HEAD by first parents, newest first.
-// It leaves out those that lead to the given releases.
-func (a *Archive) CommitsOf(file string, after ...Release) []string {
+// A Reach says which of the commits that lead to HEAD are looked at.
+type Reach string
+
+// The reaches.
+const (
+	FirstParents Reach = "--first-parent"
+	// AllParents takes in merged branches, one of which may have been the main branch in its day.
+	AllParents Reach = "--full-history"
+)
+
+// CommitsOf returns the commits that changed a file or folder, newest first. It leaves out those that lead to the given releases.
+func (a *Archive) CommitsOf(file string, reach Reach, after ...Release) []string {
 	fromContracts, err := relative(a.at.Contracts, file)
 	if err != nil {
 		return nil
 	}
-	args := []string{"rev-list", "--first-parent", "HEAD"}
+	args := []string{"rev-list", "--topo-order", string(reach), "HEAD"}
 	for _, r := range after {
 		args = append(args, "^"+r.commit)
 	}

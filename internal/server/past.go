@@ -102,25 +102,21 @@ func (g *Git) AtRelease(r history.Release) (*Revision, error) {
 	return g.At(history.TagsPrefix + r.String())
 }
 
-// AtReleaseOrFirstPin is AtRelease, but the first commit that has contracts stands for a tag that has no config yet.
-func (g *Git) AtReleaseOrFirstPin(r history.Release) (*Revision, error) {
-	base, err := g.AtRelease(r)
-	if err != nil {
-		return nil, err
+// OrFirstPin returns the revision or, if that has no config yet, the first commit that has contracts.
+func (r *Revision) OrFirstPin() (*Revision, error) {
+	if _, err := r.Config(); err == nil || len(r.Names) > 0 {
+		return r, nil
 	}
-	if _, err := base.Config(); err == nil {
-		return base, nil
+	archive, _ := r.git.archive() // it gave the revision
+	if commits := archive.CommitsOf(r.git.project.Store.Dir, history.FirstParents); len(commits) > 0 {
+		return r.git.At(commits[len(commits)-1])
 	}
-	archive, _ := g.archive() // it gave the base
-	if commits := archive.CommitsOf(g.project.Store.Dir); len(commits) > 0 && len(base.Names) == 0 {
-		return g.At(commits[len(commits)-1])
-	}
-	return base, nil
+	return r, nil
 }
 
 // ManifestChanges yields the project as of each commit that has changed a server's version_from
 // since the last of some releases, newest first.
-func (g *Git) ManifestChanges(s *config.Server, releases history.Releases) iter.Seq[*Revision] {
+func (g *Git) ManifestChanges(s *config.Server, reach history.Reach, releases history.Releases) iter.Seq[*Revision] {
 	return func(yield func(*Revision) bool) {
 		if s.VersionFrom == "" {
 			return
@@ -129,7 +125,7 @@ func (g *Git) ManifestChanges(s *config.Server, releases history.Releases) iter.
 		if err != nil { // outside git there are none
 			return
 		}
-		for _, commit := range archive.CommitsOf(s.Path(s.VersionFrom), releases[max(len(releases)-1, 0):]...) {
+		for _, commit := range archive.CommitsOf(s.Path(s.VersionFrom), reach, releases[max(len(releases)-1, 0):]...) {
 			if revision, err := g.At(commit); err != nil || !yield(revision) {
 				return
 			}

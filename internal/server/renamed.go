@@ -15,7 +15,7 @@ func (g *Git) readConfigs() []*config.File {
 		return nil
 	}
 	var files []*config.File
-	for _, commit := range archive.CommitsOf(g.project.ConfigPath) {
+	for _, commit := range archive.CommitsOf(g.project.ConfigPath, history.FirstParents) {
 		if revision, err := g.At(commit); err == nil {
 			if file, err := revision.Config(); err == nil {
 				files = append(files, file)
