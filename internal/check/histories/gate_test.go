@@ -44,25 +44,25 @@ func (m *maintainer) gatePullRequest(base commit) bool {
 }
 
 // releaseAs checks the last commit as a version of a package, and reports whether one was published in the end.
-func (m *maintainer) releaseAs(pkg string, to version) bool {
+func (m *maintainer) releaseAs(pkg string, to version, hasTag bool) bool {
 	m.setVersion(pkg, to)
 	if !m.head.adopted {
-		m.publish(m.tag(pkg, to))
+		m.publish(m.mark(pkg, to, hasTag))
 		return true
 	}
 	if to.candidate > 0 {
 		m.say("event: prerelease")
 	}
-	isTagFirst := m.chance(70) // the tag starts the workflow
+	isTagFirst := m.chance(70) // the tag, or the new version, starts the workflow
 	for range patience {
 		name := m.head.prefixes[pkg] + to.String()
 		if isTagFirst {
-			m.tag(pkg, to)
+			m.mark(pkg, to, hasTag)
 		}
 		r := m.command("check", "--release", name, "--locked")
 		if m.chance(30) && m.fillGap(r, pkg) {
 			if isTagFirst {
-				m.untag(name)
+				m.unmark()
 			}
 			continue
 		}
@@ -70,7 +70,7 @@ func (m *maintainer) releaseAs(pkg string, to version) bool {
 		m.referee("release", r, v)
 		if r.code == 0 {
 			if !isTagFirst {
-				m.tag(pkg, to)
+				m.mark(pkg, to, hasTag)
 			}
 			m.publish(name)
 			return true
@@ -79,7 +79,7 @@ func (m *maintainer) releaseAs(pkg string, to version) bool {
 			return m.leaveTag(r, pkg, to)
 		}
 		if isTagFirst {
-			m.untag(name)
+			m.unmark()
 		}
 		prefersWaivers := waiverAdvice.MatchString(r.text) && m.chance(40)
 		if _, named, ok := m.namedVersion(r); ok && !m.isOverruled(r, v) && !prefersWaivers {
@@ -117,7 +117,7 @@ func (m *maintainer) leaveTag(r report, pkg string, refused version) bool {
 		m.giveNotice(t, m.head.pinned) // git cannot show that this one was refused
 	}
 	next := refused.next(patch)
-	return !m.isTagged(pkg, next) && m.chance(50) && m.releaseAs(pkg, next)
+	return !m.isTagged(pkg, next) && m.chance(50) && m.releaseAs(pkg, next, t.untagged == "")
 }
 
 // referee holds a gate's answer to the oracle's verdict.
@@ -272,12 +272,12 @@ func (m *maintainer) fillGap(r report, pkg string) bool {
 	return true
 }
 
-// compareReleases checks that diff shows what two published releases served.
+// compareReleases checks that diff shows what two published releases served, of those that have tags.
 func (m *maintainer) compareReleases() {
 	id := pick(m, keys(m.head.served))
 	entry := m.head.served[id].entry
 	releases := slices.DeleteFunc(slices.Clone(m.tags), func(t tag) bool {
-		return !t.published || !t.commit.adopted || t.pkg != m.packages[id] || t.commit.served[id].entry == ""
+		return !t.published || t.untagged != "" || !t.commit.adopted || t.pkg != m.packages[id] || t.commit.served[id].entry == ""
 	})
 	if len(releases) < 2 {
 		return

@@ -1,6 +1,7 @@
 package histories
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -15,11 +16,26 @@ type maintainer struct {
 	head          commit  // the working tree
 	undone        *commit // what reverting the main branch's last commit would give, if that was a change
 	source        versionSource
+	habit         habit
 	hasModes      bool
 	mayReorganise bool // entries may be renamed and dropped: not on a branch that has to be merged with another
 	branches      int
 	renames       int
 	lastEdited    string
+}
+
+// habit says which releases a project tags. Without a tag, it publishes when the manifest's version changes.
+type habit string
+
+const (
+	tagsAll  habit = "every release"
+	tagsSome habit = "some releases"
+	tagsNone habit = "no release"
+)
+
+// tagsNext draws whether the next release gets a tag.
+func (m *maintainer) tagsNext() bool {
+	return m.habit == tagsAll || m.habit == tagsSome && m.chance(50)
 }
 
 func (m *maintainer) chance(percent int) bool { return m.IntN(100) < percent }
@@ -38,16 +54,24 @@ func newMaintainer(r *repository, seed uint64) *maintainer {
 		versions: map[string]version{}, prefixes: map[string]string{}, configured: map[string]string{},
 	}
 	m.source = pick(m, []versionSource{inManifest, inManifest, inServer, inTagsOnly})
+	m.habit = pick(m, []habit{tagsAll, tagsAll, tagsSome, tagsNone})
+	m.say("project: tags " + string(m.habit))
+	if m.habit != tagsAll {
+		m.source = inManifest
+	}
 	m.hasModes = m.chance(25)
 	plain := []string{"v", "v", "", "release-", "mcp-v"}
 	named := []string{"NAME/v", "@acme/NAME@", "mcp-NAME-v", "packages/other-PKG/v"}
 	styles := slices.Concat(plain, named)
-	if m.chance(30) {
+	if m.chance(30) || m.habit != tagsAll && m.chance(30) {
 		m.packages["billing"] = pick(m, []string{"notes", "billing"})
 		styles = plain
 		if m.packages["billing"] == "billing" {
 			styles = named
 		}
+	}
+	if m.habit == tagsNone && m.packages["billing"] != "billing" {
+		styles = []string{"", "v"} // only --release is given it
 	}
 	style := pick(m, styles)
 	for i, id := range keys(m.packages) {
@@ -70,6 +94,13 @@ func (m *maintainer) work() {
 		m.push, m.push, m.relaunch, m.push, m.revert, m.revert, m.backport, m.release, m.release, m.release, m.release,
 	}
 	pick(m, []func(){m.pullRequest, m.push})()
+	if m.habit != tagsAll { // an untagged release matters most once a major step lies behind it
+		events = append(events, m.release, m.release, m.push)
+		pkg := m.pickPackage()
+		if m.chance(50) {
+			m.releaseAs(pkg, m.head.versions[pkg].next(major), m.tagsNext())
+		}
+	}
 	for range 2 + m.IntN(4) {
 		pick(m, events)()
 	}
@@ -83,7 +114,7 @@ func (m *maintainer) begin() {
 		m.say("event: adoption after a release")
 		m.commit()
 		for _, pkg := range keys(m.head.versions) {
-			m.publish(m.tag(pkg, m.head.versions[pkg]))
+			m.publish(m.mark(pkg, m.head.versions[pkg], m.tagsNext()))
 		}
 		for range m.IntN(3) {
 			m.change()
@@ -100,7 +131,7 @@ func (m *maintainer) begin() {
 	m.commit()
 	if len(m.tags) == 0 && m.chance(90) {
 		for _, pkg := range keys(m.head.versions) {
-			m.publish(m.tag(pkg, m.head.versions[pkg]))
+			m.publish(m.mark(pkg, m.head.versions[pkg], m.tagsNext()))
 		}
 	}
 }
@@ -161,7 +192,7 @@ func (m *maintainer) checkOut(branch string, c commit) {
 func (m *maintainer) pullRequest() {
 	base := m.head.clone()
 	branch := m.branch("main")
-	if m.source != inTagsOnly && m.chance(15) {
+	if m.source != inTagsOnly && m.chance(15) || m.habit != tagsAll && m.chance(25) {
 		m.say("event: pull request that moves the version")
 		pkg := m.pickPackage()
 		m.head.versions[pkg] = m.nextVersion(pkg).stable()
@@ -174,6 +205,22 @@ func (m *maintainer) pullRequest() {
 		isGreen = m.gatePullRequest(base)
 	}
 	m.finish(branch, base, isGreen)
+	m.publishMoved(base)
+}
+
+// publishMoved publishes the versions that a pull request has set since base, if that is the project's way.
+// The pull request's gate may be the only one.
+func (m *maintainer) publishMoved(base commit) {
+	for _, pkg := range keys(m.head.versions) {
+		moved := m.head.versions[pkg]
+		isNew := moved != base.versions[pkg] && moved.compare(m.highest(pkg)) > 0
+		if !isNew || len(m.of(pkg, m.head.served)) == 0 || m.tagsNext() {
+			continue
+		}
+		m.say("event: release by a pull request alone")
+		m.publish(m.mark(pkg, moved, false))
+		m.undone = nil
+	}
 }
 
 // overtakenPullRequest is checked while it is behind the main branch, and again once it has merged that in.
@@ -285,14 +332,14 @@ func (m *maintainer) nextVersion(pkg string) version {
 
 func (m *maintainer) release() {
 	pkg := m.pickPackage()
-	if m.head.prefixes[pkg] == "v" && m.chance(20) {
+	if m.head.prefixes[pkg] == "v" && m.habit != tagsNone && m.chance(20) {
 		m.say("event: new style of tags")
 		m.head.prefixes[pkg] = "mcp-v"
 		if len(m.packages) == 1 {
 			m.head.prefixes[pkg] = m.head.served["notes"].entry + "/v"
 		}
 	}
-	isOut := m.releaseAs(pkg, m.nextVersion(pkg))
+	isOut := m.releaseAs(pkg, m.nextVersion(pkg), m.tagsNext())
 	if isOut && m.head.versions[pkg].candidate == 0 && len(m.head.waivers) > 0 && len(m.head.versions) == 1 && m.chance(50) {
 		m.say("event: waivers deleted after a release")
 		m.head.waivers = nil
@@ -301,7 +348,8 @@ func (m *maintainer) release() {
 	}
 }
 
-// backport releases a patch from a branch that starts at a published release.
+// backport releases a patch from a branch that starts at a published release. Without a tag, nothing that the main
+// branch can reach tells of it, so it is made only for a line that a later release has left behind.
 func (m *maintainer) backport() {
 	from := slices.DeleteFunc(slices.Clone(m.tags), func(t tag) bool { return !t.published || t.version.candidate > 0 })
 	if len(from) == 0 {
@@ -309,12 +357,14 @@ func (m *maintainer) backport() {
 	}
 	start := pick(m, from)
 	next := start.version.next(patch)
-	if m.isTagged(start.pkg, next) {
+	hasTag := m.tagsNext()
+	latest, _ := m.publishedBefore(start.pkg, m.highest(start.pkg).next(patch))
+	if m.isTagged(start.pkg, next) || !hasTag && latest.version.compare(next) < 0 {
 		return
 	}
 	m.say("event: backport")
 	main, undone := m.head, m.undone
-	m.branch(start.name)
+	m.branch(cmp.Or(start.untagged, start.name))
 	m.head = start.commit.clone()
 	m.mayReorganise = false
 	if m.head.adopted {
@@ -324,7 +374,7 @@ func (m *maintainer) backport() {
 		m.commit()
 	}
 	m.mayReorganise = true
-	m.releaseAs(start.pkg, next)
+	m.releaseAs(start.pkg, next, hasTag)
 	m.checkOut("main", main)
 	m.undone = undone
 }
@@ -348,21 +398,29 @@ func (m *maintainer) setVersion(pkg string, v version) {
 	m.undone = nil
 }
 
-// tag tags the last commit, and returns the tag's name.
-func (m *maintainer) tag(pkg string, v version) string {
-	name := m.head.prefixes[pkg] + v.String()
-	if m.chance(50) {
-		m.git("tag", name)
-	} else {
-		m.git("tag", "-a", "-m", "Release", name)
+// mark notes the last commit as a release, with a tag or without, and returns the release's name.
+func (m *maintainer) mark(pkg string, v version, hasTag bool) string {
+	t := tag{name: m.head.prefixes[pkg] + v.String(), pkg: pkg, version: v, commit: m.head.clone()}
+	switch {
+	case !hasTag:
+		hash, _ := m.run("git", "rev-parse", "HEAD")
+		t.untagged = strings.TrimSpace(hash)
+	case m.chance(50):
+		m.git("tag", t.name)
+	default:
+		m.git("tag", "-a", "-m", "Release", t.name)
 	}
-	m.tags = append(m.tags, tag{name: name, pkg: pkg, version: v, commit: m.head.clone()})
-	return name
+	m.tags = append(m.tags, t)
+	return t.name
 }
 
-func (m *maintainer) untag(name string) {
-	m.git("tag", "-d", name)
-	m.tags = slices.DeleteFunc(m.tags, func(t tag) bool { return t.name == name })
+// unmark takes the last mark back. The manifest's history keeps its version.
+func (m *maintainer) unmark() {
+	last := len(m.tags) - 1
+	if m.tags[last].untagged == "" {
+		m.git("tag", "-d", m.tags[last].name)
+	}
+	m.tags = m.tags[:last]
 }
 
 // publish gives users the last commit, which has the named tag.

@@ -168,9 +168,10 @@ func (v version) stepFrom(lower version) step {
 	}
 }
 
-// tag is a tag that is in the repository.
+// tag is a tag that is in the repository, or a release that was made without one.
 type tag struct {
 	name      string
+	untagged  string // the commit's hash, if git has no such tag
 	pkg       string
 	version   version
 	commit    commit
