@@ -42,6 +42,7 @@ func TestOrdinaryLaunchesAreWrittenAsTheyAre(t *testing.T) {
 		"python3 -m notes stdio", "uv --directory notes run notes", "npm run --silent notes", "cargo run -q --bin notes",
 		"docker run --rm -i --network backend -v cache:/cache -e DEBUG mcp/notes", "docker compose run --rm notes",
 		"docker run --mount type=bind,src=/srv/notes,dst=/notes mcp/notes", "php artisan notes:mcp", "mvn -q spring-boot:run",
+		"npx -y @acme/devops-mcp contoso", "python3 server.py replica",
 		"docker mcp gateway run", "/usr/bin/env uvx notes", "dotnet run --project Notes", "op run -- npx -y notes", "env PORT=8931 bunx notes@1.2",
 		"npx mcp-remote https://gitmcp.io/acme/notes https://api.example.com/api/v2/s/mcp/readonly",
 	} {
@@ -108,18 +109,22 @@ func TestNoCredentialIsWritten(t *testing.T) {
 			credentials = append(credentials, kind())
 		}
 		for _, c := range credentials {
+			own := c // the server's own arguments
+			if slices.Contains(words, c) {
+				own = "ada " + c // as the first, one plain word is a subcommand
+			}
 			mustWithhold(t, c,
-				args(c), args("--acme", c), args("-p"+c), args("-e", "ACME="+c), args("--user", "admin:"+c),
+				args(strings.Fields(own)...), args("--acme", c), args("-p"+c), args("-e", "ACME="+c), args("--user", "admin:"+c),
 				args("jdbc:oracle:thin:scott/"+c+"@db:1521/x"), args("-c", "exec server --acme "+c+" --quiet"),
 				args("--config", `{"a": [{"b": "`+c+`"}], "n": 1}`), env(c), env("Server=db;Acme="+c+";Ssl=true"),
 				env("${PREFIX}:"+c), env("redis://:"+c+"@db"), Address{URL: "https://a.example/mcp?v=1&acme=" + c},
 				Address{URL: "https://a.example/" + c + "/mcp"}, Address{URL: "https://" + c + "@a.example"},
-				line("npx -y pkg "+c), line("npx @acme/mcp "+c), line("./mcp "+c), line("docker run acme/node "+c),
-				line("uv run python -m pkg --acme "+c), line("cargo run -- "+c), line("yarn start "+c),
-				line("docker run --rm -e ACME="+c+" image"), line("docker run -i image "+c), line("c --lang node --acme "+c),
+				line("npx -y pkg "+own), line("npx @acme/mcp "+own), line("./mcp "+own), line("docker run acme/node "+own),
+				line("uv run python -m pkg --acme "+c), line("cargo run -- "+c), line("yarn start "+own),
+				line("docker run --rm -e ACME="+c+" image"), line("docker run -i image "+own), line("c --lang node --acme "+c),
 				line("env ACME="+c+" node x.js"), line("c --auth-header "+c), line("c --redis-auth "+c),
 				line("c --secret-db "+c), line("c --read-only "+c), line("c --debug "+c), env("mcp-"+c),
-				Address{Command: "sh", Args: []string{"-c", "cd app && npx pkg " + c}},
+				Address{Command: "sh", Args: []string{"-c", "cd app && npx pkg " + own}},
 				Address{URL: "https://a.example", Headers: map[string]string{"X-Acme": "Scheme " + c}})
 		}
 		for _, c := range []string{base64.StdEncoding.EncodeToString(random(30)), word() + " " + strings.Join(words, " ")} {

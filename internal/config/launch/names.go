@@ -3,6 +3,8 @@ package launch
 import (
 	"slices"
 	"strings"
+
+	"github.com/mcpdrift/mcpdrift/internal/base/text"
 )
 
 var (
@@ -17,11 +19,13 @@ var (
 	containerSwitches = strings.Fields(`-d -i -it -q -t -T --detach --init --interactive --privileged --quiet
 		--read-only --rm --tty`)
 	shells = strings.Fields(`bash sh zsh cmd`)
+
+	subcommand = text.LazyRegexp(`^[a-z]+$`)
 )
 
 // Names returns the words of a command line that are names by their place: the program and, if that
-// is a runner, its own options and the package, image, module or script that it starts. The
-// server's own arguments are not among them, since nothing is known of those.
+// is a runner, its own options and the package, image, module or script that it starts. Of the
+// server's own arguments only the first can be, as its subcommand or subject: a password comes after a user.
 func Names(command string, args []string) []string {
 	names := []string{command}
 	program := programName(command)
@@ -30,6 +34,9 @@ func Names(command string, args []string) []string {
 		// A wrapper that we do not know may name a runner after its own arguments.
 		if i := slices.Index(args, "--") + 1; 0 < i && i < len(args) && isRunner(programName(args[i])) {
 			return append(names, Names(args[i], args[i+1:])...)
+		}
+		if len(args) > 0 && subcommand().MatchString(args[0]) {
+			return append(names, args[0])
 		}
 		return names
 	}
