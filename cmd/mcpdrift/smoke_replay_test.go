@@ -26,7 +26,7 @@ type cause struct {
 
 var (
 	credentials = cause{"permission", 3, "credentials"}
-	scope       = cause{"permission", 0, "scope"}
+	scope       = cause{"permission", 1, "scope"} // since the one tool goes untested
 	rateLimit   = cause{"permission", 3, "rate-limit"}
 	unavailable = cause{"upstream", 1, "unavailable"}
 	// Here the tool's own back end timed out or hung up.

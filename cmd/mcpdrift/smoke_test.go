@@ -47,8 +47,8 @@ func TestSmokeOnATerminal(t *testing.T) {
 		left        bool
 	}{
 		"yes to each":     {[]string{"y\n", "yes\n", "y\n"}, []string{"create", "update", "delete"}, 0, false},
-		"only Enter":      {[]string{"\n"}, nil, 0, false},
-		"end of input":    {[]string{"\x04"}, nil, 0, false},
+		"only Enter":      {[]string{"\n"}, nil, 1, false}, // nothing is tested
+		"end of input":    {[]string{"\x04"}, nil, 1, false},
 		"no to one":       {[]string{"y\n", "n\n", "y\n"}, []string{"create", "delete"}, 0, false},
 		"no to cleanup":   {[]string{"y\n", "y\n", "n\n"}, []string{"create", "update"}, 1, true},
 		"Ctrl-C":          {[]string{"y\n", ctrlC, "y\n"}, []string{"create", "delete"}, 3, false},
