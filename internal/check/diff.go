@@ -51,7 +51,16 @@ func compareSources(ctx context.Context, p *server.Project, old, new server.Sour
 	if tag, isReleased := git.TagOf(t.entry, new.Label); isReleased {
 		policy = t.policyOn(tag.Date, history.TagsPrefix+tag.String())
 	}
-	return t.compare(ctx, baseline{snapshot: old.Snapshot}, t.subject(new.Snapshot, policy))
+	from := baseline{snapshot: old.Snapshot}
+	if old.Name == new.Name && old.Label != new.Label {
+		var err error
+		if from, err = t.asFirstDeclared(old); err != nil {
+			return comparison{}, err
+		}
+	}
+	c, err := t.compare(ctx, from, t.subject(new.Snapshot, policy))
+	c.notes = append(c.notes, from.notes...)
+	return c, err
 }
 
 // readBoth reads the two sides at once. Its error tells of both, unless they fail alike.

@@ -1,11 +1,13 @@
 package check
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 
 	"github.com/mcpdrift/mcpdrift/internal/base/release"
 	"github.com/mcpdrift/mcpdrift/internal/history"
+	"github.com/mcpdrift/mcpdrift/internal/server"
 	"github.com/mcpdrift/mcpdrift/rules"
 )
 
@@ -152,6 +154,32 @@ func (t *timeline) withDeclared(labelled []baseline, r pastRelease) ([]baseline,
 		pins[0].notes = append(pins[0].notes, fmt.Sprintf(format, r))
 	}
 	return pins, nil
+}
+
+// asFirstDeclared returns a stored contract as it was when the manifest took its version, unless that has a tag.
+// Later pins have kept the label, so the stored one may already have the next release's breaks.
+func (t *timeline) asFirstDeclared(stored server.Source) (baseline, error) {
+	latest := baseline{snapshot: stored.Snapshot}
+	if _, isTagged := t.git.TagOf(t.entry, stored.Label); isTagged {
+		return latest, nil
+	}
+	for _, r := range t.declaredAfter(nil) {
+		if !isSameVersion(r.Number, stored.Label) {
+			continue
+		}
+		pins, err := t.contractsOf(r)
+		if err != nil || len(pins) == 0 || pins[0].standsIn {
+			return latest, err
+		}
+		wasTakenIn := slices.ContainsFunc(pins, func(b baseline) bool { return b.isBackfilled })
+		if wasTakenIn || bytes.Equal(pins[0].snapshot.Bytes(), stored.Snapshot.Bytes()) {
+			return latest, nil
+		}
+		const format = "%s has no tag and was pinned more than once, so this starts from its first pin. " +
+			"For another, name its commit: %s@git:COMMIT"
+		return baseline{snapshot: pins[0].snapshot, notes: []string{fmt.Sprintf(format, r, stored.Name)}}, nil
+	}
+	return latest, nil
 }
 
 // untaggedBases returns the revisions that may have been published without a tag, as
