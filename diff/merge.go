@@ -200,12 +200,14 @@ func mergeLikeness(old profile, name oldName, new operation) float64 {
 	if old.action.differsFrom(new.action) || old.action.opposes(new.action) {
 		return 0
 	}
-	names := name.likeness(new)
 	// Vendors often add the operation first and remove the tool a release later, or drop its parameters in the merge.
-	// A name that fits in full makes up for either.
+	// A name that fits in full makes up for either, but not for both.
 	keepsParts := old.parts.shareIn(new.ofTool) >= 0.5
-	isPlausible := keepsParts && new.isNew || names >= 1 && (keepsParts || new.isNew)
-	if !isPlausible {
+	if !keepsParts && !new.isNew {
+		return 0
+	}
+	names := name.likeness(new)
+	if names < 1 && (!keepsParts || !new.isNew) {
 		return 0
 	}
 	words := 0.0
@@ -238,14 +240,16 @@ func (n oldName) likeness(o operation) float64 {
 	if n.folded == o.foldedValue {
 		return 1
 	}
+	if !slices.ContainsFunc(o.name, n.words.mentions) { // as for most pairs
+		return 0
+	}
 	onlyOld := slices.DeleteFunc(n.words.except(o.name), func(word string) bool {
 		return slices.Contains(n.qualifiers, word) && (slices.Contains(joiningWords, word) || o.ofTool.mentions(word))
 	})
 	onlyNew := o.name.except(n.words)
 	common := len(o.name) - len(onlyNew)
 	different := len(onlyOld) + len(onlyNew)
-	reads := func(word string) bool { return vocab.EffectOf(word) == vocab.Reads }
-	if slices.ContainsFunc(onlyOld, reads) && slices.ContainsFunc(onlyNew, reads) {
+	if slices.ContainsFunc(onlyOld, vocab.IsReadingVerb) && slices.ContainsFunc(onlyNew, vocab.IsReadingVerb) {
 		different-- // get_builds is much like builds with list
 	}
 	return float64(common) / float64(max(common+different, 1))

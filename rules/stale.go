@@ -27,7 +27,7 @@ var proseStale = Rule{
 		if len(gone.tools) > 0 && s.snapshot.UnreadDispatchers() != nil {
 			clear(gone.tools) // they may be behind it
 		}
-		survives := survivorsIn(s.snapshot)
+		survives := survivorsIn(s.snapshot, gone.tools)
 		for list, item := range allItems(s.snapshot.Snapshot) {
 			gone.mentionsIn(list, item, func(path, name string) {
 				if !survives(name, item.Name, gone.tools[name]) {
@@ -83,9 +83,10 @@ func (r removals) add(toolName, name string) {
 
 // survivorsIn returns a test of whether prose about a tool can still rightly use a removed name.
 // A removed tool's name may live on in any tool, or as a prompt; another name, in its own tool.
-func survivorsIn(l *tool.List) func(name, inTool string, wasTool bool) bool {
+func survivorsIn(l *tool.List, removedTools map[string]bool) func(name, inTool string, wasTool bool) bool {
 	anywhere := sync.OnceValue(func() map[string]bool {
-		names := offeredNames(l.All()...)
+		hasNone := func(t *tool.Tool) bool { return !holdsAny(t, removedTools) }
+		names := offeredNames(slices.DeleteFunc(slices.Clone(l.All()), hasNone)...)
 		for _, item := range slices.Concat(l.Tools, l.Prompts) {
 			names[item.Name] = true
 		}
@@ -101,6 +102,12 @@ func survivorsIn(l *tool.List) func(name, inTool string, wasTool bool) bool {
 		}
 		return byTool[inTool][name]
 	}
+}
+
+// holdsAny reports whether one of the names is a key or a whole string in a tool. It spares most schemas a closer look.
+func holdsAny(t *tool.Tool, names map[string]bool) (holds bool) {
+	jsonv.Strings(t.Value, func(_ []string, s string, _ bool) { holds = holds || names[s] })
+	return holds
 }
 
 // offeredNames returns the names of the tools' parameters and result fields, and the strings that they list.

@@ -2,6 +2,7 @@ package tool
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/mcpdrift/mcpdrift/contract"
 	"github.com/mcpdrift/mcpdrift/internal/base/jsonv"
@@ -39,6 +40,10 @@ func isTargetName(name string) bool    { return endsInOneOf(targetNames, name) }
 func isArgumentsName(name string) bool { return endsInOneOf(argumentNames, name) }
 
 func endsInOneOf(names vocab.Names, name string) bool {
+	lower := strings.ToLower(name)
+	if !slices.ContainsFunc(names, func(word string) bool { return strings.Contains(lower, word) }) {
+		return false // as for most names, which are spared being split
+	}
 	words := text.Words(name)
 	return len(words) > 0 && names.Has(words[len(words)-1])
 }

@@ -58,6 +58,12 @@ func IsEverydayVerb(word string) bool { return slices.Contains(everyday, word) }
 // IsVerb reports whether a word in lower case is a verb that has a Meaning.
 func IsVerb(word string) bool { return verbs[word] != NoVerb }
 
+// IsReadingVerb reports whether a word in lower case is a verb that surely only reads.
+func IsReadingVerb(word string) bool {
+	meaning := verbs[word]
+	return meaning != NoVerb && meaning <= Search && !slices.Contains(noSignOfEffect, word)
+}
+
 // Synonyms reports whether two words in lower case are verbs that mean the same in a name.
 func Synonyms(a, b string) bool {
 	meaning := verbs[a]
